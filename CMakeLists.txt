@@ -1,0 +1,58 @@
+cmake_minimum_required(VERSION 3.18)
+
+file(STRINGS include/gibbsite.h version_line REGEX "define GBS_VERSION ")
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
+project(gibbsite VERSION ${version} DESCRIPTION "Boltzmann machines" LANGUAGES C)
+
+option(GIBBSITE_TESTS "Build the tests" OFF)
+option(GIBBSITE_WERROR "Treat warnings as errors" OFF)
+set(GIBBSITE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# No contraction: a multiply and an add fuse only where the code says so, or bits would vary.
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes
+                    -Wvla -Wno-missing-field-initializers -ffp-contract=off -fno-math-errno)
+add_compile_definitions(_XOPEN_SOURCE=700 _DARWIN_C_SOURCE)
+if(GIBBSITE_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(GIBBSITE_SANITIZE)
+  add_compile_options(-fsanitize=${GIBBSITE_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${GIBBSITE_SANITIZE})
+endif()
+
+find_package(ZLIB REQUIRED)
+find_package(PNG REQUIRED)
+find_package(OpenMP REQUIRED)
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.11)
+set(dependencies ZLIB::ZLIB PNG::PNG PkgConfig::JANSSON OpenMP::OpenMP_C Threads::Threads m)
+
+file(GLOB sources CONFIGURE_DEPENDS src/*/*.c)
+add_library(gibbsite_objects OBJECT ${sources})
+target_include_directories(gibbsite_objects PUBLIC include src)
+target_link_libraries(gibbsite_objects PUBLIC ${dependencies})
+include(cmake/kernels.cmake OPTIONAL)
+
+add_library(gibbsite SHARED $<TARGET_OBJECTS:gibbsite_objects>)
+add_library(gibbsite_static STATIC $<TARGET_OBJECTS:gibbsite_objects>)
+foreach(library gibbsite gibbsite_static)
+  target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_link_libraries(${library} PRIVATE ${dependencies})
+  set_target_properties(${library} PROPERTIES OUTPUT_NAME gibbsite)
+endforeach()
+
+if(GIBBSITE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

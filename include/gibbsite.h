@@ -1,0 +1,217 @@
+/* gibbsite: Boltzmann machines. This is the library's one public header.
+ *
+ * - Whoever receives a handle destroys it, and every destroy accepts NULL.
+ * - A call that can fail returns a status, and gbs_last_error() says why in one sentence. On
+ *   failure, the handles that it would have returned are NULL.
+ * - `options` may be NULL, for the defaults. So may a `report` that the caller does not want.
+ * - Tables and models are read-only to every call that takes them as const, and threads may share
+ *   them.
+ * - The library never prints, exits or aborts, and ignores the locale. */
+#ifndef GIBBSITE_H
+#define GIBBSITE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define GBS_VERSION "0.1.0"
+
+#ifdef __GNUC__
+#define GBS_API __attribute__((visibility("default")))
+#else
+#define GBS_API
+#endif
+
+typedef struct gbs_options gbs_options; /* settings, by name */
+typedef struct gbs_table gbs_table;     /* rows of numbers, labels and holes */
+typedef struct gbs_model gbs_model;     /* a machine, and how it reads a table */
+typedef struct gbs_trainer gbs_trainer; /* a training run in progress */
+typedef struct gbs_report gbs_report;   /* named results */
+
+/* ---- Status ---------------------------------------------------------------------------------- */
+
+typedef enum gbs_status {
+    GBS_OK = 0,
+    GBS_ERROR_USAGE = 1,    /* an unknown option, a bad value, or options that do not go together */
+    GBS_ERROR_DATA = 2,     /* a table or a model that is damaged, or does not suit the job */
+    GBS_ERROR_FILE = 3,     /* a file that cannot be read or written */
+    GBS_ERROR_MEMORY = 4,   /* sizes that do not fit in memory */
+    GBS_ERROR_DIVERGED = 5, /* training left the range of sensible parameters */
+    GBS_CANCELLED = 6       /* the progress callback asked to stop */
+} gbs_status;
+
+/* The message of this thread's latest failure: the place, the cause and the remedy. */
+GBS_API const char *gbs_last_error(void);
+
+/* The version of the library in use, which GBS_VERSION gives for the header. */
+GBS_API const char *gbs_version(void);
+
+/* The instruction set of the kernels in use. The variable GIBBSITE_KERNELS can ask for another. */
+GBS_API const char *gbs_kernels_name(void);
+
+/* ---- Options --------------------------------------------------------------------------------- */
+
+/* Called now and then during long work, on the caller's thread: `done` of `total` units (such as
+ * "rows" or "sweeps") of `task` are finished. Return false to cancel the work. */
+typedef bool (*gbs_progress_fn)(void *user, const char *task, const char *unit, uint64_t done,
+                                uint64_t total);
+
+/* Called on the caller's thread with a sentence on what was decided or found. */
+typedef void (*gbs_notice_fn)(void *user, bool is_warning, const char *text);
+
+GBS_API gbs_status gbs_options_create(gbs_options **options);
+GBS_API void gbs_options_destroy(gbs_options *options);
+
+/* Sets an option from text, as in ("batch_size", "100"). A list option gains one item a call. */
+GBS_API gbs_status gbs_options_set(gbs_options *options, const char *name, const char *value);
+
+/* Gives a table to an option that otherwise names a file. The table is borrowed. */
+GBS_API gbs_status gbs_options_set_table(gbs_options *options, const char *name,
+                                         const gbs_table *table);
+
+GBS_API void gbs_options_set_progress(gbs_options *options, gbs_progress_fn progress, void *user);
+GBS_API void gbs_options_set_notice(gbs_options *options, gbs_notice_fn notice, void *user);
+
+typedef enum gbs_option_field {
+    GBS_OPTION_NAME = 0,    /* "batch_size" */
+    GBS_OPTION_TYPE = 1,    /* "flag", "integer", "real", "choice", "text", "list" or "table" */
+    GBS_OPTION_VALUES = 2,  /* a placeholder such as "N", or the choices as "sgd|adam" */
+    GBS_OPTION_DEFAULT = 3, /* as gbs_options_set() takes it; empty where there is none */
+    GBS_OPTION_JOBS = 4,    /* who heeds it, between spaces: commands, "read", "write" or "all" */
+    GBS_OPTION_HELP = 5
+} gbs_option_field;
+
+/* One field of option number `index`, or NULL past the last option. */
+GBS_API const char *gbs_option_describe(size_t index, gbs_option_field field);
+
+/* The candidate that `word` is most likely a slip for, or NULL when none is near. */
+GBS_API const char *gbs_nearest_word(const char *word, const char *const *candidates, size_t count);
+
+/* ---- Reports --------------------------------------------------------------------------------- */
+
+/* The number under `key`, with true as 1 and false as 0, or NaN where there is none. */
+GBS_API double gbs_report_number(const gbs_report *report, const char *key);
+
+/* The whole report as one JSON object. The text lives as long as the report. */
+GBS_API const char *gbs_report_json(const gbs_report *report);
+
+GBS_API void gbs_report_destroy(gbs_report *report);
+
+/* ---- Tables ---------------------------------------------------------------------------------- */
+
+/* Reads a file of any known format, "-" for standard input, or a set such as "builtin:digits". */
+GBS_API gbs_status gbs_table_read(const char *path, const gbs_options *options, gbs_table **table);
+
+/* Copies rows x columns numbers, given row by row. NaN is a missing cell. */
+GBS_API gbs_status gbs_table_from_numbers(const double *numbers, size_t rows, size_t columns,
+                                          gbs_table **table);
+
+/* Copies `count` rows, from row `first` on, into a table of their own. */
+GBS_API gbs_status gbs_table_slice(const gbs_table *table, size_t first, size_t count,
+                                   gbs_table **slice);
+
+/* Writes atomically, in the format that the extension names. "-" is CSV on standard output. */
+GBS_API gbs_status gbs_table_write(const gbs_table *table, const char *path,
+                                   const gbs_options *options);
+
+GBS_API size_t gbs_table_rows(const gbs_table *table);
+GBS_API size_t gbs_table_columns(const gbs_table *table);
+
+/* A column's name, or NULL where the columns have none. */
+GBS_API const char *gbs_table_name(const gbs_table *table, size_t column);
+
+/* A cell's number, or NaN where it is missing. In a column of text, the number of its label. */
+GBS_API double gbs_table_number(const gbs_table *table, size_t row, size_t column);
+
+/* A cell's text in a column of text, or NULL where it is missing or the column holds numbers. */
+GBS_API const char *gbs_table_label(const gbs_table *table, size_t row, size_t column);
+
+/* How training would understand the table: `rows`, and `columns` with name, kind and missing. */
+GBS_API gbs_status gbs_table_describe(const gbs_table *table, const gbs_options *options,
+                                      gbs_report **report);
+
+GBS_API void gbs_table_destroy(gbs_table *table);
+
+/* ---- Checks to make before long work --------------------------------------------------------- */
+
+/* Fails unless a file can be written at `path`. An existing one needs the option "force". */
+GBS_API gbs_status gbs_check_output(const char *path, const gbs_options *options);
+
+/* The same for a table, whose extension must also name a format. */
+GBS_API gbs_status gbs_check_table_output(const char *path, const gbs_options *options);
+
+/* ---- Training -------------------------------------------------------------------------------- */
+
+/* Fits a model, from start to end. With the option "checkpoint", a run that is cancelled or
+ * diverges leaves its state in that file, and "resume" continues from there. */
+GBS_API gbs_status gbs_train(const gbs_table *data, const gbs_options *options, gbs_model **model,
+                             gbs_report **report);
+
+/* The same run, a step at a time. `data` and `options` must outlive the trainer. */
+GBS_API gbs_status gbs_trainer_create(const gbs_table *data, const gbs_options *options,
+                                      gbs_trainer **trainer);
+
+/* Makes up to `updates` more updates. */
+GBS_API gbs_status gbs_trainer_step(gbs_trainer *trainer, uint64_t updates);
+
+GBS_API bool gbs_trainer_finished(const gbs_trainer *trainer);
+
+/* Writes a checkpoint, which also opens as a model. It replaces any file at `path`. */
+GBS_API gbs_status gbs_trainer_save(const gbs_trainer *trainer, const char *path);
+
+/* A copy of the best model so far, and a report on the run. */
+GBS_API gbs_status gbs_trainer_result(const gbs_trainer *trainer, gbs_model **model,
+                                      gbs_report **report);
+
+GBS_API void gbs_trainer_destroy(gbs_trainer *trainer);
+
+/* ---- Models ---------------------------------------------------------------------------------- */
+
+GBS_API gbs_status gbs_model_load(const char *path, gbs_model **model);
+GBS_API gbs_status gbs_model_save(const gbs_model *model, const char *path,
+                                  const gbs_options *options);
+
+/* Whether the file starts as a model does, rather than as a table. */
+GBS_API bool gbs_is_model_file(const char *path);
+
+/* The model's layers, columns and training options. */
+GBS_API gbs_status gbs_model_describe(const gbs_model *model, gbs_report **report);
+
+/* Parameters as plain .npy arrays in a directory, and back. */
+GBS_API gbs_status gbs_model_export(const gbs_model *model, const char *directory,
+                                    const gbs_options *options);
+GBS_API gbs_status gbs_model_import(const char *directory, const gbs_options *options,
+                                    gbs_model **model);
+
+/* The weights, one row for each hidden unit, with the data's picture shape. */
+GBS_API gbs_status gbs_model_filters(const gbs_model *model, gbs_table **filters);
+
+GBS_API void gbs_model_destroy(gbs_model *model);
+
+/* ---- Using a model --------------------------------------------------------------------------- */
+
+/* The mean log-likelihood of the rows, its errors, and the independent baseline. */
+GBS_API gbs_status gbs_evaluate(const gbs_model *model, const gbs_table *data,
+                                const gbs_options *options, gbs_report **report);
+
+/* One number a row, which the option "quantity" chooses. */
+GBS_API gbs_status gbs_score(const gbs_model *model, const gbs_table *data,
+                             const gbs_options *options, gbs_table **scores, gbs_report **report);
+
+/* The means of the hidden units, for each row. */
+GBS_API gbs_status gbs_transform(const gbs_model *model, const gbs_table *data,
+                                 const gbs_options *options, gbs_table **features);
+
+/* Draws `count` rows, in the data's own names and units. */
+GBS_API gbs_status gbs_sample(const gbs_model *model, size_t count, const gbs_options *options,
+                              gbs_table **samples, gbs_report **report);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,144 @@
+/* Checked allocation. */
+#include "base/memory.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum {
+    CACHE_LINE = 64
+};
+
+struct gbs_pool_block {
+    struct gbs_pool_block *next;
+};
+
+static size_t memory_limit;
+
+/* The limit of the container that we run in, if there is one. */
+static size_t container_limit(void)
+{
+    FILE *file = fopen("/sys/fs/cgroup/memory.max", "r");
+    char line[32];
+    size_t bytes = 0;
+
+    if (file == NULL)
+        return SIZE_MAX;
+    if (fgets(line, sizeof line, file) != NULL)
+        bytes = strtoull(line, NULL, 10);
+    (void)fclose(file);
+    return bytes > 0 ? bytes : SIZE_MAX;
+}
+
+static void find_memory_limit(void)
+{
+    const long pages = sysconf(_SC_PHYS_PAGES);
+    struct rlimit space;
+
+    memory_limit = gbs_min(SIZE_MAX / 2, container_limit());
+    if (pages > 0)
+        memory_limit = gbs_min(memory_limit, gbs_times(pages, sysconf(_SC_PAGESIZE)));
+    if (getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur != RLIM_INFINITY)
+        memory_limit = gbs_min(memory_limit, space.rlim_cur);
+}
+
+size_t gbs_memory_limit(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&once, find_memory_limit);
+    return memory_limit;
+}
+
+static void *refuse(double bytes)
+{
+    gbs_set_error("out of memory: the job needs at least %.3g GB, and %.3g GB is all there is; "
+                  "use fewer rows, columns, hidden units or chains",
+                  bytes / 1e9, (double)gbs_memory_limit() / 1e9);
+    return NULL;
+}
+
+/* The system would grant more than it has, and kill us when we came to use it. So we check. */
+void *gbs_allocate(size_t count, size_t size)
+{
+    const size_t bytes = gbs_times(count, size);
+    void *memory = bytes <= gbs_memory_limit() ? calloc(gbs_max(bytes, 1), 1) : NULL;
+
+    return memory != NULL ? memory : refuse((double)count * (double)size);
+}
+
+gbs_status gbs_reserve(void *array, size_t *capacity, size_t needed, size_t size)
+{
+    if (needed <= *capacity)
+        return GBS_OK;
+
+    const size_t most = gbs_memory_limit() / size;
+    const size_t count = gbs_min(gbs_max(needed, gbs_times(*capacity, 2)), most);
+    void *items = NULL;
+
+    memcpy(&items, array, sizeof items);
+    items = needed <= most ? realloc(items, count * size) : NULL;
+    if (items == NULL) {
+        refuse((double)needed * (double)size);
+        return GBS_ERROR_MEMORY;
+    }
+    memcpy(array, &items, sizeof items);
+    *capacity = count;
+    return GBS_OK;
+}
+
+char *gbs_copy_text(const char *text)
+{
+    const size_t size = strlen(text) + 1;
+    char *copy = gbs_allocate(size, 1);
+
+    return copy != NULL ? memcpy(copy, text, size) : NULL;
+}
+
+void *gbs_pool_take(gbs_pool *pool, size_t count, size_t size)
+{
+    const size_t bytes = gbs_times(count, size);
+
+    if (pool->failed)
+        return NULL;
+
+    struct gbs_pool_block *block = bytes <= gbs_memory_limit() - pool->bytes
+                                       ? gbs_allocate(sizeof *block + CACHE_LINE + bytes, 1)
+                                       : refuse((double)pool->bytes + (double)count * (double)size);
+    if (block == NULL) {
+        pool->failed = true;
+        return NULL;
+    }
+    block->next = pool->blocks;
+    pool->blocks = block;
+    pool->bytes += bytes;
+
+    char *start = (char *)(block + 1);
+    return start + (CACHE_LINE - (uintptr_t)start % CACHE_LINE) % CACHE_LINE;
+}
+
+void *gbs_pool_copy(gbs_pool *pool, const void *items, size_t count, size_t size)
+{
+    void *copy = gbs_pool_take(pool, count, size);
+
+    return copy != NULL && count > 0 ? memcpy(copy, items, count * size) : copy;
+}
+
+char *gbs_pool_text(gbs_pool *pool, const char *text)
+{
+    return text != NULL ? gbs_pool_copy(pool, text, strlen(text) + 1, 1) : NULL;
+}
+
+void gbs_pool_release(gbs_pool *pool)
+{
+    while (pool->blocks != NULL) {
+        struct gbs_pool_block *block = pool->blocks;
+
+        pool->blocks = block->next;
+        free(block);
+    }
+    *pool = (gbs_pool){0};
+}

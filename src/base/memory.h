@@ -1,0 +1,62 @@
+/* Checked sizes and allocation. Every failure here sets the message, for GBS_ERROR_MEMORY. */
+#ifndef GBS_BASE_MEMORY_H
+#define GBS_BASE_MEMORY_H
+
+#include "base/status.h"
+
+static inline size_t gbs_min(size_t left, size_t right)
+{
+    return left < right ? left : right;
+}
+
+static inline size_t gbs_max(size_t left, size_t right)
+{
+    return left > right ? left : right;
+}
+
+/* How many pieces of `size` cover `count`. */
+static inline size_t gbs_pieces(size_t count, size_t size)
+{
+    return count / size + (count % size != 0);
+}
+
+/* A product that stops at SIZE_MAX, which no allocation grants. */
+static inline size_t gbs_times(size_t left, size_t right)
+{
+    size_t product = 0;
+
+    return __builtin_mul_overflow(left, right, &product) ? SIZE_MAX : product;
+}
+
+/* The bytes that this process may hope to use: the machine's, or a lower limit set on it. */
+size_t gbs_memory_limit(void);
+
+/* Zeroed memory for `count` items, or NULL. Release it with free(). */
+void *gbs_allocate(size_t count, size_t size);
+
+/* Makes the array whose pointer is at `array` hold `needed` items, at least doubling it when it
+ * grows. New items are not zeroed. On failure the array stays as it was. */
+gbs_status gbs_reserve(void *array, size_t *capacity, size_t needed, size_t size);
+
+/* A copy of `text` to release with free(), or NULL. */
+char *gbs_copy_text(const char *text);
+
+/* Allocations that end together. Start from {0}, take all that is needed, then check once. */
+typedef struct gbs_pool {
+    struct gbs_pool_block *blocks;
+    size_t bytes;
+    bool failed;
+} gbs_pool;
+
+/* Zeroed memory that starts on a cache line, or NULL from the pool's first failure on. */
+void *gbs_pool_take(gbs_pool *pool, size_t count, size_t size);
+void *gbs_pool_copy(gbs_pool *pool, const void *items, size_t count, size_t size);
+char *gbs_pool_text(gbs_pool *pool, const char *text);
+void gbs_pool_release(gbs_pool *pool);
+
+static inline gbs_status gbs_pool_status(const gbs_pool *pool)
+{
+    return pool->failed ? GBS_ERROR_MEMORY : GBS_OK;
+}
+
+#endif

@@ -1,0 +1,106 @@
+/* Every option: its name, type, values, default, jobs, help and range. */
+#include "base/option_table.h"
+
+#define OPTION(field, kind) .name = #field, .offset = offsetof(gbs_options, field), GBS_TYPE_##kind
+#define RANGE(low, high) .least = (low), .most = (high)
+#define RECIPE .in_recipe = true
+
+/* Rows, chains and units are numbered in 32 bits. */
+#define MOST 2e9
+
+// clang-format off
+const gbs_option gbs_option_table[] = {
+    {OPTION(model, CHOICE), "rbm", "rbm", "train import",
+     "The kind of machine.", RECIPE},
+    {OPTION(hidden, INTEGER), "N", "auto", "train",
+     "The number of hidden units.", RANGE(1, MOST), RECIPE},
+    {OPTION(visible, TEXT), "KIND", "auto", "train info import",
+     "The kind of every visible unit.", RECIPE},
+    {OPTION(hidden_kind, TEXT), "KIND", "binary", "train import",
+     "The kind of the hidden units.", RECIPE},
+    {OPTION(scale, REAL), "X", "1", "train info import",
+     "Divide the values by X first. The model remembers it.", RANGE(1e-30, 1e30), RECIPE},
+    {OPTION(binarize, CHOICE), "sample|threshold|none", "sample", "train import",
+     "Grey values under binary units are drawn anew each epoch, cut at one half, or kept.", RECIPE},
+
+    {OPTION(method, CHOICE), "auto|cd|pcd", "auto", "train",
+     "Negative chains restart at the data (cd) or persist (pcd).", RECIPE},
+    {OPTION(steps, INTEGER), "K", "auto", "train sample",
+     "Gibbs sweeps: for each update in training, for each chain in sampling.", RANGE(1, MOST),
+     RECIPE},
+    {OPTION(chains, INTEGER), "N", "auto", "train",
+     "The number of negative chains.", RANGE(1, MOST), RECIPE},
+    {OPTION(epochs, INTEGER), "N", "auto", "train",
+     "Passes over the training rows.", RANGE(1, MOST), RECIPE},
+    {OPTION(batch_size, INTEGER), "N", "100", "train",
+     "The most rows in one update.", RANGE(1, MOST), RECIPE},
+    {OPTION(optimizer, CHOICE), "sgd|adam", "adam", "train",
+     "How a gradient becomes a step.", RECIPE},
+    {OPTION(learning_rate, REAL), "X", "auto", "train",
+     "The rate at the start of the run.", RANGE(0, 1e30), RECIPE},
+    {OPTION(decay, CHOICE), "linear|none", "linear", "train",
+     "The rate falls to zero over the run, or stays as it is.", RECIPE},
+    {OPTION(momentum, REAL), "X", "0", "train",
+     "The share of its last step that sgd repeats.", RANGE(0, 0.9999), RECIPE},
+    {OPTION(l1, REAL), "X", "0", "train",
+     "The penalty X |w| on each weight.", RANGE(0, 1e30), RECIPE},
+    {OPTION(l2, REAL), "X", "auto", "train",
+     "The penalty X w^2 / 2 on each weight.", RANGE(0, 1e30), RECIPE},
+    {OPTION(centering, CHOICE), "on|off", "on", "train",
+     "Take the weights' gradient about the units' running means.", RECIPE},
+    {OPTION(valid, TABLE), "FILE", "", "train",
+     "Held-out rows, to monitor and to keep the best model."},
+    {OPTION(valid_fraction, REAL), "X", "auto", "train",
+     "The share of the rows to hold out; 0 trains on all.", RANGE(0, 0.9), RECIPE},
+    {OPTION(monitor, CHOICE), "auto|none", "auto", "train",
+     "With none, nothing is evaluated during or after training.", RECIPE},
+    {OPTION(checkpoint, TEXT), "FILE", "", "train",
+     "Where an unfinished run is kept. The command uses the output's name plus .checkpoint."},
+    {OPTION(checkpoint_seconds, REAL), "X", "60", "train",
+     "The time between checkpoints.", RANGE(0, 1e30)},
+    {OPTION(resume, FLAG), "", "off", "train",
+     "Continue an interrupted run of the same command."},
+
+    {OPTION(quantity, CHOICE), "log-likelihood|free-energy|pseudo-likelihood|reconstruction-error",
+     "log-likelihood", "score",
+     "The number to give for each row."},
+    {OPTION(estimator, CHOICE), "auto|exact|ais", "auto", "eval score",
+     "Find log Z by enumeration, or by annealed importance sampling."},
+    {OPTION(ais_steps, INTEGER), "N", "auto", "eval score",
+     "Temperatures between the independent model and this one.", RANGE(1, MOST)},
+    {OPTION(ais_chains, INTEGER), "N", "auto", "eval score",
+     "Independent annealing runs.", RANGE(2, MOST)},
+    {OPTION(layer, INTEGER), "N", "auto", "transform",
+     "The hidden layer, counted from 1; auto is the top one.", RANGE(1, MOST)},
+    {OPTION(sampler, CHOICE), "auto|gibbs", "auto", "sample",
+     "How chains move."},
+
+    {OPTION(format, CHOICE), "auto|delimited|libsvm|fasta|a2m", "auto", "read",
+     "The format of a text file, where its content leaves doubt."},
+    {OPTION(header, CHOICE), "auto|yes|no", "auto", "read",
+     "Whether the first row of delimited text names the columns."},
+    {OPTION(separator, CHOICE), "auto|comma|semicolon|tab|space", "auto", "read",
+     "What stands between the cells of delimited text."},
+    {OPTION(decimal, CHOICE), "auto|point|comma", "auto", "read",
+     "The decimal mark of delimited text."},
+    {OPTION(skip_lines, INTEGER), "N", "auto", "read",
+     "Lines of title above delimited text.", RANGE(0, MOST)},
+    {OPTION(missing, LIST), "MARK", "", "read",
+     "A further mark of a missing cell, beside empty, NA, NaN and ?."},
+    {OPTION(alphabet, CHOICE), "auto|protein|dna|rna", "auto", "read",
+     "The letters of an alignment."},
+    {OPTION(shape, TEXT), "HEIGHTxWIDTH", "", "read write",
+     "The shape of the picture in each row, such as 28x28."},
+    {OPTION(verbatim, FLAG), "", "off", "",
+     "Keep the spelling of each number that is read, to write it back as it was."},
+
+    {OPTION(seed, INTEGER), "N", "0", "all",
+     "The seed of every random choice.", RANGE(0, 0x1p63), RECIPE},
+    {OPTION(threads, INTEGER), "N", "auto", "all",
+     "Threads to use. Results do not depend on it.", RANGE(1, 1024)},
+    {OPTION(force, FLAG), "", "off", "all",
+     "Replace an existing output."},
+};
+// clang-format on
+
+const size_t gbs_option_count = GBS_COUNT_OF(gbs_option_table);

@@ -1,0 +1,95 @@
+/* The options as the library reads them. option_table.c names and describes each. */
+#ifndef GBS_BASE_OPTIONS_H
+#define GBS_BASE_OPTIONS_H
+
+#include <jansson.h>
+
+#include "base/memory.h"
+
+/* A number that was left to the library. Options that may be automatic are never negative. */
+#define GBS_AUTO (-1)
+
+/* Each enumeration follows the order of its option's choices. */
+// clang-format off
+enum { GBS_FORMAT_AUTO, GBS_FORMAT_DELIMITED, GBS_FORMAT_LIBSVM, GBS_FORMAT_FASTA, GBS_FORMAT_A2M };
+enum { GBS_HEADER_AUTO, GBS_HEADER_YES, GBS_HEADER_NO };
+enum { GBS_SEPARATOR_AUTO, GBS_SEPARATOR_COMMA, GBS_SEPARATOR_SEMICOLON, GBS_SEPARATOR_TAB,
+       GBS_SEPARATOR_SPACE };
+enum { GBS_DECIMAL_AUTO, GBS_DECIMAL_POINT, GBS_DECIMAL_COMMA };
+enum { GBS_ALPHABET_AUTO, GBS_ALPHABET_PROTEIN, GBS_ALPHABET_DNA, GBS_ALPHABET_RNA };
+enum { GBS_MODEL_RBM };
+enum { GBS_METHOD_AUTO, GBS_METHOD_CD, GBS_METHOD_PCD };
+enum { GBS_OPTIMIZER_SGD, GBS_OPTIMIZER_ADAM };
+enum { GBS_DECAY_LINEAR, GBS_DECAY_NONE };
+enum { GBS_CENTERING_ON, GBS_CENTERING_OFF };
+enum { GBS_MONITOR_AUTO, GBS_MONITOR_NONE };
+enum { GBS_BINARIZE_SAMPLE, GBS_BINARIZE_THRESHOLD, GBS_BINARIZE_NONE };
+enum { GBS_ESTIMATOR_AUTO, GBS_ESTIMATOR_EXACT, GBS_ESTIMATOR_AIS };
+enum { GBS_QUANTITY_LOG_LIKELIHOOD, GBS_QUANTITY_FREE_ENERGY, GBS_QUANTITY_PSEUDO_LIKELIHOOD,
+       GBS_QUANTITY_RECONSTRUCTION_ERROR };
+enum { GBS_SAMPLER_AUTO, GBS_SAMPLER_GIBBS };
+// clang-format on
+
+typedef struct gbs_text_list {
+    const char **items;
+    size_t count;
+} gbs_text_list;
+
+/* A table that the caller holds, or else the name of one. Both are NULL when none was given. */
+typedef struct gbs_table_option {
+    const gbs_table *table;
+    const char *name;
+} gbs_table_option;
+
+/* A copy made by assignment shares the texts of its original, and is not destroyed. */
+struct gbs_options {
+    int64_t seed, threads;
+    bool force;
+
+    /* Reading */
+    int format, header, separator, decimal, alphabet;
+    int64_t skip_lines;
+    gbs_text_list missing;
+    const char *shape;
+    bool verbatim;
+
+    /* The model */
+    int model, binarize;
+    int64_t hidden;
+    const char *visible, *hidden_kind;
+    double scale;
+
+    /* Training */
+    int method, optimizer, decay, centering, monitor;
+    int64_t steps, chains, epochs, batch_size;
+    double learning_rate, momentum, l1, l2, valid_fraction, checkpoint_seconds;
+    gbs_table_option valid;
+    const char *checkpoint;
+    bool resume;
+
+    /* Using a model */
+    int estimator, quantity, sampler;
+    int64_t ais_steps, ais_chains, layer;
+
+    gbs_progress_fn progress;
+    void *progress_user;
+    gbs_notice_fn notice;
+    void *notice_user;
+    gbs_pool pool;
+};
+
+/* The options that a public call goes by: the caller's, or the defaults for NULL. */
+const gbs_options *gbs_options_or_defaults(const gbs_options *options);
+
+/* The options that decide a trained model, as an object of name and value, or NULL. */
+json_t *gbs_options_recipe(const gbs_options *options);
+
+/* Passes a sentence to the caller's notice callback. */
+void gbs_notice(const gbs_options *options, const char *format, ...) GBS_PRINTF(2);
+void gbs_warn(const gbs_options *options, const char *format, ...) GBS_PRINTF(2);
+
+/* Tells the caller's progress callback, and fails with GBS_CANCELLED if it asks to stop. */
+gbs_status gbs_progress(const gbs_options *options, const char *task, const char *unit,
+                        uint64_t done, uint64_t total);
+
+#endif

@@ -1,0 +1,139 @@
+/* Atomic files, and the check that one can be written. */
+#include "base/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/options.h"
+#include "base/text.h"
+
+enum {
+    DRAFT_NAMES = 1000 /* to get past the drafts of other threads, and of killed processes */
+};
+
+/* A file that is being written beside the one that it will replace. */
+typedef struct draft {
+    char target[PATH_MAX];
+    char path[PATH_MAX + GBS_NUMBER_SIZE];
+    FILE *stream;
+} draft;
+
+static gbs_status cannot_write(const char *path)
+{
+    const char *remedy = "choose another place for the output";
+
+    if (errno == ENOENT)
+        remedy = "create its folder first";
+    if (errno == ENOSPC || errno == EDQUOT)
+        remedy = "free some space, or choose another place";
+    return GBS_FAIL(GBS_ERROR_FILE, "%s: cannot be written (%s); %s", path, strerror(errno),
+                    remedy);
+}
+
+static bool is_stream(const char *path)
+{
+    struct stat found;
+
+    return strcmp(path, "-") == 0 ||
+           (stat(path, &found) == 0 && (S_ISCHR(found.st_mode) || S_ISFIFO(found.st_mode)));
+}
+
+static gbs_status check_target(const char *path, bool replace)
+{
+    struct stat found;
+
+    if (path[0] == '\0')
+        return GBS_FAIL(GBS_ERROR_USAGE, "the output's name is empty; give a file name");
+    if (stat(path, &found) != 0)
+        return errno == ENOENT ? GBS_OK : cannot_write(path);
+    if (S_ISDIR(found.st_mode))
+        return GBS_FAIL(GBS_ERROR_FILE, "%s: is a folder; give the name of a file", path);
+    if (!replace)
+        return GBS_FAIL(GBS_ERROR_FILE, "%s: already exists; add --force to replace it", path);
+    return access(path, W_OK) == 0 ? GBS_OK : cannot_write(path);
+}
+
+static gbs_status open_draft(const char *path, draft *file)
+{
+    struct stat old;
+
+    /* Through a link, we replace the file that it leads to. */
+    if (realpath(path, file->target) == NULL)
+        gbs_format(file->target, sizeof file->target, "%s", path);
+
+    const char *slash = strrchr(file->target, '/');
+    const int folder_length = slash != NULL ? (int)(slash + 1 - file->target) : 0;
+
+    for (int attempt = 0; attempt < DRAFT_NAMES; attempt++) {
+        gbs_format(file->path, sizeof file->path, "%.*s.gibbsite-%ld-%d.part", folder_length,
+                   file->target, (long)getpid(), attempt);
+        file->stream = fopen(file->path, "wbxe");
+        if (file->stream != NULL || errno != EEXIST)
+            break;
+    }
+    if (file->stream == NULL)
+        return cannot_write(path);
+    if (stat(file->target, &old) == 0)
+        fchmod(fileno(file->stream), old.st_mode & (S_IRWXU | S_IRWXG | S_IRWXO));
+    return GBS_OK;
+}
+
+static gbs_status fill(const char *path, FILE *stream, gbs_content_fn content, const void *context)
+{
+    GBS_TRY(content(stream, context));
+    return fflush(stream) == 0 && !ferror(stream) ? GBS_OK : cannot_write(path);
+}
+
+static gbs_status write_stream(const char *path, gbs_content_fn content, const void *context)
+{
+    if (strcmp(path, "-") == 0)
+        return fill("standard output", stdout, content, context);
+
+    FILE *stream = fopen(path, "wbe");
+    if (stream == NULL)
+        return cannot_write(path);
+
+    const gbs_status status = fill(path, stream, content, context);
+    (void)fclose(stream);
+    return status;
+}
+
+gbs_status gbs_write_file(const char *path, bool replace, gbs_content_fn content,
+                          const void *context)
+{
+    draft file;
+
+    if (is_stream(path))
+        return write_stream(path, content, context);
+    GBS_TRY(check_target(path, replace));
+    GBS_TRY(open_draft(path, &file));
+
+    gbs_status status = fill(path, file.stream, content, context);
+    if (status == GBS_OK && fsync(fileno(file.stream)) != 0 && errno != EINVAL)
+        status = cannot_write(path);
+    if (fclose(file.stream) != 0 && status == GBS_OK)
+        status = cannot_write(path);
+    if (status == GBS_OK && rename(file.path, file.target) != 0)
+        status = cannot_write(path);
+    if (status != GBS_OK)
+        unlink(file.path);
+    return status;
+}
+
+gbs_status gbs_check_output(const char *path, const gbs_options *options)
+{
+    draft file;
+
+    if (is_stream(path))
+        return GBS_OK;
+    GBS_TRY(check_target(path, gbs_options_or_defaults(options)->force));
+    GBS_TRY(open_draft(path, &file));
+    (void)fclose(file.stream);
+    unlink(file.path);
+    return GBS_OK;
+}

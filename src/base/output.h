@@ -1,0 +1,17 @@
+/* Atomic files: a reader sees the old file or the whole new one, never a part. */
+#ifndef GBS_BASE_OUTPUT_H
+#define GBS_BASE_OUTPUT_H
+
+#include <stdio.h>
+
+#include "base/status.h"
+
+/* Writes a file's content. It need not check each write: the stream's error is checked after. */
+typedef gbs_status (*gbs_content_fn)(FILE *stream, const void *context);
+
+/* Writes beside `path`, then renames. An existing file is an error unless `replace`.
+ * "-", devices and pipes are written directly. */
+gbs_status gbs_write_file(const char *path, bool replace, gbs_content_fn content,
+                          const void *context);
+
+#endif

@@ -1,0 +1,68 @@
+/* Named results, for programs and as JSON. */
+#include "base/report.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+
+enum {
+    DIGITS = 12 /* more than any result can claim, and few enough that 0.1 prints as 0.1 */
+};
+
+struct gbs_report {
+    json_t *object;
+    char *text;
+};
+
+gbs_status gbs_json_failure(void)
+{
+    return GBS_FAIL(GBS_ERROR_MEMORY, "out of memory while building JSON; free some memory");
+}
+
+json_t *gbs_json_number(double number)
+{
+    return isfinite(number) ? json_real(number) : json_null();
+}
+
+gbs_status gbs_report_create(json_t *object, gbs_report **report)
+{
+    if (report == NULL) {
+        json_decref(object);
+        return GBS_OK;
+    }
+
+    char *text = json_dumps(object, JSON_REAL_PRECISION(DIGITS));
+
+    *report = text != NULL ? gbs_allocate(1, sizeof **report) : NULL;
+    if (*report == NULL) {
+        json_decref(object);
+        free(text);
+        return gbs_json_failure();
+    }
+    **report = (gbs_report){object, text};
+    return GBS_OK;
+}
+
+double gbs_report_number(const gbs_report *report, const char *key)
+{
+    const json_t *value = json_object_get(report->object, key);
+
+    if (json_is_boolean(value))
+        return json_is_true(value);
+    return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+const char *gbs_report_json(const gbs_report *report)
+{
+    return report->text;
+}
+
+void gbs_report_destroy(gbs_report *report)
+{
+    if (report == NULL)
+        return;
+    json_decref(report->object);
+    free(report->text);
+    free(report);
+}

@@ -1,0 +1,19 @@
+/* Reports are JSON objects. */
+#ifndef GBS_BASE_REPORT_H
+#define GBS_BASE_REPORT_H
+
+#include <jansson.h>
+
+#include "base/status.h"
+
+/* Makes a report that takes over `object`, which is NULL if building it ran out of memory.
+ * `report` is NULL when the caller does not want one. */
+gbs_status gbs_report_create(json_t *object, gbs_report **report);
+
+/* A number, or null where it is not finite, which JSON cannot say. */
+json_t *gbs_json_number(double number);
+
+/* The failure to return when the JSON library could not build a value. */
+gbs_status gbs_json_failure(void);
+
+#endif

@@ -1,0 +1,109 @@
+/* Text and numbers, the same in every locale. */
+#include "base/text.h"
+
+#include <float.h>
+#include <locale.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static locale_t plain_locale;
+
+static void create_plain_locale(void)
+{
+    plain_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+}
+
+/* Puts this thread in the C locale, and returns the locale to go back to. */
+static locale_t enter_plain_locale(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&once, create_plain_locale);
+    return uselocale(plain_locale);
+}
+
+char *gbs_vformat(char *text, size_t size, const char *format, va_list arguments)
+{
+    locale_t previous = enter_plain_locale();
+
+    if (vsnprintf(text, size, format, arguments) < 0)
+        text[0] = '\0';
+    uselocale(previous);
+    return text;
+}
+
+char *gbs_format(char *text, size_t size, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    gbs_vformat(text, size, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+char *gbs_append(char *text, size_t size, const char *format, ...)
+{
+    size_t length = strlen(text);
+    va_list arguments;
+
+    va_start(arguments, format);
+    gbs_vformat(text + length, size - length, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+char *gbs_format_number(char text[GBS_NUMBER_SIZE], double number, bool single)
+{
+    const double exact_integers = single ? 0x1p24 : 0x1p53;
+    const int most = single ? FLT_DECIMAL_DIG : DBL_DECIMAL_DIG;
+
+    if (number >= -exact_integers && number <= exact_integers && number == (double)(int64_t)number)
+        return gbs_format(text, GBS_NUMBER_SIZE, "%lld", (long long)number);
+
+    for (int digits = single ? FLT_DIG : DBL_DIG; digits < most; digits++) {
+        double back = 0;
+
+        gbs_parse_number(gbs_format(text, GBS_NUMBER_SIZE, "%.*g", digits, number), &back);
+        if (single ? (float)back == (float)number : back == number)
+            return text;
+    }
+    return gbs_format(text, GBS_NUMBER_SIZE, "%.*g", most, number);
+}
+
+bool gbs_parse_number(const char *text, double *number)
+{
+    /* strtod would also take leading space, hexadecimal and "nan(...)". */
+    if ((unsigned char)text[0] <= ' ' || strpbrk(text, "xX(") != NULL)
+        return false;
+
+    locale_t previous = enter_plain_locale();
+    char *end = NULL;
+
+    *number = strtod(text, &end);
+    uselocale(previous);
+    return *end == '\0';
+}
+
+static int lower_case(char letter)
+{
+    return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
+}
+
+bool gbs_same_letters(const char *left, const char *right)
+{
+    while (*left != '\0' && lower_case(*left) == lower_case(*right)) {
+        left++;
+        right++;
+    }
+    return *left == '\0' && *right == '\0';
+}
+
+void gbs_blank_controls(char *text)
+{
+    for (; *text != '\0'; text++)
+        if ((unsigned char)*text < ' ' || *text == '\x7f')
+            *text = ' ';
+}

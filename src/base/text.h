@@ -1,0 +1,36 @@
+/* Text and numbers, the same in every locale. */
+#ifndef GBS_BASE_TEXT_H
+#define GBS_BASE_TEXT_H
+
+#include <stdarg.h>
+
+#include "base/status.h"
+
+enum {
+    GBS_NUMBER_SIZE = 32 /* holds any double as text */
+};
+
+/* snprintf with a decimal point. Text that does not fit is cut. Each returns `text`. */
+char *gbs_format(char *text, size_t size, const char *format, ...) GBS_PRINTF(3);
+char *gbs_vformat(char *text, size_t size, const char *format, va_list arguments);
+char *gbs_append(char *text, size_t size, const char *format, ...) GBS_PRINTF(3);
+
+/* A short text that reads back as the same double, or as the same float when `single`. */
+char *gbs_format_number(char text[GBS_NUMBER_SIZE], double number, bool single);
+
+/* Reads the whole of `text` as a decimal number, or as "inf" or "nan". */
+bool gbs_parse_number(const char *text, double *number);
+
+/* Whether two texts are equal but for the case of their ASCII letters. */
+bool gbs_same_letters(const char *left, const char *right);
+
+/* Turns control characters into spaces, so that a user's name cannot break a line of ours. */
+void gbs_blank_controls(char *text);
+
+/* The ending of an English plural: "%zu row%s". */
+static inline const char *gbs_plural(size_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+#endif

@@ -1,0 +1,62 @@
+/* The safetensors container: named arrays, and metadata of strings. */
+#ifndef GBS_FORMATS_SAFETENSORS_H
+#define GBS_FORMATS_SAFETENSORS_H
+
+#include "base/options.h"
+
+typedef enum gbs_tensor_type {
+    GBS_TENSOR_F32,
+    GBS_TENSOR_F64,
+    GBS_TENSOR_U8
+} gbs_tensor_type;
+
+typedef struct gbs_tensor {
+    char *name;
+    gbs_tensor_type type;
+    size_t rank; /* 1 or 2 */
+    size_t shape[2];
+    void *data; /* row by row, aligned for its type */
+} gbs_tensor;
+
+/* The content of one file. It starts from {0}, and owns all that it points to. */
+typedef struct gbs_archive {
+    char *origin; /* the file that it was read from, for messages */
+    json_t *metadata;
+    gbs_tensor *tensors;
+    size_t count, capacity;
+    gbs_pool pool;
+} gbs_archive;
+
+/* Adds a zeroed rows x columns tensor for the caller to fill through `*data`, where `data` is the
+ * address of a pointer. With `rows` 0 it is a vector of `columns`. */
+gbs_status gbs_archive_add(gbs_archive *archive, const char *name, gbs_tensor_type type,
+                           size_t rows, size_t columns, void *data);
+
+/* Points `*data` at a tensor. One that is absent, or of another type or shape, is damage. */
+gbs_status gbs_archive_get(const gbs_archive *archive, const char *name, gbs_tensor_type type,
+                           size_t rows, size_t columns, void *data);
+
+/* The tensor of this name, or NULL. */
+const gbs_tensor *gbs_archive_find(const gbs_archive *archive, const char *name);
+
+gbs_status gbs_archive_set_text(gbs_archive *archive, const char *key, const char *text);
+
+/* A metadata value, or NULL. */
+const char *gbs_archive_text(const gbs_archive *archive, const char *key);
+
+/* Writes atomically. Equal archives give equal bytes. The metadata gains "checksum", which covers
+ * the tensors (names, types, shapes and data) and the rest of the metadata. */
+gbs_status gbs_archive_write(const gbs_archive *archive, const char *path, bool replace);
+
+/* Reads a file and checks its layout, but not its checksum. Release it even on failure. */
+gbs_status gbs_archive_read(const char *path, gbs_archive *archive);
+
+/* Fails unless the checksum is there and right. */
+gbs_status gbs_archive_verify(const gbs_archive *archive);
+
+/* The failure for a file whose content makes no sense: "FILE: the model is damaged (...); ...". */
+gbs_status gbs_archive_damaged(const gbs_archive *archive, const char *cause);
+
+void gbs_archive_release(gbs_archive *archive);
+
+#endif

@@ -1,0 +1,116 @@
+/* A table in memory: what every reader makes and every writer takes. It knows no model. */
+#ifndef GBS_FORMATS_TABLE_H
+#define GBS_FORMATS_TABLE_H
+
+#include "base/options.h"
+
+/* Cells take the narrowest type that holds all of them exactly, and widen as they are added, so
+ * that bits cost a byte each however the file spelt them. NaN is a missing cell. */
+typedef enum gbs_cell_type {
+    GBS_CELLS_BYTE,
+    GBS_CELLS_FLOAT,
+    GBS_CELLS_DOUBLE
+} gbs_cell_type;
+
+/* Distinct texts, numbered in the order of their first appearance. */
+typedef struct gbs_labels {
+    char **texts;
+    size_t count, capacity;
+    uint32_t *index; /* a hash table over the texts */
+    size_t index_size;
+} gbs_labels;
+
+/* Each row as a picture: height x width x channels cells. All zero where rows are not pictures. */
+typedef struct gbs_picture {
+    size_t height, width, channels;
+} gbs_picture;
+
+struct gbs_table {
+    char *origin; /* the file, as messages name it */
+    size_t rows, columns;
+
+    gbs_cell_type type;
+    void *cells;     /* rows x columns; in a sparse table, one for each entry */
+    size_t capacity; /* in cells */
+
+    /* A sparse table lists each row's entries in column order, and its other cells are zero. */
+    size_t *row_start; /* rows + 1, or NULL in a dense table */
+    uint32_t *entry_column;
+
+    char **names;       /* one a column, or NULL */
+    gbs_labels *labels; /* one a column, or NULL. A column with labels holds their numbers */
+    uint32_t *lines;    /* the line on which each row starts, or NULL where there are no lines */
+
+    gbs_picture picture;
+    double divisor;  /* cells are divided by it on their way to a model: 255 for pixels, else 1 */
+    double white;    /* the value that a picture shows as white, or 0 to go by the cells' range */
+    bool single;     /* the numbers are floats by origin, and are written with a float's digits */
+    bool is_vector;  /* one number a row, written to .npy with one dimension */
+    bool open_ended; /* the format cannot state its width, so further columns are all zero */
+
+    /* In an alignment, every column's labels are the letters of the alphabet, the gap "-" last. */
+    int alphabet;     /* GBS_ALPHABET_AUTO where the table is no alignment */
+    char **row_names; /* the sequences' names, or NULL */
+
+    struct gbs_spellings *spellings; /* numbers as the file wrote them, under "verbatim" */
+};
+
+enum {
+    GBS_PLACE_SIZE = 512
+};
+#define GBS_NOWHERE SIZE_MAX
+
+/* A dense table of zeros. Set `type` to the widest that is needed, to save widening later. */
+gbs_status gbs_table_create(const char *origin, size_t rows, size_t columns, gbs_cell_type type,
+                            gbs_table **table);
+
+/* A dense table of the given rows, in the given order, with all else that `table` knows. */
+gbs_status gbs_table_select(const gbs_table *table, const size_t *rows, size_t count,
+                            gbs_table **selection);
+
+/* Sets a cell of a dense table, widening the table if it must. */
+gbs_status gbs_table_set_number(gbs_table *table, size_t row, size_t column, double number);
+gbs_status gbs_table_set_label(gbs_table *table, size_t row, size_t column, const char *text);
+
+/* Names a column. A table has names for all of its columns, or for none. */
+gbs_status gbs_table_set_name(gbs_table *table, size_t column, const char *name);
+
+/* Makes a dense table's columns those of an alignment. */
+gbs_status gbs_table_set_alphabet(gbs_table *table, int alphabet);
+
+/* Adds a column of missing cells to a dense table, before column `at`. `name` is used if the
+ * table has names. */
+gbs_status gbs_table_insert_column(gbs_table *table, size_t at, const char *name);
+
+/* All of a row's cells, dense or sparse, as `columns` doubles. */
+void gbs_table_get_row(const gbs_table *table, size_t row, double *numbers);
+
+/* Stored cell number `at`: row * columns + column, or the number of a sparse entry. */
+static inline double gbs_table_stored(const gbs_table *table, size_t at)
+{
+    if (table->type == GBS_CELLS_BYTE)
+        return ((const uint8_t *)table->cells)[at];
+    if (table->type == GBS_CELLS_FLOAT)
+        return ((const float *)table->cells)[at];
+    return ((const double *)table->cells)[at];
+}
+
+static inline bool gbs_table_holds_text(const gbs_table *table, size_t column)
+{
+    return table->labels != NULL && table->labels[column].count > 0;
+}
+
+/* How a message starts: `pixels.csv, line 12, column "p407"`, or `x.npy, row 3, column 5`.
+ * Either `row` or `column` may be GBS_NOWHERE. Returns `place`. */
+const char *gbs_table_place(const gbs_table *table, size_t row, size_t column,
+                            char place[GBS_PLACE_SIZE]);
+
+/* The number of `text`, which is added if it is new. Labels start from {0}. */
+gbs_status gbs_labels_add(gbs_labels *labels, const char *text, size_t *number);
+
+/* The number of `text`, or GBS_NOWHERE. */
+size_t gbs_labels_find(const gbs_labels *labels, const char *text);
+
+void gbs_labels_release(gbs_labels *labels);
+
+#endif

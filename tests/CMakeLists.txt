@@ -1,0 +1,16 @@
+# Each test_*.c is one cmocka program, which may include the library's inner headers.
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+file(GLOB support CONFIGURE_DEPENDS support/*.c)
+file(GLOB programs CONFIGURE_DEPENDS */test_*.c)
+
+add_library(test_support STATIC ${support} $<TARGET_OBJECTS:gibbsite_objects>)
+target_include_directories(test_support PUBLIC . ../include ../src)
+target_link_libraries(test_support PUBLIC ${dependencies} PkgConfig::CMOCKA)
+
+foreach(program ${programs})
+  get_filename_component(name ${program} NAME_WE)
+  add_executable(${name} ${program})
+  target_link_libraries(${name} PRIVATE test_support)
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()

@@ -13,10 +13,13 @@ typedef enum gbs_tensor_type {
 typedef struct gbs_tensor {
     char *name;
     gbs_tensor_type type;
-    size_t rank; /* 1 or 2 */
-    size_t shape[2];
-    void *data; /* row by row, aligned for its type */
+    size_t rank;     /* 1 or 2 */
+    size_t shape[2]; /* a vector's length is shape[0] */
+    void *data;      /* row by row, aligned for its type */
 } gbs_tensor;
+
+/* The size of a tensor's data, or SIZE_MAX where that overflows. */
+size_t gbs_tensor_bytes(const gbs_tensor *tensor);
 
 /* The content of one file. It starts from {0}, and owns all that it points to. */
 typedef struct gbs_archive {
@@ -31,6 +34,9 @@ typedef struct gbs_archive {
  * address of a pointer. With `rows` 0 it is a vector of `columns`. */
 gbs_status gbs_archive_add(gbs_archive *archive, const char *name, gbs_tensor_type type,
                            size_t rows, size_t columns, void *data);
+
+/* Adds a zeroed tensor with the name, type and shape of `form`. */
+gbs_status gbs_archive_add_like(gbs_archive *archive, const gbs_tensor *form);
 
 /* Points `*data` at a tensor. One that is absent, or of another type or shape, is damage. */
 gbs_status gbs_archive_get(const gbs_archive *archive, const char *name, gbs_tensor_type type,

@@ -36,10 +36,13 @@ struct gbs_table {
     /* A sparse table lists each row's entries in column order, and its other cells are zero. */
     size_t *row_start; /* rows + 1, or NULL in a dense table */
     uint32_t *entry_column;
+    size_t entry_count, entry_capacity;
 
-    char **names;       /* one a column, or NULL */
-    gbs_labels *labels; /* one a column, or NULL. A column with labels holds their numbers */
-    uint32_t *lines;    /* the line on which each row starts, or NULL where there are no lines */
+    char **names;        /* one a column, or NULL */
+    gbs_labels *labels;  /* one a column, or NULL. A column with labels holds their numbers */
+    uint32_t *lines;     /* the line on which each row starts, or NULL where there are no lines */
+    char **row_names;    /* the names of sequences or the index of a data frame, or NULL */
+    size_t row_capacity; /* of row_start, lines and row_names */
 
     gbs_picture picture;
     double divisor;  /* cells are divided by it on their way to a model: 255 for pixels, else 1 */
@@ -49,8 +52,7 @@ struct gbs_table {
     bool open_ended; /* the format cannot state its width, so further columns are all zero */
 
     /* In an alignment, every column's labels are the letters of the alphabet, the gap "-" last. */
-    int alphabet;     /* GBS_ALPHABET_AUTO where the table is no alignment */
-    char **row_names; /* the sequences' names, or NULL */
+    int alphabet; /* GBS_ALPHABET_AUTO where the table is no alignment */
 
     struct gbs_spellings *spellings; /* numbers as the file wrote them, under "verbatim" */
 };
@@ -64,6 +66,18 @@ enum {
 gbs_status gbs_table_create(const char *origin, size_t rows, size_t columns, gbs_cell_type type,
                             gbs_table **table);
 
+/* A sparse table with no rows yet. */
+gbs_status gbs_table_create_sparse(const char *origin, size_t columns, gbs_table **table);
+
+/* Adds `count` rows to a dense table. `cells` are of the given type, and aligned for it. */
+gbs_status gbs_table_append_rows(gbs_table *table, const void *cells, gbs_cell_type type,
+                                 size_t count);
+
+/* Adds an entry to a sparse table's next row, to the right of those it has, and widens the table
+ * to hold the column. The row counts once it is ended. */
+gbs_status gbs_table_append_entry(gbs_table *table, size_t column, double number);
+gbs_status gbs_table_end_row(gbs_table *table);
+
 /* A dense table of the given rows, in the given order, with all else that `table` knows. */
 gbs_status gbs_table_select(const gbs_table *table, const size_t *rows, size_t count,
                             gbs_table **selection);
@@ -72,8 +86,18 @@ gbs_status gbs_table_select(const gbs_table *table, const size_t *rows, size_t c
 gbs_status gbs_table_set_number(gbs_table *table, size_t row, size_t column, double number);
 gbs_status gbs_table_set_label(gbs_table *table, size_t row, size_t column, const char *text);
 
+/* The number of one of a column's labels, which is added if it is new. */
+gbs_status gbs_table_add_label(gbs_table *table, size_t column, const char *text, size_t *number);
+
 /* Names a column. A table has names for all of its columns, or for none. */
 gbs_status gbs_table_set_name(gbs_table *table, size_t column, const char *name);
+
+/* The same for a row that the table already has, and for the line on which it starts. */
+gbs_status gbs_table_set_row_name(gbs_table *table, size_t row, const char *name);
+gbs_status gbs_table_set_line(gbs_table *table, size_t row, size_t line);
+
+/* An alphabet's letters in the order of their numbers, such as "ACGT-". */
+const char *gbs_alphabet_letters(int alphabet);
 
 /* Makes a dense table's columns those of an alignment. */
 gbs_status gbs_table_set_alphabet(gbs_table *table, int alphabet);
@@ -84,6 +108,13 @@ gbs_status gbs_table_insert_column(gbs_table *table, size_t at, const char *name
 
 /* All of a row's cells, dense or sparse, as `columns` doubles. */
 void gbs_table_get_row(const gbs_table *table, size_t row, double *numbers);
+
+static inline size_t gbs_cell_size(gbs_cell_type type)
+{
+    if (type == GBS_CELLS_BYTE)
+        return sizeof(uint8_t);
+    return type == GBS_CELLS_FLOAT ? sizeof(float) : sizeof(double);
+}
 
 /* Stored cell number `at`: row * columns + column, or the number of a sparse entry. */
 static inline double gbs_table_stored(const gbs_table *table, size_t at)

@@ -1,0 +1,107 @@
+/* Reading a table: the format is recognised by the content, never by the name. */
+#include <string.h>
+
+#include "formats/formats.h"
+
+#define BUILTIN_PREFIX "builtin:"
+
+enum {
+    BYTES_TO_JUDGE = 1024 /* random bytes pass for text this long once in 10^49 */
+};
+
+typedef gbs_status (*read_fn)(gbs_input *input, const gbs_options *options, gbs_table **table);
+
+typedef struct format {
+    bool (*claims)(const uint8_t *head, size_t size);
+    read_fn read;
+} format;
+
+/* The first format to claim a file reads it. Each list ends in a row that claims nothing. */
+static const format binary_formats[] = {
+    {NULL, NULL},
+};
+
+static const format text_formats[] = {
+    {NULL, NULL},
+};
+
+static const read_fn chosen_formats[] = {
+    [GBS_FORMAT_A2M] = NULL,
+};
+
+static read_fn find_reader(const format *formats, const uint8_t *head, size_t size)
+{
+    while (formats->claims != NULL && !formats->claims(head, size))
+        formats++;
+    return formats->read;
+}
+
+/* Text has no control characters but white space, escape, and the end mark of DOS. */
+static bool is_text(const uint8_t *head, size_t size)
+{
+    for (size_t at = 0; at < gbs_min(size, BYTES_TO_JUDGE); at++)
+        if (head[at] == '\0' || (head[at] < ' ' && strchr("\t\n\v\f\r\x1a\x1b", head[at]) == NULL))
+            return false;
+    return true;
+}
+
+static gbs_status recognise(gbs_input *input, const gbs_options *options, read_fn *reader)
+{
+    const uint8_t *head = NULL;
+    size_t size = 0;
+
+    GBS_TRY(gbs_input_peek(input, GBS_HEAD_SIZE, &head, &size));
+    *reader = find_reader(binary_formats, head, size);
+    if (*reader != NULL)
+        return GBS_OK;
+    GBS_TRY(gbs_refuse_foreign(gbs_input_origin(input), head, size));
+
+    GBS_TRY(gbs_input_decode(input));
+    GBS_TRY(gbs_input_peek(input, GBS_HEAD_SIZE, &head, &size));
+    if (options->format != GBS_FORMAT_AUTO)
+        *reader = chosen_formats[options->format];
+    else if (is_text(head, size))
+        *reader = find_reader(text_formats, head, size);
+    if (*reader == NULL)
+        return GBS_FAIL(GBS_ERROR_DATA,
+                        "%s: is neither text nor a known binary format (.npy, IDX, PNG); save the "
+                        "data as CSV or .npy",
+                        gbs_input_origin(input));
+    return GBS_OK;
+}
+
+static gbs_status read_file(const char *path, const gbs_options *options, gbs_table **table)
+{
+    gbs_input *input = NULL;
+    read_fn reader = NULL;
+
+    GBS_TRY(gbs_input_open(path, &input));
+
+    gbs_status status = recognise(input, options, &reader);
+    if (status == GBS_OK)
+        status = reader(input, options, table);
+    gbs_input_close(input);
+    return status;
+}
+
+static gbs_status read_table(const char *path, const gbs_options *options, gbs_table **table)
+{
+    GBS_TRY(read_file(path, options, table));
+
+    if ((*table)->rows == 0 || (*table)->columns == 0)
+        return GBS_FAIL(GBS_ERROR_DATA, "%s: has no %s of data; check the step that wrote it",
+                        (*table)->origin, (*table)->rows == 0 ? "rows" : "columns");
+    return gbs_apply_shape(*table, options);
+}
+
+gbs_status gbs_table_read(const char *path, const gbs_options *options, gbs_table **table)
+{
+    *table = NULL;
+
+    const gbs_status status = read_table(path, gbs_options_or_defaults(options), table);
+    if (status != GBS_OK) {
+        gbs_table_destroy(*table);
+        *table = NULL;
+    }
+    return status;
+}

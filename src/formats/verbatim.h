@@ -1,0 +1,23 @@
+/* The spellings of a dense table's cells, kept only where we would write the cell otherwise. */
+#ifndef GBS_FORMATS_VERBATIM_H
+#define GBS_FORMATS_VERBATIM_H
+
+#include "formats/table.h"
+
+/* Records how a cell was spelt. Cells must come in reading order. */
+gbs_status gbs_spellings_add(gbs_table *table, size_t row, size_t column, const char *text);
+
+/* How a cell was spelt, or NULL. */
+const char *gbs_spellings_find(const gbs_table *table, size_t row, size_t column);
+
+void gbs_spellings_forget(gbs_table *table, size_t row, size_t column);
+
+/* Follows the cells, when a column is inserted before column `at`. */
+void gbs_spellings_insert_column(gbs_table *table, size_t at);
+
+/* The memory that the spellings take, in bytes. */
+size_t gbs_spellings_size(const gbs_table *table);
+
+void gbs_spellings_release(gbs_table *table);
+
+#endif

@@ -1,0 +1,75 @@
+/* Writing a table: the extension names the format. */
+#include <string.h>
+
+#include "base/output.h"
+#include "base/text.h"
+#include "formats/formats.h"
+
+#define DEVICE_FOLDER "/dev/"
+
+typedef struct format {
+    const char *extension;
+    gbs_status (*write)(const gbs_table *table, const gbs_options *options, FILE *stream);
+    bool is_picture;
+} format;
+
+/* The first is also the format of standard output and of devices. */
+static const format formats[] = {
+    {".csv", NULL},
+};
+
+typedef struct write_job {
+    const format *format;
+    gbs_table table; /* a view of the caller's, which may have another picture shape */
+    const gbs_options *options;
+} write_job;
+
+static gbs_status find_format(const char *path, const format **found)
+{
+    const char *extension = strrchr(path, '.');
+    char known[GBS_MESSAGE_SIZE] = "";
+
+    for (size_t at = 0; at < GBS_COUNT_OF(formats); at++) {
+        *found = &formats[at];
+        if (extension != NULL && gbs_same_letters(extension, formats[at].extension))
+            return GBS_OK;
+        gbs_append(known, sizeof known, "%s, ", formats[at].extension);
+    }
+
+    *found = &formats[0];
+    if (strcmp(path, "-") == 0 ||
+        (extension == NULL && strncmp(path, DEVICE_FOLDER, strlen(DEVICE_FOLDER)) == 0))
+        return GBS_OK;
+    return GBS_FAIL(GBS_ERROR_USAGE,
+                    "%s: the extension names no format that we write; use %sor - for standard "
+                    "output",
+                    path, known);
+}
+
+static gbs_status write_content(FILE *stream, const void *context)
+{
+    const write_job *job = context;
+
+    return job->format->write(&job->table, job->options, stream);
+}
+
+gbs_status gbs_table_write(const gbs_table *table, const char *path, const gbs_options *options)
+{
+    write_job job = {.table = *table, .options = gbs_options_or_defaults(options)};
+
+    GBS_TRY(find_format(path, &job.format));
+    if (job.format->is_picture)
+        GBS_TRY(gbs_apply_shape(&job.table, job.options));
+    return gbs_write_file(path, job.options->force, write_content, &job);
+}
+
+gbs_status gbs_check_table_output(const char *path, const gbs_options *options)
+{
+    const char *shape = gbs_options_or_defaults(options)->shape;
+    const format *found = NULL;
+
+    GBS_TRY(find_format(path, &found));
+    if (shape != NULL)
+        GBS_TRY(gbs_parse_shape(shape, &(gbs_picture){0}));
+    return gbs_check_output(path, options);
+}

@@ -51,8 +51,19 @@ foreach(library gibbsite gibbsite_static)
   target_link_libraries(${library} PRIVATE ${dependencies})
   set_target_properties(${library} PROPERTIES OUTPUT_NAME gibbsite)
 endforeach()
+set_target_properties(gibbsite_static PROPERTIES EXPORT_NAME static)
+# Before 1.0, a minor version may change the interface.
+set_target_properties(gibbsite PROPERTIES
+  VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+add_library(gibbsite::gibbsite ALIAS gibbsite)
+
+include(GNUInstallDirs)
+include(cmake/install.cmake)
+add_subdirectory(cli)
 
 if(GIBBSITE_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(examples)
 endif()

@@ -1,0 +1,72 @@
+/* The commands that are a call or two to the library. */
+#include "actions.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "console.h"
+
+gbs_status run_eval(job *task)
+{
+    TRY(job_load(task));
+    return gbs_evaluate(task->model, task->data, task->options, &task->report);
+}
+
+gbs_status run_transform(job *task)
+{
+    TRY(job_load(task));
+    TRY(gbs_transform(task->model, task->data, task->options, &task->table));
+    return job_write_table(task, task->table);
+}
+
+gbs_status run_sample(job *task)
+{
+    size_t count = 0;
+
+    TRY(request_count(task->asked, &count));
+    TRY(job_load(task));
+    TRY(gbs_sample(task->model, count, task->options, &task->table, &task->report));
+    return job_write_table(task, task->table);
+}
+
+gbs_status run_info(job *task)
+{
+    TRY(job_load(task));
+    if (task->model != NULL)
+        return gbs_model_describe(task->model, &task->report);
+    return gbs_table_describe(task->data, task->options, &task->report);
+}
+
+gbs_status run_convert(job *task)
+{
+    TRY(gbs_options_set(task->options, "verbatim", "on"));
+    TRY(job_load(task));
+    return job_write_table(task, task->data);
+}
+
+static gbs_status draw_filters(job *task)
+{
+    TRY(gbs_check_table_output(task->asked->output, task->options));
+    TRY(job_load(task));
+    TRY(gbs_model_filters(task->model, &task->table));
+    return job_write_table(task, task->table);
+}
+
+gbs_status run_export(job *task)
+{
+    const char *extension = strrchr(task->asked->output, '.');
+
+    if (extension != NULL && strcasecmp(extension, ".png") == 0)
+        return draw_filters(task);
+
+    TRY(job_load(task));
+    TRY(gbs_model_export(task->model, task->asked->output, task->options));
+    return job_note_output(task);
+}
+
+gbs_status run_import(job *task)
+{
+    TRY(gbs_model_import(task->asked->operands[0], task->options, &task->model));
+    TRY(gbs_model_describe(task->model, &task->report));
+    return job_save_model(task);
+}

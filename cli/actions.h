@@ -1,0 +1,20 @@
+/* The steps of each command, for the table of commands. */
+#ifndef CLI_ACTIONS_H
+#define CLI_ACTIONS_H
+
+#include "job.h"
+
+gbs_status run_demo(job *task);
+void print_demo_epilogue(const job *task);
+
+gbs_status run_train(job *task);
+
+gbs_status run_eval(job *task);
+gbs_status run_transform(job *task);
+gbs_status run_sample(job *task);
+gbs_status run_info(job *task);
+gbs_status run_convert(job *task);
+gbs_status run_export(job *task);
+gbs_status run_import(job *task);
+
+#endif

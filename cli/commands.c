@@ -1,0 +1,131 @@
+/* Every command: its operands, its output, its work and its help. */
+#include "commands.h"
+
+#include <string.h>
+
+#include "actions.h"
+#include "console.h"
+
+static const operand_kind model = {"MODEL", .may_be_model = true};
+static const operand_kind data = {"DATA", .may_be_table = true};
+static const operand_kind model_or_data = {"FILE", .may_be_model = true, .may_be_table = true};
+static const operand_kind folder = {"DIR"};
+
+// clang-format off
+static const output_kind model_file = {
+    "MODEL", "The model file to write, such as model.safetensors.",
+    .check = gbs_check_output};
+static const output_kind table_file = {
+    "OUT", "The file to write: .csv, .tsv, .npy, .txt, .fasta or .png. A lone - is CSV on "
+    "standard output.",
+    .may_be_table = true, .may_be_stream = true, .check = gbs_check_table_output};
+static const output_kind arrays_or_picture = {
+    "DIR", "The folder for the arrays, or a .png file for a picture of the filters.",
+    .may_be_table = true};
+static const output_kind demo_folder = {
+    "DIR", "The folder for the model and the pictures.",
+    .fallback = "gibbsite-demo"};
+
+const command commands[] = {
+    {"demo", {NULL}, &demo_folder, .run = run_demo, .epilogue = print_demo_epilogue,
+     .summary = "Train on the built-in digits, evaluate, sample and draw",
+     "Trains a small machine on 8x8 handwritten digits, measures it on rows that it has not seen, "
+     "and writes the model with pictures of the data, the samples and the filters.",
+     "-o first-try"},
+
+    {"train", {&data}, &model_file, .run = run_train,
+     .summary = "Fit a model to data",
+     "Fits a model, with defaults that are chosen from the data. Ctrl-C keeps the run in a "
+     "checkpoint, and the same command with --resume ends in the same bytes as an unbroken run.",
+     "builtin:digits --hidden 64 -o digits.safetensors"},
+
+    {"eval", {&model, &data}, NULL, .run = run_eval,
+     .summary = "Measure how well a model fits data",
+     "Gives the mean log-likelihood in nats a row, with its errors, beside that of independent "
+     "columns. It is exact where one side of the model can be enumerated, and else comes from "
+     "annealed importance sampling.",
+     "digits.safetensors builtin:digits --json"},
+
+    {"score", {&model, &data}, &table_file, .derive = gbs_score,
+     .summary = "Give one number for each row",
+     "Writes each row's log-likelihood, or another quantity. A low log-likelihood marks a row "
+     "that is unlike those that the model learnt from.",
+     "digits.safetensors builtin:digits --quantity free-energy -o scores.csv"},
+
+    {"transform", {&model, &data}, &table_file, .run = run_transform,
+     .summary = "Turn rows into the means of the hidden units",
+     "Writes the mean of each hidden unit given each row, as features for another model.",
+     "digits.safetensors builtin:digits -o features.npy"},
+
+    {"sample", {&model}, &table_file, .run = run_sample,
+     .summary = "Draw new rows from a model",
+     "Draws rows in the data's own names and units. With --sampler gibbs --steps K, each row "
+     "comes from a chain of its own after exactly K sweeps.",
+     "digits.safetensors -n 100 -o samples.png"},
+
+    {"info", {&model_or_data}, NULL, .run = run_info,
+     .summary = "Show what a model or a data file holds",
+     "Shows a model's layers, columns and training options, or a data file's columns as training "
+     "would understand them.",
+     "builtin:digits"},
+
+    {"convert", {&data}, &table_file, .run = run_convert,
+     .summary = "Write data in another format",
+     "Reads any input format and writes any output format, with the values unchanged.",
+     "builtin:digits -o digits.csv"},
+
+    {"export", {&model}, &arrays_or_picture, .run = run_export,
+     .summary = "Write a model's parameters as .npy arrays, or draw them",
+     "Writes weights.npy (hidden x visible), visible_bias.npy and hidden_bias.npy into a folder. "
+     "An output that ends in .png gets a picture of each hidden unit's weights instead.",
+     "digits.safetensors -o arrays"},
+
+    {"import", {&folder}, &model_file, .run = run_import,
+     .summary = "Make a model from .npy arrays",
+     "Reads the arrays that export writes, from whichever program made them. Units are binary "
+     "unless --visible or --hidden-kind says otherwise.",
+     "arrays -o imported.safetensors"},
+};
+// clang-format on
+
+const size_t command_count = COUNT_OF(commands);
+
+gbs_status command_find(const char *name, const command **found)
+{
+    const char *names[COUNT_OF(commands)];
+
+    for (size_t i = 0; i < command_count; i++) {
+        *found = &commands[i];
+        names[i] = commands[i].name;
+        if (strcmp(names[i], name) == 0)
+            return GBS_OK;
+    }
+
+    const char *near = gbs_nearest_word(name, names, command_count);
+    if (near != NULL)
+        return FAIL(GBS_ERROR_USAGE, "there is no command \"%s\"; did you mean %s?", name, near);
+    if (name[0] == '-')
+        return FAIL(GBS_ERROR_USAGE, "a command must come before %s; see gibbsite --help", name);
+    return FAIL(GBS_ERROR_USAGE, "there is no command \"%s\"; gibbsite --help lists them", name);
+}
+
+size_t command_operand_count(const command *chosen)
+{
+    size_t count = 0;
+
+    while (count < MOST_OPERANDS && chosen->operands[count] != NULL)
+        count++;
+    return count;
+}
+
+void command_append_usage(const command *chosen, char *text, size_t size)
+{
+    const output_kind *output = chosen->output;
+
+    text_append(text, size, "gibbsite %s", chosen->name);
+    for (size_t i = 0; i < command_operand_count(chosen); i++)
+        text_append(text, size, " %s", chosen->operands[i]->placeholder);
+    if (output != NULL)
+        text_append(text, size, output->fallback != NULL ? " [-o %s]" : " -o %s",
+                    output->placeholder);
+}

@@ -1,0 +1,176 @@
+/* Lists the flags, and knows which command takes which. */
+#include "flags.h"
+
+#include <string.h>
+
+#include "console.h"
+
+// clang-format off
+static const flag own_flags[] = {
+    {"output", "-o", "FILE", "", "", ""}, /* each command's output_kind describes it */
+    {"count", "-n", "N", "100", "sample", "The number of rows to draw."},
+    {"json", NULL, "", "", "all", "Print the results as one JSON object."},
+    {"quiet", "-q", "", "", "all", "Show no progress and no notices. Warnings are still shown."},
+    {"help", "-h", "", "", "all", "Show the command's flags, and an example."},
+};
+
+static const struct {
+    const char *job, *title;
+} groups[] = {
+    [GROUP_OWN] = {NULL, "Flags"},
+    [GROUP_READ] = {"read", "Flags for reading data"},
+    [GROUP_WRITE] = {"write", "Flags for writing tables"},
+    [GROUP_ALL] = {"all", "Flags of every command"},
+};
+// clang-format on
+
+static flag flags[MOST_FLAGS];
+static size_t listed;
+
+static void add(flag added)
+{
+    text_append(added.name, sizeof added.name, "--%s", added.key);
+    text_replace(added.name, '_', '-');
+    if (listed < MOST_FLAGS)
+        flags[listed++] = added;
+}
+
+static flag option_as_flag(size_t index)
+{
+    return (flag){.key = gbs_option_describe(index, GBS_OPTION_NAME),
+                  .values = gbs_option_describe(index, GBS_OPTION_VALUES),
+                  .initial = gbs_option_describe(index, GBS_OPTION_DEFAULT),
+                  .jobs = gbs_option_describe(index, GBS_OPTION_JOBS),
+                  .help = gbs_option_describe(index, GBS_OPTION_HELP),
+                  .repeats = strcmp(gbs_option_describe(index, GBS_OPTION_TYPE), "list") == 0,
+                  .is_option = true};
+}
+
+size_t flag_count(void)
+{
+    if (listed > 0)
+        return listed;
+
+    for (size_t i = 0; i < COUNT_OF(own_flags); i++)
+        add(own_flags[i]);
+    for (size_t i = 0; gbs_option_describe(i, GBS_OPTION_NAME) != NULL; i++)
+        add(option_as_flag(i));
+    return listed;
+}
+
+const flag *flag_at(size_t index)
+{
+    return &flags[index];
+}
+
+const char *flag_group_job(flag_group group)
+{
+    return groups[group].job;
+}
+
+const char *flag_group_title(flag_group group)
+{
+    return groups[group].title;
+}
+
+static bool names_output(const flag *described)
+{
+    return strcmp(described->key, "output") == 0;
+}
+
+static bool reads_table(const command *chosen)
+{
+    for (size_t i = 0; i < command_operand_count(chosen); i++)
+        if (chosen->operands[i]->may_be_table)
+            return true;
+    return false;
+}
+
+flag_group flag_group_in(const flag *described, const command *chosen)
+{
+    const bool has_output = chosen->output != NULL;
+    const bool in_group[] = {[GROUP_READ] = reads_table(chosen),
+                             [GROUP_WRITE] = has_output && chosen->output->may_be_table,
+                             [GROUP_ALL] = true};
+
+    if (text_has_word(described->jobs, chosen->name) || (has_output && names_output(described)))
+        return GROUP_OWN;
+    for (flag_group group = GROUP_READ; group <= GROUP_ALL; group++)
+        if (in_group[group] && text_has_word(described->jobs, groups[group].job))
+            return group;
+    return GROUP_NONE;
+}
+
+static bool is_spelt(const flag *described, const char *spelling)
+{
+    return strcmp(described->name, spelling) == 0 ||
+           (described->letter != NULL && strcmp(described->letter, spelling) == 0);
+}
+
+/* The commands that take a flag, as "eval, score". */
+static void list_takers(const flag *described, char takers[PHRASE_SIZE])
+{
+    for (size_t i = 0; i < command_count; i++)
+        if (flag_group_in(described, &commands[i]) != GROUP_NONE)
+            text_append(takers, PHRASE_SIZE, "%s%s", takers[0] != '\0' ? ", " : "",
+                        commands[i].name);
+}
+
+static gbs_status refuse_unknown(const command *chosen, const char *spelling)
+{
+    const char *names[MOST_FLAGS];
+    size_t count = 0;
+
+    for (size_t i = 0; i < flag_count(); i++)
+        if (flag_group_in(&flags[i], chosen) != GROUP_NONE)
+            names[count++] = flags[i].name + strlen("--");
+
+    const char *near = gbs_nearest_word(spelling + strspn(spelling, "-"), names, count);
+    if (near != NULL)
+        return FAIL(GBS_ERROR_USAGE, "%s has no flag %s; did you mean --%s?", chosen->name,
+                    spelling, near);
+    return FAIL(GBS_ERROR_USAGE, "%s has no flag %s; gibbsite %s --help lists its flags",
+                chosen->name, spelling, chosen->name);
+}
+
+gbs_status flag_find(const command *chosen, const char *spelling, size_t *index)
+{
+    char takers[PHRASE_SIZE] = "";
+
+    for (*index = 0; *index < flag_count(); ++*index) {
+        if (!is_spelt(&flags[*index], spelling))
+            continue;
+        if (flag_group_in(&flags[*index], chosen) != GROUP_NONE)
+            return GBS_OK;
+        list_takers(&flags[*index], takers);
+    }
+
+    if (takers[0] == '\0')
+        return refuse_unknown(chosen, spelling);
+    return FAIL(GBS_ERROR_USAGE, "%s does not take %s; leave it out, as it is for: %s",
+                chosen->name, spelling, takers);
+}
+
+void flag_describe(const flag *described, const command *chosen, flag_entry *entry)
+{
+    flag shown = *described;
+
+    if (names_output(described)) {
+        shown.values = chosen->output->placeholder;
+        shown.help = chosen->output->help;
+        shown.initial = chosen->output->fallback != NULL ? chosen->output->fallback : "";
+    }
+
+    *entry = (flag_entry){0};
+    if (shown.letter != NULL)
+        text_append(entry->heading, sizeof entry->heading, "%s, ", shown.letter);
+    text_append(entry->heading, sizeof entry->heading, "%s", shown.name);
+    if (shown.values[0] != '\0')
+        text_append(entry->heading, sizeof entry->heading, " %s", shown.values);
+
+    text_append(entry->text, sizeof entry->text, "%s", shown.help);
+    if (shown.repeats)
+        text_append(entry->text, sizeof entry->text, " Can be repeated.");
+    if (shown.values[0] != '\0' && shown.initial[0] != '\0')
+        text_append(entry->text, sizeof entry->text, " Default: %s.", shown.initial);
+}

@@ -1,0 +1,118 @@
+/* A program of the build, which writes the man page from the same tables as the help. */
+#include <stdlib.h>
+
+#include "flags.h"
+#include "help.h"
+
+typedef struct definition {
+    const char *term, *text;
+} definition;
+
+static const char on_output[] =
+    "Results go to standard output. Progress, notices, warnings and errors go to standard error. "
+    "Log-probabilities are in nats a row. An existing file is replaced only with --force, and "
+    "always atomically. The same version, data, flags and seed give the same bytes at any number "
+    "of threads.";
+
+static const definition statuses[] = {
+    {"0", "Done."},
+    {"1", "Failed. One line gives the place, the cause and the remedy."},
+    {"2", "Wrong usage."},
+    {"130", "Interrupted by SIGINT or SIGTERM. Training leaves a checkpoint for --resume."},
+};
+
+static const definition variables[] = {
+    {"NO_COLOR", "Turns colour off, unless it is empty."},
+    {"OMP_NUM_THREADS", "The number of threads, where --threads is not given."},
+    {"GIBBSITE_KERNELS", "Asks for the kernels of another instruction set, such as portable. "
+                         "gibbsite --version names those in use."},
+};
+
+/* One line of text under a macro, with nothing in it that roff would act on. */
+static void print_text(const char *macro, const char *text)
+{
+    printf("%s\\&", macro);
+    for (; *text != '\0'; text++) {
+        if (*text == '-')
+            printf("\\-");
+        else if (*text == '\\')
+            printf("\\e");
+        else
+            putchar(*text);
+    }
+    putchar('\n');
+}
+
+static void print_definition(const char *term, const char *text)
+{
+    print_text(".TP\n.B ", term);
+    print_text("", text);
+}
+
+static void print_definitions(const char *title, const definition *list, size_t count)
+{
+    print_text(".SH ", title);
+    for (size_t i = 0; i < count; i++)
+        print_definition(list[i].term, list[i].text);
+}
+
+static void print_flag(const flag *described, const command *chosen)
+{
+    flag_entry entry;
+
+    flag_describe(described, chosen, &entry);
+    print_definition(entry.heading, entry.text);
+}
+
+static void print_command(const command *chosen)
+{
+    char usage[PHRASE_SIZE] = "";
+    char example[PHRASE_SIZE] = "";
+
+    command_append_usage(chosen, usage, sizeof usage);
+    text_append(example, sizeof example, "gibbsite %s %s", chosen->name, chosen->example);
+
+    print_text(".SS ", usage);
+    print_text("", chosen->description);
+    print_text(".IP\n.EX\n", example);
+    printf(".EE\n");
+    for (size_t i = 0; i < flag_count(); i++)
+        if (flag_group_in(flag_at(i), chosen) == GROUP_OWN)
+            print_flag(flag_at(i), chosen);
+}
+
+static void print_shared_flags(flag_group group)
+{
+    print_text(".SS ", flag_group_title(group));
+    for (size_t i = 0; i < flag_count(); i++)
+        if (text_has_word(flag_at(i)->jobs, flag_group_job(group)))
+            print_flag(flag_at(i), NULL);
+}
+
+static void print_opening(void)
+{
+    printf(".TH GIBBSITE 1 \"\" \"gibbsite %s\" \"User Commands\"\n.nh\n.ad l\n", gbs_version());
+    printf(".SH NAME\ngibbsite \\- %s\n", help_purpose);
+    printf(".SH SYNOPSIS\n.B gibbsite\n.I COMMAND\n.RI [ ARGUMENTS ]\n.RI [ FLAGS ]\n");
+    print_text(".SH DESCRIPTION\n", help_on_data);
+    print_text(".PP\n", on_output);
+}
+
+int main(int count, char **words)
+{
+    if (count != 2 || freopen(words[1], "w", stdout) == NULL) {
+        fprintf(stderr, "give the name of a man page that can be written\n");
+        return EXIT_FAILURE;
+    }
+
+    print_opening();
+    printf(".SH COMMANDS\n");
+    for (size_t i = 0; i < command_count; i++)
+        print_command(&commands[i]);
+    printf(".SH OPTIONS\n");
+    for (flag_group group = GROUP_READ; group < GROUP_NONE; group++)
+        print_shared_flags(group);
+    print_definitions("EXIT STATUS", statuses, COUNT_OF(statuses));
+    print_definitions("ENVIRONMENT", variables, COUNT_OF(variables));
+    return fflush(stdout) == 0 && !ferror(stdout) ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,86 @@
+/* Prints any report, so that a new key in the library needs no change here. */
+#include "results.h"
+
+#include "listing.h"
+#include "values.h"
+
+enum {
+    JSON_DIGITS = 12, /* as many as the library's reports have */
+    INDENT = 2
+};
+
+void results_print_json(const json_t *results)
+{
+    json_dumpf(results, stdout, JSON_ENSURE_ASCII | JSON_REAL_PRECISION(JSON_DIGITS));
+    putchar('\n');
+}
+
+static bool is_section(const json_t *value)
+{
+    return json_object_size(value) > 0 || json_is_object(json_array_get(value, 0));
+}
+
+static bool has_own_line(const json_t *object, const char *key)
+{
+    const json_t *value = json_object_get(object, key);
+
+    return !json_is_object(value) && !is_section(value) && !is_error_key(object, key);
+}
+
+static size_t widest_label(json_t *object)
+{
+    size_t widest = 0;
+
+    for (const char *key = first_key(object); key != NULL; key = next_key(object, key)) {
+        char label[PHRASE_SIZE] = "";
+
+        append_label(label, key);
+        if (has_own_line(object, key) && text_width(label) > widest)
+            widest = text_width(label);
+    }
+    return widest;
+}
+
+static void print_line(const json_t *object, const char *key, int indent, size_t label_width)
+{
+    char label[PHRASE_SIZE] = "";
+    char measure[PHRASE_SIZE] = "";
+
+    append_label(label, key);
+    append_measure(measure, object, key);
+    printf("%*s%s%*s  %s\n", indent, "", label, (int)(label_width - text_width(label)), "",
+           measure);
+}
+
+static void print_object(json_t *object, int indent);
+
+static void print_section(const char *key, json_t *value, int indent)
+{
+    char label[PHRASE_SIZE] = "";
+
+    append_label(label, key);
+    if (json_is_array(value)) {
+        printf("\n%*s%s (%zu):\n", indent, "", label, json_array_size(value));
+        listing_print(value, indent + INDENT);
+    } else {
+        printf("\n%*s%s:\n", indent, "", label);
+        print_object(value, indent + INDENT);
+    }
+}
+
+static void print_object(json_t *object, int indent)
+{
+    const size_t label_width = widest_label(object);
+
+    for (const char *key = first_key(object); key != NULL; key = next_key(object, key))
+        if (has_own_line(object, key))
+            print_line(object, key, indent, label_width);
+    for (const char *key = first_key(object); key != NULL; key = next_key(object, key))
+        if (is_section(json_object_get(object, key)))
+            print_section(key, json_object_get(object, key), indent);
+}
+
+void results_print(json_t *results)
+{
+    print_object(results, 0);
+}

@@ -1,0 +1,14 @@
+# find_package(gibbsite) gives the shared library, gibbsite::gibbsite.
+# With COMPONENTS static it also gives gibbsite::static, and finds what that one links to.
+include("${CMAKE_CURRENT_LIST_DIR}/gibbsite_targets.cmake")
+
+if("static" IN_LIST gibbsite_FIND_COMPONENTS)
+  include(CMakeFindDependencyMacro)
+  find_dependency(ZLIB)
+  find_dependency(PNG)
+  find_dependency(OpenMP)
+  find_dependency(Threads)
+  find_dependency(PkgConfig)
+  pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+  include("${CMAKE_CURRENT_LIST_DIR}/gibbsite_static_targets.cmake")
+endif()

@@ -1,0 +1,10 @@
+# Builds the example against an installed gibbsite: cmake -B build -DCMAKE_PREFIX_PATH=PREFIX
+cmake_minimum_required(VERSION 3.18)
+project(gibbsite_examples LANGUAGES C)
+
+if(NOT TARGET gibbsite::gibbsite)
+  find_package(gibbsite REQUIRED)
+endif()
+
+add_executable(digits digits.c)
+target_link_libraries(digits PRIVATE gibbsite::gibbsite)

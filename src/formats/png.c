@@ -1,0 +1,217 @@
+/* PNG files, to and from a canvas. libpng reports a failure by a jump, which stays in this file. */
+#include <png.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "formats/formats.h"
+#include "formats/grid.h"
+
+#define NOTE_KEY "gibbsite grid"
+
+enum {
+    SIGNATURE_BYTES = 8,
+    BITS = 8,            /* in a channel */
+    MOST_WIDTH = 1000000 /* libpng's own limit, which bounds its buffers */
+};
+
+typedef struct codec {
+    png_structp png;
+    png_infop info;
+    gbs_input *input; /* NULL in writing */
+    gbs_status status;
+    gbs_canvas canvas;
+} codec;
+
+static void on_error(png_structp png, png_const_charp cause)
+{
+    codec *job = png_get_error_ptr(png);
+
+    if (job->status == GBS_OK && job->input != NULL)
+        job->status = GBS_FAIL(GBS_ERROR_DATA, "%s: the PNG is damaged (%s); copy or save it again",
+                               gbs_input_origin(job->input), cause);
+    if (job->status == GBS_OK)
+        job->status = GBS_FAIL(GBS_ERROR_DATA,
+                               "a picture of %zu x %zu pixels cannot be written as PNG (%s); "
+                               "draw fewer rows or columns",
+                               job->canvas.shape.height, job->canvas.shape.width, cause);
+    png_longjmp(png, 1);
+}
+
+/* Warnings are about chunks that we do not use, such as colour profiles. */
+static void on_warning(png_structp png, png_const_charp text)
+{
+    (void)png;
+    (void)text;
+}
+
+/* Runs `work`, which libpng may leave at any of its calls. */
+static gbs_status run(codec *job, gbs_status (*work)(codec *))
+{
+    job->info = png_create_info_struct(job->png);
+    if (job->info == NULL)
+        return GBS_FAIL(GBS_ERROR_MEMORY, "out of memory while starting libpng; free some memory");
+    if (setjmp(png_jmpbuf(job->png)))
+        return job->status;
+
+    png_set_user_limits(job->png, MOST_WIDTH, PNG_UINT_31_MAX);
+    return work(job);
+}
+
+static uint8_t *canvas_line(const gbs_canvas *canvas, size_t y)
+{
+    return canvas->pixels + y * canvas->shape.width * canvas->shape.channels;
+}
+
+/* ---- Reading --------------------------------------------------------------------------------- */
+
+bool gbs_png_claims(const uint8_t *head, size_t size)
+{
+    return size >= SIGNATURE_BYTES && png_sig_cmp(head, 0, SIGNATURE_BYTES) == 0;
+}
+
+static void read_bytes(png_structp png, png_bytep bytes, size_t size)
+{
+    codec *job = png_get_io_ptr(png);
+    size_t got = 0;
+
+    job->status = gbs_input_read(job->input, bytes, size, &got);
+    if (job->status != GBS_OK || got < size)
+        png_error(png, "the file is cut short");
+}
+
+static bool has_grey_palette(const codec *job)
+{
+    png_colorp palette = NULL;
+    int count = 0;
+
+    if (png_get_color_type(job->png, job->info) != PNG_COLOR_TYPE_PALETTE)
+        return false;
+    png_get_PLTE(job->png, job->info, &palette, &count);
+    for (int at = 0; at < count; at++)
+        if (palette[at].red != palette[at].green || palette[at].red != palette[at].blue)
+            return false;
+    return true;
+}
+
+/* Leaves grey or RGB alone in each pixel. What is transparent lies on white, as on a page. */
+static void flatten(gbs_canvas *canvas, size_t channels)
+{
+    const size_t stored = canvas->shape.channels;
+    const bool has_alpha = stored != GBS_GREY && stored != GBS_RGB;
+
+    for (size_t at = 0; at < canvas->shape.height * canvas->shape.width; at++) {
+        const uint8_t *pixel = canvas->pixels + at * stored;
+        const unsigned alpha = has_alpha ? pixel[stored - 1] : GBS_WHITE;
+
+        for (size_t channel = 0; channel < channels; channel++) {
+            const unsigned ink = (GBS_WHITE - pixel[channel]) * alpha;
+
+            canvas->pixels[at * channels + channel] = GBS_WHITE - (ink + GBS_WHITE / 2) / GBS_WHITE;
+        }
+    }
+    canvas->shape.channels = channels;
+}
+
+static void read_note(codec *job)
+{
+    png_textp texts = NULL;
+    const int count = png_get_text(job->png, job->info, &texts, NULL);
+
+    for (int at = 0; at < count; at++)
+        if (strcmp(texts[at].key, NOTE_KEY) == 0)
+            gbs_format(job->canvas.note, sizeof job->canvas.note, "%s", texts[at].text);
+}
+
+static gbs_status read_pixels(codec *job)
+{
+    gbs_canvas *canvas = &job->canvas;
+    const int passes = png_set_interlace_handling(job->png);
+
+    png_set_expand(job->png);
+    png_set_scale_16(job->png);
+    png_read_update_info(job->png, job->info);
+
+    canvas->shape.height = png_get_image_height(job->png, job->info);
+    canvas->shape.width = png_get_image_width(job->png, job->info);
+    canvas->shape.channels = png_get_channels(job->png, job->info);
+    if (gbs_canvas_allocate(canvas) != GBS_OK)
+        return GBS_FAIL(GBS_ERROR_MEMORY, "%s: %s", gbs_input_origin(job->input), gbs_last_error());
+
+    for (int pass = 0; pass < passes; pass++)
+        for (size_t y = 0; y < canvas->shape.height; y++)
+            png_read_row(job->png, canvas_line(canvas, y), NULL);
+    return GBS_OK;
+}
+
+static gbs_status decode(codec *job)
+{
+    png_set_read_fn(job->png, job, read_bytes);
+    png_read_info(job->png, job->info);
+
+    const bool has_colour = png_get_color_type(job->png, job->info) & PNG_COLOR_MASK_COLOR;
+    const size_t channels = has_colour && !has_grey_palette(job) ? GBS_RGB : GBS_GREY;
+
+    GBS_TRY(read_pixels(job));
+    png_read_end(job->png, job->info);
+    flatten(&job->canvas, channels);
+    read_note(job);
+    return GBS_OK;
+}
+
+gbs_status gbs_png_read(gbs_input *input, const gbs_options *options, gbs_table **table)
+{
+    codec job = {.input = input};
+
+    (void)options;
+    job.png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &job, on_error, on_warning);
+
+    gbs_status status = run(&job, decode);
+    png_destroy_read_struct(&job.png, &job.info, NULL);
+    if (status == GBS_OK)
+        status = gbs_grid_read(&job.canvas, gbs_input_origin(input), table);
+    free(job.canvas.pixels);
+    return status;
+}
+
+/* ---- Writing --------------------------------------------------------------------------------- */
+
+/* Whoever opened the stream checks it, and can name the file. */
+static void write_bytes(png_structp png, png_bytep bytes, size_t size)
+{
+    fwrite(bytes, 1, size, png_get_io_ptr(png));
+}
+
+static gbs_status encode(codec *job)
+{
+    const gbs_picture shape = job->canvas.shape;
+    const png_text note = {PNG_TEXT_COMPRESSION_NONE, NOTE_KEY, job->canvas.note};
+
+    png_set_IHDR(job->png, job->info, gbs_min(shape.width, UINT32_MAX),
+                 gbs_min(shape.height, UINT32_MAX), BITS,
+                 shape.channels == GBS_RGB ? PNG_COLOR_TYPE_RGB : PNG_COLOR_TYPE_GRAY,
+                 PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+    png_set_text(job->png, job->info, &note, 1);
+    png_write_info(job->png, job->info);
+
+    for (size_t y = 0; y < shape.height; y++)
+        png_write_row(job->png, canvas_line(&job->canvas, y));
+    png_write_end(job->png, NULL);
+    return GBS_OK;
+}
+
+gbs_status gbs_png_write(const gbs_table *table, const gbs_options *options, FILE *stream)
+{
+    codec job = {0};
+    gbs_status status = gbs_grid_draw(table, &job.canvas);
+
+    (void)options;
+    if (status == GBS_OK) {
+        job.png = png_create_write_struct(PNG_LIBPNG_VER_STRING, &job, on_error, on_warning);
+        png_set_write_fn(job.png, stream, write_bytes, NULL);
+        status = run(&job, encode);
+        png_destroy_write_struct(&job.png, &job.info);
+    }
+    free(job.canvas.pixels);
+    return status;
+}

@@ -1,0 +1,60 @@
+"""Checks that each of the given C files includes only the layers beneath its own."""
+
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+# From the bottom up.
+LAYERS = [
+    "base",
+    "kernels",
+    "formats",
+    "units",
+    "couplings",
+    "data",
+    "model",
+    "sample",
+    "eval",
+    "train",
+]
+INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
+ROOT = Path(__file__).resolve().parent.parent
+SOURCES = ROOT / "src"
+
+
+def layer_of(path: Path) -> str | None:
+    """The folder of src/ that holds a file, or None for a file outside the library."""
+    return path.relative_to(SOURCES).parts[0] if path.is_relative_to(SOURCES) else None
+
+
+def included_files(path: Path) -> Iterator[tuple[int, Path]]:
+    """Each file of the project that `path` includes, with the number of its line."""
+    for number, line in enumerate(path.read_text(encoding="utf-8").splitlines(), start=1):
+        if match := INCLUDE.match(line):
+            for folder in (path.parent, SOURCES):
+                if (folder / match[1]).is_file():
+                    yield number, (folder / match[1]).resolve()
+                    break
+
+
+def faults(name: str) -> Iterator[str]:
+    """Outside src/, only tests may see more of the library than gibbsite.h."""
+    path = Path(name).resolve()
+    layer = layer_of(path)
+
+    if path.is_relative_to(ROOT / "tests"):
+        return
+    if layer is not None and layer not in LAYERS:
+        yield f"{name}: src/{layer} is no known layer; give it a place in .ci/check_layers.py"
+        return
+
+    above = LAYERS if layer is None else LAYERS[LAYERS.index(layer) + 1 :]
+    for number, included in included_files(path):
+        if layer_of(included) in above:
+            yield f"{name}:{number}: {included.relative_to(ROOT)} is not beneath this file's layer"
+
+
+if __name__ == "__main__":
+    found = [fault for name in sys.argv[1:] for fault in faults(name)]
+    sys.exit("\n".join(found) or None)

@@ -91,7 +91,8 @@ static void print_shared_flags(flag_group group)
 
 static void print_opening(void)
 {
-    printf(".TH GIBBSITE 1 \"\" \"gibbsite %s\" \"User Commands\"\n.nh\n.ad l\n", gbs_version());
+    printf(".nr HY 0\n"); /* a flag must not break across lines */
+    printf(".TH GIBBSITE 1 \"\" \"gibbsite %s\" \"User Commands\"\n.ad l\n", gbs_version());
     printf(".SH NAME\ngibbsite \\- %s\n", help_purpose);
     printf(".SH SYNOPSIS\n.B gibbsite\n.I COMMAND\n.RI [ ARGUMENTS ]\n.RI [ FLAGS ]\n");
     print_text(".SH DESCRIPTION\n", help_on_data);

@@ -16,6 +16,7 @@ typedef struct foreign_format {
 #define PANDAS(reader) PYTHON("pandas." reader "(FILE).to_csv(\"data.csv\", index=False)")
 
 static const char save_as_csv[] = "save the sheet as CSV, or " PANDAS("read_excel");
+static const char download_raw[] = "download the raw data file that it shows or links to";
 
 // clang-format off
 static const foreign_format foreign_formats[] = {
@@ -42,6 +43,12 @@ static const foreign_format foreign_formats[] = {
     {MAGIC("\x28\xB5\x2F\xFD", 0), NULL, "compressed with zstd", "unpack it with zstd -d"},
     {MAGIC("ustar", 257), NULL, "a tar archive", "unpack it with tar -xf, and give a file from it"},
     {MAGIC("\xFF\xD8\xFF", 0), NULL, "a JPEG picture", "save it as PNG"},
+    {MAGIC("<!DOCTYPE", 0), NULL, "a web page", download_raw},
+    {MAGIC("<!doctype", 0), NULL, "a web page", download_raw},
+    {MAGIC("<html", 0), NULL, "a web page", download_raw},
+    {MAGIC("<?xml", 0), NULL, "an XML file", PANDAS("read_xml")},
+    {MAGIC("{\"", 0), "\":", "a JSON file", PANDAS("read_json")},
+    {MAGIC("[{", 0), "\":", "a JSON file", PANDAS("read_json")},
     {MAGIC("version https://git-lfs", 0), NULL, "a Git LFS pointer, not the data itself",
      "fetch the data with git lfs pull"},
 };

@@ -16,17 +16,27 @@ typedef struct format {
     read_fn read;
 } format;
 
-/* The first format to claim a file reads it. Each list ends in a row that claims nothing. */
+/* The first format to claim a file reads it. The last of each list takes what is left. */
 static const format binary_formats[] = {
+    {gbs_npy_claims, gbs_npy_read},
+    {gbs_png_claims, gbs_png_read},
+    {gbs_idx_claims, gbs_idx_read},
     {NULL, NULL},
 };
 
 static const format text_formats[] = {
-    {NULL, NULL},
+    {gbs_matrix_market_claims, gbs_matrix_market_read},
+    {gbs_stockholm_claims, gbs_stockholm_read},
+    {gbs_fasta_claims, gbs_fasta_read},
+    {gbs_libsvm_claims, gbs_libsvm_read},
+    {NULL, gbs_delimited_read},
 };
 
 static const read_fn chosen_formats[] = {
-    [GBS_FORMAT_A2M] = NULL,
+    [GBS_FORMAT_DELIMITED] = gbs_delimited_read,
+    [GBS_FORMAT_LIBSVM] = gbs_libsvm_read,
+    [GBS_FORMAT_FASTA] = gbs_fasta_read,
+    [GBS_FORMAT_A2M] = gbs_fasta_read,
 };
 
 static read_fn find_reader(const format *formats, const uint8_t *head, size_t size)
@@ -86,7 +96,10 @@ static gbs_status read_file(const char *path, const gbs_options *options, gbs_ta
 
 static gbs_status read_table(const char *path, const gbs_options *options, gbs_table **table)
 {
-    GBS_TRY(read_file(path, options, table));
+    const size_t prefix = strlen(BUILTIN_PREFIX);
+
+    GBS_TRY(strncmp(path, BUILTIN_PREFIX, prefix) == 0 ? gbs_builtin_read(path + prefix, table)
+                                                       : read_file(path, options, table));
 
     if ((*table)->rows == 0 || (*table)->columns == 0)
         return GBS_FAIL(GBS_ERROR_DATA, "%s: has no %s of data; check the step that wrote it",

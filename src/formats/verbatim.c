@@ -55,7 +55,7 @@ gbs_status gbs_spellings_add(gbs_table *table, size_t row, size_t column, const 
     return GBS_OK;
 }
 
-const char *gbs_spellings_find(const gbs_table *table, size_t row, size_t column)
+char *gbs_spellings_find(const gbs_table *table, size_t row, size_t column)
 {
     const spelling *item = find(table, row, column);
 

@@ -8,7 +8,7 @@
 gbs_status gbs_spellings_add(gbs_table *table, size_t row, size_t column, const char *text);
 
 /* How a cell was spelt, or NULL. */
-const char *gbs_spellings_find(const gbs_table *table, size_t row, size_t column);
+char *gbs_spellings_find(const gbs_table *table, size_t row, size_t column);
 
 void gbs_spellings_forget(gbs_table *table, size_t row, size_t column);
 

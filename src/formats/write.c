@@ -14,9 +14,17 @@ typedef struct format {
 } format;
 
 /* The first is also the format of standard output and of devices. */
+// clang-format off
 static const format formats[] = {
-    {".csv", NULL},
+    {".csv", gbs_csv_write},
+    {".tsv", gbs_tsv_write},
+    {".txt", gbs_txt_write},
+    {".npy", gbs_npy_write},
+    {".png", gbs_png_write, .is_picture = true},
+    {".fasta", gbs_fasta_write},
+    {".fa", gbs_fasta_write},
 };
+// clang-format on
 
 typedef struct write_job {
     const format *format;

@@ -1,0 +1,317 @@
+/* Delimited text into a table, a line at a time. */
+#include <math.h>
+#include <string.h>
+
+#include "formats/delimited_doubts.h"
+#include "formats/formats.h"
+#include "formats/header.h"
+#include "formats/verbatim.h"
+
+enum {
+    /* Odd spellings are kept in case their column turns out to hold labels. Past this many bytes
+     * of them, the file is surely one of numbers, and we stop unless told to be verbatim. */
+    SPELLING_BUDGET = 1 << 24
+};
+
+/* Lines that were passed over, and the first of them. */
+typedef struct line_tally {
+    size_t count, first;
+} line_tally;
+
+typedef struct reader {
+    gbs_records records;
+    gbs_dialect dialect;
+    gbs_table *table;
+
+    double *numbers; /* one row */
+    uint8_t *digits; /* one row */
+
+    line_tally empty_rows; /* rows of separators, which count only if data follows */
+    line_tally blanks, inner_blanks, comments;
+    bool has_local_numerals;
+} reader;
+
+static void tally_line(line_tally *tally, size_t line)
+{
+    if (tally->count++ == 0)
+        tally->first = line;
+}
+
+/* ---- Cells ----------------------------------------------------------------------------------- */
+
+/* Makes labels of the numbers that a column holds so far, spelt as the file had them. */
+static gbs_status turn_into_labels(reader *self, size_t column)
+{
+    gbs_table *table = self->table;
+    char plain[GBS_NUMBER_SIZE];
+    char place[GBS_PLACE_SIZE];
+
+    if (!self->dialect.options->verbatim && gbs_spellings_size(table) >= SPELLING_BUDGET)
+        gbs_warn(self->dialect.options,
+                 "%s: the first label comes so late that numbers above it may have lost their "
+                 "spelling; move a row with a label to the top to keep it",
+                 gbs_table_place(table, GBS_NOWHERE, column, place));
+
+    for (size_t row = 0; row < table->rows; row++) {
+        const double number = gbs_table_number(table, row, column);
+        const char *spelling = gbs_spellings_find(table, row, column);
+
+        if (isnan(number))
+            continue;
+        gbs_numeral_write(plain, number, false);
+        GBS_TRY(gbs_table_set_label(table, row, column, spelling != NULL ? spelling : plain));
+    }
+    return GBS_OK;
+}
+
+/* Records the spelling of the next row's cell, if the table would write that cell otherwise. */
+static gbs_status keep_spelling(reader *self, size_t column, const gbs_field *field, gbs_cell cell)
+{
+    gbs_table *table = self->table;
+    const bool verbatim = self->dialect.options->verbatim;
+    const char *spelling = field->text;
+    bool keep = false;
+
+    if (cell.kind == GBS_CELL_MISSING) {
+        keep = verbatim && spelling[0] != '\0';
+    } else if (gbs_table_holds_text(table, column)) {
+        keep = verbatim && field->whole != field->text;
+        spelling = gbs_unescape(field->whole);
+    } else if (cell.numeral != GBS_NUMERAL_PLAIN) {
+        keep = verbatim || gbs_spellings_size(table) < SPELLING_BUDGET;
+        self->has_local_numerals |= cell.numeral == GBS_NUMERAL_LOCAL;
+    }
+    return keep ? gbs_spellings_add(table, table->rows, column, spelling) : GBS_OK;
+}
+
+static gbs_status read_cell(reader *self, size_t column, const gbs_field *field)
+{
+    const gbs_cell cell = gbs_cell_read(&self->dialect.notation, field->text);
+    const bool holds_text = gbs_table_holds_text(self->table, column);
+    size_t label = 0;
+
+    self->numbers[column] = cell.number;
+    if (cell.kind == GBS_CELL_LABEL && !holds_text)
+        GBS_TRY(turn_into_labels(self, column));
+    if (cell.kind == GBS_CELL_LABEL || (cell.kind == GBS_CELL_NUMBER && holds_text)) {
+        GBS_TRY(gbs_table_add_label(self->table, column, gbs_unescape(field->text), &label));
+        self->numbers[column] = (double)label;
+    }
+    return keep_spelling(self, column, field, cell);
+}
+
+/* ---- Rows ------------------------------------------------------------------------------------ */
+
+static gbs_status add_row(reader *self, const void *cells, gbs_cell_type type, size_t line)
+{
+    GBS_TRY(gbs_table_append_rows(self->table, cells, type, 1));
+    return gbs_table_set_line(self->table, self->table->rows - 1, line);
+}
+
+/* Data has come, so the empty rows and blank lines before it were not the end of the file. */
+static gbs_status resume_data(reader *self)
+{
+    for (size_t at = 0; at < self->empty_rows.count; at++) {
+        for (size_t column = 0; column < self->table->columns; column++)
+            self->numbers[column] = NAN;
+        GBS_TRY(add_row(self, self->numbers, GBS_CELLS_DOUBLE, self->empty_rows.first + at));
+    }
+    self->empty_rows.count = 0;
+    self->inner_blanks = self->blanks;
+    return GBS_OK;
+}
+
+/* The short cut for bits: a row of single digits is read without splitting it. */
+static bool read_digits(reader *self, const gbs_line *line)
+{
+    const size_t last = self->table->columns - 1;
+    const size_t length = 2 * last + 1;
+    const uint8_t separator = (uint8_t)self->records.separator;
+    const uint8_t *restrict text = (const uint8_t *)line->text;
+    uint8_t *restrict digits = self->digits;
+
+    if (self->table->labels != NULL || self->dialect.has_index ||
+        self->dialect.notation.missing.count > 0)
+        return false;
+    if (line->length != length && (line->length != length + 1 || text[length] != ' '))
+        return false;
+
+    digits[last] = text[2 * last] - '0';
+    uint8_t largest = digits[last];
+    uint8_t misplaced = 0;
+    for (size_t column = 0; column < last; column++) {
+        digits[column] = text[2 * column] - '0';
+        largest = digits[column] > largest ? digits[column] : largest;
+        misplaced |= text[2 * column + 1] ^ separator;
+    }
+    return largest <= 9 && misplaced == 0;
+}
+
+static const char *ragged_remedy(const reader *self, const gbs_record *record)
+{
+    const gbs_dialect *dialect = &self->dialect;
+
+    if (self->records.separator == ',' && record->count > dialect->width)
+        return "correct the row, and quote any cell that holds a comma";
+    if (self->table->rows <= 1)
+        return "correct the row, or give --skip-lines for a title, or the right --separator";
+    return record->count < dialect->width
+               ? "complete the row, with NA for a missing cell, and check that the file is whole"
+               : "correct the row, or give the right --separator";
+}
+
+static gbs_status check_width(const reader *self, const gbs_record *record)
+{
+    const gbs_dialect *dialect = &self->dialect;
+    const bool is_padded = dialect->padded && record->count > dialect->width &&
+                           gbs_used_count(record) <= dialect->width;
+
+    if (record->count == dialect->width || is_padded)
+        return GBS_OK;
+    return GBS_FAIL(GBS_ERROR_DATA, "%s, line %zu: has %zu cell%s, but line %zu has %zu; %s%s",
+                    dialect->origin, record->line, record->count, gbs_plural(record->count),
+                    dialect->width_line, dialect->width, ragged_remedy(self, record),
+                    self->records.separator == ',' && dialect->width + record->count == 3
+                        ? " (or add --decimal comma, for one column of such numbers)"
+                        : "");
+}
+
+static gbs_status read_record(reader *self, const gbs_record *record)
+{
+    gbs_table *table = self->table;
+    const gbs_field *fields = record->fields + self->dialect.has_index;
+
+    if (record->count > 1 && gbs_used_count(record) == 0) {
+        tally_line(&self->empty_rows, record->line);
+        return GBS_OK;
+    }
+    GBS_TRY(resume_data(self));
+    GBS_TRY(check_width(self, record));
+
+    for (size_t column = 0; column < table->columns; column++)
+        GBS_TRY(read_cell(self, column, &fields[column]));
+    GBS_TRY(add_row(self, self->numbers, GBS_CELLS_DOUBLE, record->line));
+    if (self->dialect.has_index)
+        GBS_TRY(gbs_table_set_row_name(table, table->rows - 1, gbs_unescape(fields[-1].text)));
+    return GBS_OK;
+}
+
+static gbs_status read_line(reader *self, const gbs_line *line)
+{
+    gbs_record record;
+
+    if (line->number == self->dialect.header.line)
+        return gbs_records_split(&self->records, *line, &record);
+
+    if (read_digits(self, line)) {
+        GBS_TRY(resume_data(self));
+        return add_row(self, self->digits, GBS_CELLS_BYTE, line->number);
+    }
+    if (gbs_is_blank(line->text, self->records.separator)) {
+        tally_line(&self->blanks, line->number);
+    } else if (gbs_comment_text(line->text) != NULL) {
+        tally_line(&self->comments, line->number);
+    } else {
+        GBS_TRY(gbs_records_split(&self->records, *line, &record));
+        GBS_TRY(read_record(self, &record));
+    }
+    return GBS_OK;
+}
+
+static gbs_status read_lines(reader *self)
+{
+    gbs_line line;
+
+    self->records.next = 0;
+    self->records.kept_only = false;
+    for (;;) {
+        GBS_TRY(gbs_records_line(&self->records, &line));
+        if (line.text == NULL)
+            return GBS_OK;
+        if (line.number >= self->dialect.first_line)
+            GBS_TRY(read_line(self, &line));
+    }
+}
+
+/* ---- The file -------------------------------------------------------------------------------- */
+
+/* What we write has decimal points, so the spellings that we keep must have them too. */
+static void standardise_spellings(const reader *self)
+{
+    const gbs_table *table = self->table;
+
+    for (size_t row = 0; row < table->rows; row++) {
+        for (size_t column = 0; column < table->columns; column++) {
+            char *spelling = gbs_spellings_find(table, row, column);
+
+            if (spelling != NULL && !gbs_table_holds_text(table, column))
+                gbs_numeral_standardise(spelling, self->dialect.notation.decimal_mark);
+        }
+    }
+}
+
+static void tell_of_skipped_lines(const reader *self)
+{
+    const gbs_dialect *dialect = &self->dialect;
+    const line_tally *blanks = &self->inner_blanks;
+    const line_tally *comments = &self->comments;
+
+    if (dialect->width == 1 && blanks->count > 0)
+        gbs_notice(dialect->options,
+                   "%s, line %zu: skipped %zu blank line%s; write NA where a cell is missing",
+                   dialect->origin, blanks->first, blanks->count, gbs_plural(blanks->count));
+    if (comments->count > 0)
+        gbs_notice(dialect->options,
+                   "%s, line %zu: skipped %zu comment line%s; quote a first cell that is data",
+                   dialect->origin, comments->first, comments->count, gbs_plural(comments->count));
+}
+
+static gbs_status start_table(reader *self)
+{
+    gbs_dialect *dialect = &self->dialect;
+    const size_t columns = dialect->width - dialect->has_index;
+
+    GBS_TRY(gbs_table_create(dialect->origin, 0, columns, GBS_CELLS_BYTE, &self->table));
+    self->numbers = gbs_pool_take(&dialect->pool, columns, sizeof *self->numbers);
+    self->digits = gbs_pool_take(&dialect->pool, columns, sizeof *self->digits);
+    GBS_TRY(gbs_pool_status(&dialect->pool));
+    return gbs_name_columns(dialect, self->table);
+}
+
+static gbs_status read_all(reader *self, gbs_input *input)
+{
+    gbs_dialect *dialect = &self->dialect;
+    const int64_t skip = dialect->options->skip_lines;
+
+    GBS_TRY(gbs_records_open(&self->records, input, skip == GBS_AUTO ? 0 : (size_t)skip));
+    GBS_TRY(gbs_find_separator(dialect, &self->records));
+    GBS_TRY(gbs_find_decimal_mark(dialect, self->records.separator));
+    GBS_TRY(gbs_find_layout(dialect, &self->records));
+    GBS_TRY(start_table(self));
+    if (dialect->width > 0)
+        GBS_TRY(read_lines(self));
+    if (self->table->rows == 0 && dialect->header.count > 0)
+        return GBS_FAIL(GBS_ERROR_DATA,
+                        "%s: has no rows below its header on line %zu; check the step that wrote "
+                        "it, or add --header no if that line is data",
+                        dialect->origin, dialect->header.line);
+
+    if (!dialect->options->verbatim)
+        gbs_spellings_release(self->table);
+    else if (self->has_local_numerals)
+        standardise_spellings(self);
+    tell_of_skipped_lines(self);
+    gbs_voice_doubts(self->table, dialect);
+    return GBS_OK;
+}
+
+gbs_status gbs_delimited_read(gbs_input *input, const gbs_options *options, gbs_table **table)
+{
+    reader self = {.dialect = {.origin = gbs_input_origin(input), .options = options}};
+    const gbs_status status = read_all(&self, input);
+
+    *table = self.table;
+    gbs_pool_release(&self.dialect.pool);
+    gbs_records_release(&self.records);
+    return status;
+}

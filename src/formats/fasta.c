@@ -7,20 +7,6 @@
 
 #define COMMENT_MARKS "#;"
 
-/* A table's first name may start with ">" too, but cells follow it, not letters. */
-bool gbs_fasta_claims(const uint8_t *head, size_t size)
-{
-    gbs_head lines = {head, size};
-    char line[GBS_GLIMPSE_SIZE];
-
-    if (!gbs_head_glimpse(&lines, COMMENT_MARKS, line) || line[0] != '>')
-        return false;
-    gbs_head_glimpse(&lines, ">" COMMENT_MARKS, line);
-    return strpbrk(line, ",;") == NULL && !(line[0] >= '0' && line[0] <= '9');
-}
-
-/* ---- Reading --------------------------------------------------------------------------------- */
-
 /* HH-suite writes notes on structure into A3M as if they were sequences. */
 static bool is_annotation(const char *name)
 {
@@ -31,6 +17,23 @@ static bool is_annotation(const char *name)
             return true;
     return false;
 }
+
+/* A table's first name may start with ">" too, but cells follow it, not letters. */
+bool gbs_fasta_claims(const uint8_t *head, size_t size)
+{
+    gbs_head lines = {head, size};
+    char line[GBS_GLIMPSE_SIZE];
+
+    if (!gbs_head_glimpse(&lines, COMMENT_MARKS, line) || line[0] != '>')
+        return false;
+    if (is_annotation(line + 1))
+        return true;
+
+    gbs_head_glimpse(&lines, ">" COMMENT_MARKS, line);
+    return strpbrk(line, ",;") == NULL && !(line[0] >= '0' && line[0] <= '9');
+}
+
+/* ---- Reading --------------------------------------------------------------------------------- */
 
 static gbs_status read_line(const gbs_words *words, bool *skipping, gbs_alignment *alignment)
 {

@@ -92,6 +92,8 @@ bool gbs_libsvm_claims(const uint8_t *head, size_t size)
         gbs_words words = {.rest = cut_comment(line)};
         const char *labels = take_labels(&words);
 
+        if (labels[0] == '\0' && is_pair(words.rest))
+            continue; /* alone on its line, it is as likely a time of day */
         if (words.rest[0] != '\0')
             return starts_as_pairs(labels, &words);
         if (!are_labels(labels))

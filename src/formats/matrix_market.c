@@ -150,7 +150,7 @@ static gbs_status read_sizes(reader *in)
         GBS_TRY(take_count(words, "number of columns", 1, INT32_MAX, &in->columns));
     in->entries = listed_in_array(in);
     if (in->layout == COORDINATE)
-        GBS_TRY(take_count(words, "number of entries", 0, SIZE_MAX - 1, &in->entries));
+        GBS_TRY(take_count(words, "number of entries", 0, UINT32_MAX, &in->entries));
 
     if (in->symmetry != GENERAL && in->rows != in->columns)
         return GBS_FAIL_AT(words,

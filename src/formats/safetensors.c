@@ -154,10 +154,10 @@ static gbs_status write_layout(FILE *stream, const void *context)
     const layout *file = context;
     const uint64_t length = gbs_pieces(strlen(file->text), ALIGNMENT) * ALIGNMENT;
 
-    (void)fwrite(&length, LENGTH_BYTES, 1, stream);
-    (void)fprintf(stream, "%-*s", (int)length, file->text);
+    fwrite(&length, LENGTH_BYTES, 1, stream);
+    fprintf(stream, "%-*s", (int)length, file->text);
     for (size_t at = 0; at < file->count; at++)
-        (void)fwrite(file->tensors[at].data, 1, gbs_tensor_bytes(&file->tensors[at]), stream);
+        fwrite(file->tensors[at].data, 1, gbs_tensor_bytes(&file->tensors[at]), stream);
     return GBS_OK;
 }
 

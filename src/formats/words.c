@@ -4,8 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
-
-#define MOST_EXACT_COUNT (UINT64_C(1) << 53) /* a double holds every whole number up to it */
+#include "formats/numerals.h"
 
 static bool is_space(char mark)
 {
@@ -57,15 +56,12 @@ bool gbs_word_to_count(const char *word, size_t *count)
     return digit > word && *digit == '\0';
 }
 
-/* Most sparse data are small counts, which need none of the general parser's care. */
+/* Programs write these formats, so a mark between thousands is a fault. */
 bool gbs_word_to_number(const char *word, double *number)
 {
-    size_t count = 0;
+    const gbs_numeral numeral = gbs_numeral_read(word, '.', number);
 
-    if (!gbs_word_to_count(word, &count) || count > MOST_EXACT_COUNT)
-        return gbs_parse_number(word, number);
-    *number = (double)count;
-    return true;
+    return numeral == GBS_NUMERAL_PLAIN || numeral == GBS_NUMERAL_OTHER;
 }
 
 void gbs_words_set_error(const gbs_words *words, const char *format, ...)

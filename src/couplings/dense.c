@@ -1,0 +1,50 @@
+/* Fields through a dense coupling. */
+#include "couplings/dense.h"
+
+void gbs_dense_push(gbs_values input, bool add, gbs_values values, gbs_lists lists,
+                    gbs_panels weights)
+{
+    const gbs_kernels *cpu = gbs_cpu();
+
+    for (size_t column = 0; column < weights.columns; column += GBS_PANEL) {
+        gbs_tile panel = gbs_panel_at(weights, 0, column);
+        gbs_tile out = gbs_tile_of(input);
+
+        out.data += column;
+        out.width = panel.width;
+        if (values.form == GBS_REALS) {
+            const gbs_tile reals = gbs_tile_of(values);
+
+            panel.rows = reals.width;
+            cpu->multiply(out, add, (gbs_factor){reals.data, reals.stride, 1}, panel);
+        } else {
+            cpu->gather(out, add, lists, panel);
+        }
+    }
+}
+
+void gbs_dense_add_row(float *input, float strength, gbs_panels weights, size_t row)
+{
+    const gbs_kernels *cpu = gbs_cpu();
+
+    for (size_t column = 0; column < weights.columns; column += GBS_PANEL) {
+        const gbs_tile part = gbs_panel_at(weights, row, column);
+
+        cpu->add_row(input + column, strength, part.data, part.width);
+    }
+}
+
+void gbs_dense_mirror_block(const gbs_coupling *coupling, size_t row, size_t column)
+{
+    gbs_tile block = gbs_panel_at(coupling->up, row, column);
+
+    block.rows = gbs_min(block.rows, GBS_PANEL);
+    gbs_cpu()->transpose(gbs_panel_at(coupling->down, column, row), block);
+}
+
+void gbs_dense_mirror(const gbs_coupling *coupling)
+{
+    for (size_t row = 0; row < coupling->up.rows; row += GBS_PANEL)
+        for (size_t column = 0; column < coupling->up.columns; column += GBS_PANEL)
+            gbs_dense_mirror_block(coupling, row, column);
+}

@@ -1,0 +1,108 @@
+/* Outer products. With bits or indices below, a slot's gradient is the sum of the weighted means of
+ * the rows where it is on: the same gather that gives a field, run across the batch. */
+#include "couplings/outer.h"
+
+#include <string.h>
+
+gbs_outer gbs_outer_take(gbs_pool *pool, size_t rows)
+{
+    const gbs_values shape = {GBS_BITS, GBS_PANEL, rows};
+    gbs_outer outer = {.rows_on = gbs_lists_take(pool, shape)};
+
+    outer.rows_on.value = NULL;
+    outer.block.data = gbs_pool_take(pool, GBS_PANEL, GBS_PANEL * sizeof(float));
+    outer.block.stride = GBS_PANEL;
+    return outer;
+}
+
+/* The unit that a slot belongs to. */
+static size_t unit_of(const gbs_units *units, size_t slot)
+{
+    size_t low = 0;
+    size_t high = units->count;
+
+    while (high - low > 1) {
+        const size_t middle = (low + high) / 2;
+
+        if (units->first_slot[middle] <= slot)
+            low = middle;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static void list_indices(gbs_outer *outer, const gbs_units *units, const gbs_outer_term *term)
+{
+    const gbs_lists lists = outer->rows_on;
+    const size_t last = unit_of(units, outer->first_slot + outer->slots - 1);
+
+    for (size_t unit = unit_of(units, outer->first_slot); unit <= last; unit++) {
+        for (size_t row = 0; row < term->values.rows; row++) {
+            const size_t slot = gbs_indices_of(term->values, row)[unit] - outer->first_slot;
+
+            if (slot < outer->slots)
+                lists.index[slot * lists.stride + lists.length[slot]++] = term->first + row;
+        }
+    }
+}
+
+static void list_bits(gbs_outer *outer, const gbs_outer_term *term)
+{
+    const gbs_kernels *cpu = gbs_cpu();
+    const gbs_lists lists = outer->rows_on;
+
+    for (size_t first = 0; first < term->values.rows; first += GBS_PANEL) {
+        uint64_t words[GBS_PANEL] = {0};
+
+        for (size_t row = first; row < gbs_min(first + GBS_PANEL, term->values.rows); row++)
+            words[row - first] = gbs_bits_of(term->values, row)[outer->first_slot / GBS_PANEL];
+        cpu->transpose_bits(words);
+        for (size_t slot = 0; slot < outer->slots; slot++)
+            lists.length[slot] +=
+                cpu->list_bits(lists.index + slot * lists.stride + lists.length[slot], words + slot,
+                               NULL, 1, term->first + first);
+    }
+}
+
+void gbs_outer_begin(gbs_outer *outer, const gbs_units *lower, size_t first_slot,
+                     const gbs_outer_term *terms, size_t term_count)
+{
+    outer->terms = terms;
+    outer->term_count = term_count;
+    outer->first_slot = first_slot;
+    outer->slots = gbs_min(GBS_PANEL, lower->width - first_slot);
+    memset(outer->rows_on.length, 0, GBS_PANEL * sizeof *outer->rows_on.length);
+
+    for (size_t i = 0; i < term_count; i++) {
+        if (terms[i].values.form == GBS_BITS)
+            list_bits(outer, &terms[i]);
+        else if (terms[i].values.form == GBS_INDICES)
+            list_indices(outer, lower, &terms[i]);
+    }
+}
+
+gbs_tile gbs_outer_block(const gbs_outer *outer, gbs_values weighted, size_t column)
+{
+    const gbs_kernels *cpu = gbs_cpu();
+    gbs_tile block = outer->block;
+    gbs_tile panel = gbs_tile_of(weighted);
+
+    block.rows = outer->slots;
+    block.width = gbs_min(GBS_PANEL, gbs_padded(weighted.count) - column);
+    panel.data += column;
+    cpu->gather(block, false, outer->rows_on, panel);
+
+    for (size_t i = 0; i < outer->term_count; i++) {
+        if (outer->terms[i].values.form != GBS_REALS)
+            continue;
+
+        const gbs_tile reals = gbs_tile_of(outer->terms[i].values);
+        const gbs_factor across_rows = {reals.data + outer->first_slot, 1, reals.stride};
+        const gbs_tile means = {panel.data + outer->terms[i].first * panel.stride, reals.rows,
+                                block.width, panel.stride};
+
+        cpu->multiply(block, true, across_rows, means);
+    }
+    return block;
+}

@@ -1,0 +1,33 @@
+/* The gradient of a dense coupling: a sum of outer products of lower values and weighted upper
+ * means. It is made a block at a time, for the optimiser to use while it is in cache. */
+#ifndef GBS_COUPLINGS_OUTER_H
+#define GBS_COUPLINGS_OUTER_H
+
+#include "units/units.h"
+
+/* The lower values of some rows. `first` is where those rows start among the weighted means. */
+typedef struct gbs_outer_term {
+    gbs_values values;
+    size_t first;
+} gbs_outer_term;
+
+/* One thread's view of up to 64 lower slots: for each, the rows in which it is on. */
+typedef struct gbs_outer {
+    const gbs_outer_term *terms;
+    size_t term_count;
+    size_t first_slot, slots;
+    gbs_lists rows_on;
+    gbs_tile block;
+} gbs_outer;
+
+/* Room for terms of at most `rows` rows in all. */
+gbs_outer gbs_outer_take(gbs_pool *pool, size_t rows);
+
+/* Turns to the lower slots from `first_slot` on. */
+void gbs_outer_begin(gbs_outer *outer, const gbs_units *lower, size_t first_slot,
+                     const gbs_outer_term *terms, size_t term_count);
+
+/* Their gradient against the panel of upper slots that starts at `column`. */
+gbs_tile gbs_outer_block(const gbs_outer *outer, gbs_values weighted, size_t column);
+
+#endif

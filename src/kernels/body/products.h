@@ -1,0 +1,154 @@
+/* Matrix products, a panel at a time. Both add their terms in the order of the panel's rows, so a
+ * row of bits gives the same sums as a list and as floats. */
+#ifndef GBS_KERNELS_BODY_PRODUCTS_H
+#define GBS_KERNELS_BODY_PRODUCTS_H
+
+#include "kernels/simd/vector.h"
+
+/* Calls `body` with a constant width, so that its sums live in registers. */
+#define WITH_CONSTANT_WIDTH(width, body, ...)                                                      \
+    do {                                                                                           \
+        if ((width) == 64)                                                                         \
+            body(64, __VA_ARGS__);                                                                 \
+        else if ((width) == 48)                                                                    \
+            body(48, __VA_ARGS__);                                                                 \
+        else if ((width) == 32)                                                                    \
+            body(32, __VA_ARGS__);                                                                 \
+        else                                                                                       \
+            body(16, __VA_ARGS__);                                                                 \
+    } while (0)
+
+INLINE void gather_rows(size_t width, bool scaled, gbs_tile out, bool add, gbs_lists lists,
+                        gbs_tile panel)
+{
+    for (size_t row = 0; row < out.rows; row++) {
+        float *result = out.data + row * out.stride;
+        const size_t start = row * lists.stride;
+        vfloat sums[GBS_PANEL / LANES];
+
+        UNROLL
+        for (size_t v = 0; v < width / LANES; v++)
+            sums[v] = add ? load(result + v * LANES) : splat(0);
+
+        for (size_t entry = start; entry < start + lists.length[row]; entry++) {
+            const float *term = panel.data + lists.index[entry] * panel.stride;
+
+            UNROLL
+            for (size_t v = 0; v < width / LANES; v++)
+                sums[v] = scaled ? fused(splat(lists.value[entry]), load(term + v * LANES), sums[v])
+                                 : sums[v] + load(term + v * LANES);
+        }
+
+        UNROLL
+        for (size_t v = 0; v < width / LANES; v++)
+            store(result + v * LANES, sums[v]);
+    }
+}
+
+static void gather(gbs_tile out, bool add, gbs_lists lists, gbs_tile panel)
+{
+    if (lists.value != NULL)
+        WITH_CONSTANT_WIDTH(out.width, gather_rows, true, out, add, lists, panel);
+    else
+        WITH_CONSTANT_WIDTH(out.width, gather_rows, false, out, add, lists, panel);
+}
+
+/* One block of the product that fits in registers. */
+INLINE void multiply_block(size_t width, size_t rows, gbs_tile out, bool add, gbs_factor factor,
+                           gbs_tile panel)
+{
+    vfloat sums[MULTIPLY_ROWS][MULTIPLY_WIDTH / LANES];
+
+    UNROLL
+    for (size_t row = 0; row < rows; row++) {
+        UNROLL
+        for (size_t v = 0; v < width / LANES; v++)
+            sums[row][v] = add ? load(out.data + row * out.stride + v * LANES) : splat(0);
+    }
+
+    for (size_t k = 0; k < panel.rows; k++) {
+        const float *term = panel.data + k * panel.stride;
+
+        UNROLL
+        for (size_t row = 0; row < rows; row++) {
+            const vfloat by = splat(factor.data[row * factor.row_step + k * factor.depth_step]);
+
+            UNROLL
+            for (size_t v = 0; v < width / LANES; v++)
+                sums[row][v] = fused(by, load(term + v * LANES), sums[row][v]);
+        }
+    }
+
+    UNROLL
+    for (size_t row = 0; row < rows; row++) {
+        UNROLL
+        for (size_t v = 0; v < width / LANES; v++)
+            store(out.data + row * out.stride + v * LANES, sums[row][v]);
+    }
+}
+
+INLINE void multiply_strip(size_t width, gbs_tile out, bool add, gbs_factor factor, gbs_tile panel)
+{
+    while (out.rows > 0 && width <= MULTIPLY_WIDTH) {
+        size_t rows = MULTIPLY_ROWS;
+
+        if (out.rows >= MULTIPLY_ROWS)
+            multiply_block(width, rows, out, add, factor, panel);
+        else if (out.rows >= 2)
+            multiply_block(width, rows = 2, out, add, factor, panel);
+        else
+            multiply_block(width, rows = 1, out, add, factor, panel);
+        out.rows -= rows;
+        out.data += rows * out.stride;
+        factor.data += rows * factor.row_step;
+    }
+}
+
+static void multiply(gbs_tile out, bool add, gbs_factor factor, gbs_tile panel)
+{
+    for (size_t done = 0; done < out.width; done += MULTIPLY_WIDTH) {
+        const size_t width = out.width - done < MULTIPLY_WIDTH ? out.width - done : MULTIPLY_WIDTH;
+
+        WITH_CONSTANT_WIDTH(width, multiply_strip, out, add, factor, panel);
+        out.data += MULTIPLY_WIDTH;
+        panel.data += MULTIPLY_WIDTH;
+    }
+}
+
+/* Zipping the first half of the rows with the second, log2(LANES) times, transposes a square. */
+INLINE void transpose_square(float *out, size_t out_stride, const float *in, size_t in_stride)
+{
+    vfloat rows[LANES];
+
+    UNROLL
+    for (size_t i = 0; i < LANES; i++)
+        rows[i] = load(in + i * in_stride);
+
+    UNROLL
+    for (int round = 0; round < __builtin_ctz(LANES); round++) {
+        vfloat zipped[LANES];
+
+        UNROLL
+        for (size_t i = 0; i < LANES / 2; i++) {
+            zipped[2 * i] = zip_low(rows[i], rows[i + LANES / 2]);
+            zipped[2 * i + 1] = zip_high(rows[i], rows[i + LANES / 2]);
+        }
+        UNROLL
+        for (size_t i = 0; i < LANES; i++)
+            rows[i] = zipped[i];
+    }
+
+    UNROLL
+    for (size_t i = 0; i < LANES; i++)
+        store(out + i * out_stride, rows[i]);
+}
+
+static void transpose(gbs_tile out, gbs_tile in)
+{
+    for (size_t column = 0; column < in.width; column += LANES)
+        for (size_t row = 0; row < in.rows; row += LANES)
+            transpose_square(out.data + column * out.stride + row, out.stride,
+                             in.data + row * in.stride + column, in.stride);
+}
+
+#endif

@@ -1,0 +1,105 @@
+/* Sums and maps over rows of numbers. */
+#ifndef GBS_KERNELS_BODY_ROWS_H
+#define GBS_KERNELS_BODY_ROWS_H
+
+#include <math.h>
+
+#include "kernels/body/bits.h"
+
+enum {
+    /* Units whose factors, each at most 2, fit a float in each of four lanes. */
+    SOFTPLUS_RUN = 448
+};
+
+/* softplus(t) = max(t, 0) + log(1 + e) with e = exp(-|t|). A run of units shares one logarithm, of
+ * the product of their 1 + e. We keep that product less one, so that a tiny e is not lost. */
+INLINE double softplus_run(const gbs_fields *fields, size_t row, size_t first, size_t end)
+{
+    vdouble linear = {0};
+    vfloat excess = splat(0);
+
+    for (size_t unit = first; unit < end; unit += LANES) {
+        const vfloat theta = theta_at(fields, row, unit);
+        const vfloat e = keep(first_bits(end - unit), exponential(minus_magnitude(theta)));
+
+        linear += fold(greater(splat(0), theta));
+        excess = fused(excess, e, excess + e);
+    }
+
+    double lanes[LANES];
+    for (size_t lane = 0; lane < LANES; lane++)
+        lanes[lane] = excess[lane];
+    UNROLL
+    for (size_t half = LANES / 2; half > 0; half /= 2)
+        for (size_t lane = 0; lane < half; lane++)
+            lanes[lane] += lanes[lane + half] + lanes[lane] * lanes[lane + half];
+    return total(linear) + log1p(lanes[0]);
+}
+
+static void add_softplus(double *sums, const gbs_fields *fields)
+{
+    const gbs_fields these = *fields;
+    const size_t count = these.input.width;
+
+    for (size_t row = 0; row < these.input.rows; row++)
+        for (size_t first = 0; first < count; first += SOFTPLUS_RUN)
+            sums[row] += softplus_run(&these, row, first,
+                                      count - first < SOFTPLUS_RUN ? count : first + SOFTPLUS_RUN);
+}
+
+static void exponentials(float *x, size_t count)
+{
+    for (size_t at = 0; at < count; at += LANES)
+        store(x + at, keep(first_bits(count - at), exponential(load(x + at))));
+}
+
+static double dot(const float *row, const float *vector, size_t count)
+{
+    vdouble sums = {0};
+
+    for (size_t at = 0; at < count; at += LANES)
+        sums += fold(load(row + at) * load(vector + at));
+    return total(sums);
+}
+
+static void add_row(float *sums, float weight, const float *row, size_t count)
+{
+    for (size_t at = 0; at < count; at += LANES)
+        store(sums + at, fused(splat(weight), load(row + at), load(sums + at)));
+}
+
+static void scale_row(float *row, float factor, size_t count)
+{
+    for (size_t at = 0; at < count; at += LANES)
+        store(row + at, factor * load(row + at));
+}
+
+/* The compiler vectorises these two. */
+static void add_moments(double *restrict moments, double weight, const float *restrict cells,
+                        size_t count)
+{
+    for (size_t at = 0; at < count; at++) {
+        const double share = isnan(cells[at]) ? 0 : weight;
+        const double x = isnan(cells[at]) ? 0 : cells[at];
+
+        moments[at] += share;
+        moments[count + at] += share * x;
+        moments[2 * count + at] += share * x * x;
+    }
+}
+
+static size_t count_equal(const uint8_t *left, const uint8_t *right, size_t count)
+{
+    size_t equal = 0;
+
+    for (size_t first = 0; first < count; first += GBS_PANEL) {
+        uint8_t in_panel = 0;
+
+        for (size_t at = first; at < first + GBS_PANEL; at++)
+            in_panel += left[at] == right[at];
+        equal += in_panel;
+    }
+    return equal;
+}
+
+#endif

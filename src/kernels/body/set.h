@@ -1,0 +1,29 @@
+/* One set of kernels, over the operations of the file that includes this one. */
+#include "kernels/body/bits.h"
+#include "kernels/body/products.h"
+#include "kernels/body/rows.h"
+#include "kernels/body/step.h"
+
+const gbs_kernels KERNELS = {
+    .name = KERNELS_NAME,
+    .gather = gather,
+    .multiply = multiply,
+    .transpose = transpose,
+    .transpose_bits = transpose_bits,
+    .list_bits = list_bits,
+    .draw_bits = draw_bits,
+    .sigmoid = sigmoid,
+    .add_softplus = add_softplus,
+    .cut_bits = cut_bits,
+    .uniforms = uniforms,
+    .normals = normals,
+    .exponentials = exponentials,
+    .dot_bits = dot_bits,
+    .dot = dot,
+    .add_bits = add_bits,
+    .add_row = add_row,
+    .scale_row = scale_row,
+    .add_moments = add_moments,
+    .count_equal = count_equal,
+    .step = step,
+};

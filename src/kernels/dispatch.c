@@ -1,0 +1,51 @@
+/* Chooses the kernels that suit this processor. */
+#include "kernels/kernels.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "gibbsite.h"
+
+extern const gbs_kernels gbs_kernels_portable, gbs_kernels_avx2, gbs_kernels_avx512;
+
+const gbs_kernels *gbs_kernels_available(size_t index)
+{
+    const gbs_kernels *sets[3];
+    size_t count = 0;
+
+#ifdef GBS_X86_KERNELS
+    if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+        __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"))
+        sets[count++] = &gbs_kernels_avx512;
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+        __builtin_cpu_supports("bmi"))
+        sets[count++] = &gbs_kernels_avx2;
+#endif
+    sets[count++] = &gbs_kernels_portable;
+    return index < count ? sets[index] : NULL;
+}
+
+static const gbs_kernels *choose(void)
+{
+    const char *wanted = getenv("GIBBSITE_KERNELS");
+
+    for (size_t i = 0; wanted != NULL && gbs_kernels_available(i) != NULL; i++)
+        if (strcmp(gbs_kernels_available(i)->name, wanted) == 0)
+            return gbs_kernels_available(i);
+    return gbs_kernels_available(0);
+}
+
+const gbs_kernels *gbs_cpu(void)
+{
+    static const gbs_kernels *_Atomic chosen;
+
+    if (chosen == NULL)
+        chosen = choose();
+    return chosen;
+}
+
+const char *gbs_kernels_name(void)
+{
+    return gbs_cpu()->name;
+}

@@ -1,0 +1,145 @@
+/* The inner loops, compiled once for each instruction set and chosen at run time.
+ *
+ * Kernels allocate nothing. Rows of floats start on a cache line and are padded with zeros to whole
+ * blocks, and rows of bits to whole words. Every output adds its terms in one fixed order. */
+#ifndef GBS_KERNELS_KERNELS_H
+#define GBS_KERNELS_KERNELS_H
+
+#include <stdbool.h>
+
+#include "kernels/random.h"
+
+enum {
+    GBS_BLOCK = 16, /* floats in a cache line, and in the widest vector */
+    GBS_PANEL = 64  /* floats whose sums fit in registers, and bits in a word */
+};
+
+static inline size_t gbs_padded(size_t count)
+{
+    return (count + GBS_BLOCK - 1) / GBS_BLOCK * GBS_BLOCK;
+}
+
+static inline size_t gbs_words(size_t bits)
+{
+    return (bits + GBS_PANEL - 1) / GBS_PANEL;
+}
+
+/* Part of a matrix. Row r starts at data + r * stride. */
+typedef struct gbs_tile {
+    float *data;
+    size_t rows, width, stride;
+} gbs_tile;
+
+/* A sparse matrix. Row r has length[r] entries, from index + r * stride on. */
+typedef struct gbs_lists {
+    uint32_t *index;
+    float *value; /* laid out like `index`, or NULL where every entry is one */
+    uint32_t *length;
+    size_t stride;
+} gbs_lists;
+
+/* A dense matrix in either orientation: entry (r, k) is data[r * row_step + k * depth_step]. */
+typedef struct gbs_factor {
+    const float *data;
+    size_t row_step, depth_step;
+} gbs_factor;
+
+/* The natural parameters of a batch of units: theta = bias + beta * input. */
+typedef struct gbs_fields {
+    const float *bias;
+    gbs_tile input; /* its width counts real units, not padding */
+    float beta;
+} gbs_fields;
+
+/* How a gradient becomes a step uphill. */
+typedef struct gbs_rule {
+    float rate;
+    float momentum;      /* how much of `first` is kept */
+    float square_memory; /* how much of `second` is kept */
+    float l1, l2;
+} gbs_rule;
+
+/* The parameters that one call of `step` changes. Their memories are laid out alike. */
+typedef struct gbs_stepped {
+    gbs_tile values;
+    float *first;  /* momentum, or NULL for plain SGD */
+    float *second; /* Adam's mean square, or NULL for SGD */
+    gbs_tile gradient;
+} gbs_stepped;
+
+/* One side of a centred block of weights (Melchior, Fischer and Wiskott 2016). */
+typedef struct gbs_centre {
+    const float *mean;
+    const float *gradient; /* of this side's biases */
+    float *shift;          /* gains the weights' change times the other side's means */
+} gbs_centre;
+
+typedef struct gbs_kernels {
+    const char *name;
+
+    /* out = lists x panel, or out += that. The panel has out's width, at most GBS_PANEL. */
+    void (*gather)(gbs_tile out, bool add, gbs_lists lists, gbs_tile panel);
+
+    /* The same with a dense factor, as deep as the panel has rows. */
+    void (*multiply)(gbs_tile out, bool add, gbs_factor factor, gbs_tile panel);
+
+    /* Both sides must be whole blocks. */
+    void (*transpose)(gbs_tile out, gbs_tile in);
+
+    /* Transposes 64 x 64 bits in place. */
+    void (*transpose_bits)(uint64_t words[GBS_PANEL]);
+
+    /* Lists `first` plus the place of each bit that is on in `bits` and off in `except` (which may
+     * be NULL), and returns their number. It may scribble on GBS_BLOCK entries past them. */
+    size_t (*list_bits)(uint32_t *list, const uint64_t *bits, const uint64_t *except, size_t words,
+                        uint32_t first);
+
+    /* Bits that are on with probability sigmoid(theta): field, draw and packing in one pass. */
+    void (*draw_bits)(uint64_t *bits, size_t words, const gbs_fields *fields,
+                      const gbs_draws *draws);
+
+    void (*sigmoid)(gbs_tile out, const gbs_fields *fields);
+
+    /* sums[r] += the sum of softplus(theta) over row r. */
+    void (*add_softplus)(double *sums, const gbs_fields *fields);
+
+    /* One row of bits, each on where its grey value exceeds its cut, or one half where `cuts` is
+     * NULL. NaN gives off. */
+    void (*cut_bits)(uint64_t *bits, const float *greys, const float *cuts, size_t count);
+
+    /* One row of draws: uniform in (0, 1), or standard normal. They fill whole panels. */
+    void (*uniforms)(float *out, size_t first, size_t count, const gbs_draws *draws, size_t row);
+    void (*normals)(float *out, size_t first, size_t count, const gbs_draws *draws, size_t row);
+
+    /* x = exp(x), for x <= 0. It fills whole blocks. */
+    void (*exponentials)(float *x, size_t count);
+
+    /* Dot products with a vector, added up in double. */
+    double (*dot_bits)(const uint64_t *bits, const float *vector, size_t count);
+    double (*dot)(const float *row, const float *vector, size_t count);
+
+    /* sums += weight * row. */
+    void (*add_bits)(float *sums, float weight, const uint64_t *bits, size_t count);
+    void (*add_row)(float *sums, float weight, const float *row, size_t count);
+
+    /* row *= factor. */
+    void (*scale_row)(float *row, float factor, size_t count);
+
+    /* Weighted count, sum and sum of squares, `count` of each, over the cells that are not NaN. */
+    void (*add_moments)(double *moments, double weight, const float *cells, size_t count);
+
+    /* The places at which two rows of bytes agree. `count` is a whole number of panels. */
+    size_t (*count_equal)(const uint8_t *left, const uint8_t *right, size_t count);
+
+    /* One step of the optimiser. `sides` is NULL, or the centring of the rows and of the columns.
+     * A row's shift is GBS_BLOCK partial sums. */
+    void (*step)(const gbs_stepped *block, const gbs_rule *rule, const gbs_centre sides[2]);
+} gbs_kernels;
+
+/* The kernels in use. */
+const gbs_kernels *gbs_cpu(void);
+
+/* Set number `index` among those that this processor can run, fastest first, or NULL. */
+const gbs_kernels *gbs_kernels_available(size_t index);
+
+#endif

@@ -1,0 +1,93 @@
+/* Gaussian units with precision g: A(theta) = theta^2 / 2g + log(2 pi / g) / 2. */
+#include "units/special.h"
+#include "units/strips.h"
+
+static double log_normaliser(const gbs_unit *unit)
+{
+    return 0.5 * (unit->own[0] * unit->own[0] / unit->own[1] + log(2 * M_PI / unit->own[1]));
+}
+
+static double variance(const gbs_unit *unit)
+{
+    return 1 / unit->own[1];
+}
+
+static void expect(const gbs_unit *unit, double means[GBS_MOST_OWN])
+{
+    means[0] = unit->own[0] / unit->own[1];
+    means[1] = -0.5 * (means[0] * means[0] + variance(unit));
+}
+
+static double draw(const gbs_unit *unit, gbs_stream *stream)
+{
+    return unit->own[0] / unit->own[1] + gbs_stream_normal(stream) / sqrt(unit->own[1]);
+}
+
+static void start(gbs_unit *unit, double mean, double spread)
+{
+    unit->own[0] = mean / spread;
+    unit->own[1] = 1 / spread;
+}
+
+static void add_log_normalisers(const gbs_units *units, const gbs_fields *fields, double *sums)
+{
+    const float *log_precision = units->own + units->stride;
+
+    for (size_t unit = 0; unit < units->count; unit++) {
+        const double half_variance = 0.5 * exp(-(double)log_precision[unit]);
+        const double constant = 0.5 * (log(2 * M_PI) - log_precision[unit]);
+
+        for (size_t row = 0; row < fields->input.rows; row++) {
+            const double input = fields->input.data[row * fields->input.stride + unit];
+            const double theta = fields->bias[unit] + fields->beta * input;
+
+            sums[row] += theta * theta * half_variance + constant;
+        }
+    }
+}
+
+/* The mean, plus noise where there are draws. */
+static void samples(const gbs_units *units, const gbs_fields *fields, const gbs_draws *draws,
+                    gbs_values out)
+{
+    const float beta = fields->beta;
+
+    for (gbs_range strip = {0}; gbs_next_strip(&strip, units->count);) {
+        const float *bias = fields->bias + strip.first;
+        float deviation[GBS_STRIP];
+        float noise[GBS_STRIP];
+
+        for (size_t i = 0; i < strip.count; i++) {
+            deviation[i] = expf(-0.5F * units->own[units->stride + strip.first + i]);
+            noise[i] = 0;
+        }
+        for (size_t row = 0; row < fields->input.rows; row++) {
+            const float *input = fields->input.data + row * fields->input.stride + strip.first;
+            float *x = gbs_reals_of(out, row) + strip.first;
+
+            if (draws != NULL)
+                gbs_cpu()->normals(noise, strip.first, strip.count, draws, row);
+            for (size_t i = 0; i < strip.count; i++)
+                x[i] = ((bias[i] + beta * input[i]) * deviation[i] + noise[i]) * deviation[i];
+        }
+    }
+}
+
+static void means(const gbs_units *units, const gbs_fields *fields, gbs_values out)
+{
+    samples(units, fields, NULL, out);
+}
+
+static const gbs_law law = {log_normaliser, expect, variance, draw, start, gbs_precision_statistic};
+
+const gbs_kind gbs_gaussian = {
+    .name = "gaussian",
+    .form = GBS_REALS,
+    .support = GBS_LINE,
+    .own_count = 2,
+    .own = {{"bias"}, GBS_LOG_PRECISION("log_precision")},
+    .law = &law,
+    .add_log_normaliser = add_log_normalisers,
+    .mean = means,
+    .sample = samples,
+};

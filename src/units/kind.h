@@ -1,0 +1,107 @@
+/* Unit kinds. Each is one exponential family, in one file, with one line in registry.c.
+ *
+ * A unit's own energy is -(bias x + sum over k of own[k] T[k](x) + log base(x)). Its neighbours add
+ * an input to the bias, which makes its natural parameter theta. */
+#ifndef GBS_UNITS_KIND_H
+#define GBS_UNITS_KIND_H
+
+#include "units/values.h"
+
+enum {
+    GBS_MOST_OWN = 4,          /* parameters of one unit, its bias included */
+    GBS_MOST_CATEGORIES = 4096 /* of one unit, whose probabilities must fit on the stack */
+};
+
+typedef struct gbs_kind gbs_kind;
+
+/* A group of units of one kind, with their own parameters. A view, passed by pointer. */
+typedef struct gbs_units {
+    const gbs_kind *kind;
+    size_t count;
+    size_t width;               /* slots */
+    size_t stride;              /* the width, padded */
+    const uint32_t *levels;     /* how many values each unit has, where they are finite */
+    const uint32_t *first_slot; /* of each unit, and then the width */
+    float *own;                 /* kind->own_count x stride; the first row is the bias */
+} gbs_units;
+
+/* One unit as its law sees it: own[0] is theta, and none is a logarithm. */
+typedef struct gbs_unit {
+    double own[GBS_MOST_OWN];
+    uint32_t levels;
+} gbs_unit;
+
+/* A family of single numbers, in double. units.c makes every batch operation from it. */
+typedef struct gbs_law {
+    double (*log_normaliser)(const gbs_unit *unit);
+
+    /* The mean of each statistic, the first of which is x. */
+    void (*expect)(const gbs_unit *unit, double means[GBS_MOST_OWN]);
+
+    double (*variance)(const gbs_unit *unit);
+    double (*draw)(const gbs_unit *unit, gbs_stream *stream);
+
+    /* Sets the parameters of a unit without neighbours, to come near these moments. */
+    void (*start)(gbs_unit *unit, double mean, double variance);
+
+    /* The statistics after x itself. NULL where there are none. */
+    void (*statistics)(double x, double statistics[GBS_MOST_OWN]);
+
+    /* NULL where the base measure is one. */
+    double (*log_base)(const gbs_unit *unit, double x);
+} gbs_law;
+
+typedef enum gbs_support {
+    GBS_FINITE,    /* `levels` values, from `lowest` on, `spacing` apart */
+    GBS_COUNTS,    /* 0, 1, 2, ... */
+    GBS_HALF_LINE, /* x >= 0 */
+    GBS_LINE
+} gbs_support;
+
+typedef struct gbs_own {
+    const char *name;
+    bool is_log; /* the logarithm is stored and learnt, and kept from least to most */
+    float least, most;
+} gbs_own;
+
+struct gbs_kind {
+    const char *name;
+    gbs_form form;
+    gbs_support support;
+    int lowest, spacing;
+    uint32_t levels; /* 0 where the data or an option says */
+
+    size_t own_count;
+    gbs_own own[GBS_MOST_OWN];
+
+    /* NULL for a kind with several slots a unit, which must give each operation below itself. */
+    const gbs_law *law;
+
+    /* Faster ways to do the operations of units.h. NULL leaves one to the law. */
+    void (*add_log_normaliser)(const gbs_units *units, const gbs_fields *fields, double *sums);
+    void (*mean)(const gbs_units *units, const gbs_fields *fields, gbs_values means);
+    void (*sample)(const gbs_units *units, const gbs_fields *fields, const gbs_draws *draws,
+                   gbs_values values);
+};
+
+/* Kind number `index`, or NULL past the last. Groups are laid out in this order. */
+const gbs_kind *gbs_kind_at(size_t index);
+
+/* The kind of this name. `where` starts the message if there is none. */
+gbs_status gbs_kind_named(const char *name, const char *where, const gbs_kind **kind);
+
+/* The kinds that data is taken for when nobody says otherwise. */
+extern const gbs_kind gbs_binary, gbs_spin, gbs_categorical, gbs_gaussian;
+
+static inline bool gbs_is_continuous(const gbs_kind *kind)
+{
+    return kind->support == GBS_HALF_LINE || kind->support == GBS_LINE;
+}
+
+/* Value number `level` of a kind with countably many. For a categorical unit, its category. */
+static inline double gbs_level_value(const gbs_kind *kind, size_t level)
+{
+    return kind->lowest + kind->spacing * (double)level;
+}
+
+#endif

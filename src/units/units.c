@@ -1,0 +1,258 @@
+/* Batch operations on units: the kind's own where it has one, and otherwise a loop over its law. */
+#include "units/units.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "units/special.h"
+
+gbs_units gbs_units_take(gbs_pool *pool, const gbs_kind *kind, size_t count, const uint32_t *levels)
+{
+    uint32_t *own_levels = gbs_pool_take(pool, count, sizeof *own_levels);
+    uint32_t *first_slot = gbs_pool_take(pool, count + 1, sizeof *first_slot);
+    gbs_units units = {kind, count, .levels = own_levels, .first_slot = first_slot};
+
+    if (pool->failed)
+        return units;
+    for (size_t unit = 0; unit < count; unit++) {
+        own_levels[unit] = kind->levels > 0 || levels == NULL ? kind->levels : levels[unit];
+        units.width += kind->form == GBS_INDICES ? own_levels[unit] : 1;
+        first_slot[unit + 1] = (uint32_t)units.width;
+    }
+    units.stride = gbs_padded(units.width);
+    return units;
+}
+
+gbs_unit gbs_unit_at(const gbs_units *units, size_t index)
+{
+    gbs_unit unit = {.levels = units->levels[index]};
+
+    for (size_t k = 0; k < units->kind->own_count; k++) {
+        const double stored = units->own[k * units->stride + index];
+
+        unit.own[k] = units->kind->own[k].is_log ? exp(stored) : stored;
+    }
+    return unit;
+}
+
+static double theta_at(const gbs_fields *fields, size_t row, size_t unit)
+{
+    return fields->bias[unit] +
+           (double)fields->beta * fields->input.data[row * fields->input.stride + unit];
+}
+
+void gbs_units_add_log_normaliser(const gbs_units *units, const gbs_fields *fields, double *sums)
+{
+    if (units->kind->add_log_normaliser != NULL) {
+        units->kind->add_log_normaliser(units, fields, sums);
+        return;
+    }
+    for (size_t index = 0; index < units->count; index++) {
+        gbs_unit unit = gbs_unit_at(units, index);
+
+        for (size_t row = 0; row < fields->input.rows; row++) {
+            unit.own[0] = theta_at(fields, row, index);
+            sums[row] += units->kind->law->log_normaliser(&unit);
+        }
+    }
+}
+
+void gbs_units_mean(const gbs_units *units, const gbs_fields *fields, gbs_values means)
+{
+    if (units->kind->mean != NULL) {
+        units->kind->mean(units, fields, means);
+        return;
+    }
+    for (size_t index = 0; index < units->count; index++) {
+        gbs_unit unit = gbs_unit_at(units, index);
+
+        for (size_t row = 0; row < fields->input.rows; row++) {
+            double expected[GBS_MOST_OWN];
+
+            unit.own[0] = theta_at(fields, row, index);
+            units->kind->law->expect(&unit, expected);
+            gbs_reals_of(means, row)[index] = (float)expected[0];
+        }
+    }
+}
+
+void gbs_units_sample(const gbs_units *units, const gbs_fields *fields, const gbs_draws *draws,
+                      gbs_values values)
+{
+    if (units->kind->sample != NULL && values.form == units->kind->form) {
+        units->kind->sample(units, fields, draws, values);
+        return;
+    }
+    for (size_t index = 0; index < units->count; index++) {
+        gbs_unit unit = gbs_unit_at(units, index);
+
+        for (size_t row = 0; row < fields->input.rows; row++) {
+            gbs_stream stream = gbs_stream_at(draws, row, index);
+
+            unit.own[0] = theta_at(fields, row, index);
+            gbs_units_set(units, values, row, index, units->kind->law->draw(&unit, &stream));
+        }
+    }
+}
+
+/* What the parameters after the bias, and the base measure, add to -energy. */
+static double further_terms(const gbs_kind *kind, const gbs_unit *unit, double x)
+{
+    double statistics[GBS_MOST_OWN] = {0};
+    double sum = kind->law->log_base != NULL ? kind->law->log_base(unit, x) : 0;
+
+    if (kind->own_count > 1)
+        kind->law->statistics(x, statistics);
+    for (size_t k = 1; k < kind->own_count; k++)
+        sum += unit->own[k] * statistics[k];
+    return sum;
+}
+
+void gbs_units_subtract_energy(const gbs_units *units, gbs_values values, double *sums)
+{
+    const gbs_kind *kind = units->kind;
+
+    if (kind->law == NULL || (kind->own_count == 1 && kind->law->log_base == NULL)) {
+        for (size_t row = 0; row < values.rows; row++)
+            sums[row] += gbs_values_dot(values, row, units->own);
+        return;
+    }
+    for (size_t index = 0; index < units->count; index++) {
+        const gbs_unit unit = gbs_unit_at(units, index);
+
+        for (size_t row = 0; row < values.rows; row++) {
+            const double x = gbs_units_get(units, values, row, index);
+
+            sums[row] += unit.own[0] * x + further_terms(kind, &unit, x);
+        }
+    }
+}
+
+double gbs_unit_energy(const gbs_units *units, size_t unit, double value)
+{
+    if (units->kind->law == NULL)
+        return -units->own[units->first_slot[unit] + (size_t)value];
+
+    const gbs_unit one = gbs_unit_at(units, unit);
+    return -one.own[0] * value - further_terms(units->kind, &one, value);
+}
+
+double gbs_unit_log_normaliser(const gbs_units *units, size_t unit)
+{
+    if (units->kind->law == NULL) {
+        gbs_log_sum sum = gbs_empty_log_sum();
+
+        for (size_t level = 0; level < units->levels[unit]; level++)
+            gbs_log_sum_add(&sum, -gbs_unit_energy(units, unit, (double)level));
+        return gbs_log_sum_value(sum);
+    }
+
+    const gbs_unit one = gbs_unit_at(units, unit);
+    return units->kind->law->log_normaliser(&one);
+}
+
+/* A stored logarithm's gradient is its parameter times the parameter's gradient. */
+static void add_gradient(const gbs_units *units, size_t index, const gbs_unit *unit,
+                         const double sums[GBS_MOST_OWN], float *gradient)
+{
+    for (size_t k = 1; k < units->kind->own_count; k++)
+        gradient[k * units->stride + index] +=
+            (float)(units->kind->own[k].is_log ? unit->own[k] * sums[k] : sums[k]);
+}
+
+void gbs_units_gradient_at(const gbs_units *units, gbs_range part, gbs_values values,
+                           const float *weights, float *gradient)
+{
+    for (size_t index = part.first; index < part.first + part.count; index++) {
+        const gbs_unit unit = gbs_unit_at(units, index);
+        double sums[GBS_MOST_OWN] = {0};
+        double statistics[GBS_MOST_OWN] = {0};
+
+        for (size_t row = 0; row < values.rows; row++) {
+            units->kind->law->statistics(gbs_reals_of(values, row)[index], statistics);
+            for (size_t k = 1; k < units->kind->own_count; k++)
+                sums[k] += weights[row] * statistics[k];
+        }
+        add_gradient(units, index, &unit, sums, gradient);
+    }
+}
+
+void gbs_units_gradient_under(const gbs_units *units, gbs_range part, const gbs_fields *fields,
+                              const float *weights, float *gradient)
+{
+    for (size_t index = part.first; index < part.first + part.count; index++) {
+        gbs_unit unit = gbs_unit_at(units, index);
+        double sums[GBS_MOST_OWN] = {0};
+        double means[GBS_MOST_OWN] = {0};
+
+        for (size_t row = 0; row < fields->input.rows; row++) {
+            unit.own[0] = theta_at(fields, row, index);
+            units->kind->law->expect(&unit, means);
+            for (size_t k = 1; k < units->kind->own_count; k++)
+                sums[k] += weights[row] * means[k];
+        }
+        add_gradient(units, index, &unit, sums, gradient);
+    }
+}
+
+static float stored_form(const gbs_own *own, double value)
+{
+    return own->is_log ? fminf(own->most, fmaxf(own->least, (float)log(value))) : (float)value;
+}
+
+void gbs_units_start(const gbs_units *units, size_t unit, double mean, double variance)
+{
+    gbs_unit one = {.levels = units->levels[unit]};
+
+    units->kind->law->start(&one, mean, variance);
+    for (size_t k = 0; k < units->kind->own_count; k++)
+        units->own[k * units->stride + unit] = stored_form(&units->kind->own[k], one.own[k]);
+}
+
+/* With every stored parameter at zero, a finite unit has no bias and an unbounded one is of order
+ * one. */
+void gbs_units_start_broad(const gbs_units *units)
+{
+    memset(units->own, 0, units->kind->own_count * units->stride * sizeof *units->own);
+}
+
+double gbs_units_spread(const gbs_units *units)
+{
+    double sum = 0;
+
+    for (size_t index = 0; units->kind->law != NULL && index < units->count; index++) {
+        const gbs_unit unit = gbs_unit_at(units, index);
+
+        sum += units->kind->law->variance(&unit);
+    }
+    return sqrt(fmax(1, sum / (double)units->count));
+}
+
+void gbs_units_constrain(const gbs_units *units)
+{
+    for (size_t k = 1; k < units->kind->own_count; k++) {
+        const gbs_own *own = &units->kind->own[k];
+        float *values = units->own + k * units->stride;
+
+        for (size_t unit = 0; own->is_log && unit < units->count; unit++) {
+            if (values[unit] < own->least)
+                values[unit] = own->least;
+            if (values[unit] > own->most)
+                values[unit] = own->most;
+        }
+    }
+}
+
+void gbs_units_interpolate(const gbs_units *units, const float *from, const float *to, float beta)
+{
+    for (size_t k = 0; k < units->kind->own_count; k++) {
+        const size_t start = k * units->stride;
+
+        if (units->kind->own[k].is_log)
+            for (size_t at = start; at < start + units->width; at++)
+                units->own[at] = logf((1 - beta) * expf(from[at]) + beta * expf(to[at]));
+        else
+            for (size_t at = start; at < start + units->width; at++)
+                units->own[at] = (1 - beta) * from[at] + beta * to[at];
+    }
+}

@@ -1,0 +1,82 @@
+/* What can be asked of a group of units, a batch at a time, whatever their kind. */
+#ifndef GBS_UNITS_UNITS_H
+#define GBS_UNITS_UNITS_H
+
+#include "units/kind.h"
+
+/* A group without parameters. `levels` may be NULL for a kind that needs none. */
+gbs_units gbs_units_take(gbs_pool *pool, const gbs_kind *kind, size_t count,
+                         const uint32_t *levels);
+
+/* Unit number `index` of a kind with a law, with its bias for theta. */
+gbs_unit gbs_unit_at(const gbs_units *units, size_t index);
+
+/* One unit's value in one row. That of a categorical unit is its category. */
+static inline double gbs_units_get(const gbs_units *units, gbs_values values, size_t row,
+                                   size_t unit)
+{
+    if (values.form == GBS_BITS)
+        return gbs_bit(gbs_bits_of(values, row), unit);
+    if (values.form == GBS_INDICES)
+        return gbs_indices_of(values, row)[unit] - units->first_slot[unit];
+    return gbs_reals_of(values, row)[unit];
+}
+
+static inline void gbs_units_set(const gbs_units *units, gbs_values values, size_t row, size_t unit,
+                                 double value)
+{
+    if (values.form == GBS_BITS)
+        gbs_set_bit(gbs_bits_of(values, row), unit, value != 0);
+    else if (values.form == GBS_INDICES)
+        gbs_indices_of(values, row)[unit] = units->first_slot[unit] + (uint32_t)value;
+    else
+        gbs_reals_of(values, row)[unit] = (float)value;
+}
+
+/* The slot that a unit's value acts through, and with what strength. */
+static inline size_t gbs_units_slot(const gbs_units *units, size_t unit, double value,
+                                    float *strength)
+{
+    const bool is_index = units->kind->form == GBS_INDICES;
+
+    *strength = is_index ? 1 : (float)value;
+    return units->first_slot[unit] + (is_index ? (size_t)value : 0);
+}
+
+/* sums[row] += the sum of A(theta) over the row's units. */
+void gbs_units_add_log_normaliser(const gbs_units *units, const gbs_fields *fields, double *sums);
+
+void gbs_units_mean(const gbs_units *units, const gbs_fields *fields, gbs_values means);
+void gbs_units_sample(const gbs_units *units, const gbs_fields *fields, const gbs_draws *draws,
+                      gbs_values values);
+
+/* sums[row] -= the own energy of the row's values. */
+void gbs_units_subtract_energy(const gbs_units *units, gbs_values values, double *sums);
+
+/* One unit without its neighbours: its own energy at `value`, and its log-normaliser. */
+double gbs_unit_energy(const gbs_units *units, size_t unit, double value);
+double gbs_unit_log_normaliser(const gbs_units *units, size_t unit);
+
+/* Adds the weighted gradient of -energy to `gradient`, which is laid out like units->own, for the
+ * parameters after the bias and the units in `part`: at these values, or averaged under fields. */
+void gbs_units_gradient_at(const gbs_units *units, gbs_range part, gbs_values values,
+                           const float *weights, float *gradient);
+void gbs_units_gradient_under(const gbs_units *units, gbs_range part, const gbs_fields *fields,
+                              const float *weights, float *gradient);
+
+/* Sets a unit with a law so that, without neighbours, it comes near these moments. */
+void gbs_units_start(const gbs_units *units, size_t unit, double mean, double variance);
+
+/* Sets every unit to be broad: uniform where it has finitely many values. */
+void gbs_units_start_broad(const gbs_units *units);
+
+/* The units' typical standard deviation without neighbours, but at least one. */
+double gbs_units_spread(const gbs_units *units);
+
+/* Brings the parameters that have bounds back inside them. */
+void gbs_units_constrain(const gbs_units *units);
+
+/* own = (1 - beta) from + beta to, in natural parameters. */
+void gbs_units_interpolate(const gbs_units *units, const float *from, const float *to, float beta);
+
+#endif

@@ -1,0 +1,91 @@
+/* The values of one group of units, in each row of a batch. */
+#ifndef GBS_UNITS_VALUES_H
+#define GBS_UNITS_VALUES_H
+
+#include "base/memory.h"
+#include "base/parallel.h"
+#include "kernels/kernels.h"
+
+/* A slot is what a weight attaches to: a unit, or one category of a categorical unit. */
+typedef enum gbs_form {
+    GBS_BITS,    /* a bit for each unit */
+    GBS_INDICES, /* for each unit, the number of its one slot that is on */
+    GBS_REALS    /* a float for each slot; means always take this form */
+} gbs_form;
+
+/* A view, passed by value. */
+typedef struct gbs_values {
+    gbs_form form;
+    size_t rows;
+    size_t count;  /* bits, indices or floats in a row */
+    size_t stride; /* bytes from one row to the next */
+    char *data;
+} gbs_values;
+
+/* Zeroed rows. `data` is NULL if the pool has failed. */
+gbs_values gbs_values_take(gbs_pool *pool, gbs_form form, size_t rows, size_t count);
+
+static inline gbs_values gbs_values_slice(gbs_values values, gbs_range rows)
+{
+    if (values.data != NULL)
+        values.data += rows.first * values.stride;
+    values.rows = rows.count;
+    return values;
+}
+
+static inline uint64_t *gbs_bits_of(gbs_values values, size_t row)
+{
+    return (uint64_t *)(void *)(values.data + row * values.stride);
+}
+
+static inline uint32_t *gbs_indices_of(gbs_values values, size_t row)
+{
+    return (uint32_t *)(void *)(values.data + row * values.stride);
+}
+
+static inline float *gbs_reals_of(gbs_values values, size_t row)
+{
+    return (float *)(void *)(values.data + row * values.stride);
+}
+
+static inline gbs_tile gbs_tile_of(gbs_values reals)
+{
+    return (gbs_tile){gbs_reals_of(reals, 0), reals.rows, reals.count,
+                      reals.stride / sizeof(float)};
+}
+
+static inline bool gbs_bit(const uint64_t *bits, size_t at)
+{
+    return bits[at / GBS_PANEL] >> at % GBS_PANEL & 1;
+}
+
+static inline void gbs_set_bit(uint64_t *bits, size_t at, bool on)
+{
+    const uint64_t bit = (uint64_t)1 << at % GBS_PANEL;
+
+    bits[at / GBS_PANEL] = (bits[at / GBS_PANEL] & ~bit) | (on ? bit : 0);
+}
+
+/* Copies from.rows rows, between values of one shape. */
+void gbs_values_copy(gbs_values to, gbs_values from);
+
+/* The same, for the units whose bit is on in `chosen`. */
+void gbs_values_copy_where(gbs_values to, gbs_values from, gbs_values chosen);
+
+/* sums[slot] += weights[row] * value, over the rows. NULL weights are ones. */
+void gbs_values_add_up(float *sums, gbs_values values, const float *weights);
+
+/* The sum over one row's slots of value * vector[slot]. */
+double gbs_values_dot(gbs_values values, size_t row, const float *vector);
+
+/* Room to list the changes of bits or indices. Reals get none. */
+gbs_lists gbs_lists_take(gbs_pool *pool, gbs_values values);
+gbs_lists gbs_lists_from(gbs_lists lists, size_t first_row);
+
+/* Lists the slots that are on, in the room that `lists` gives. */
+gbs_lists gbs_list_active(gbs_lists lists, gbs_values values);
+
+/* Lists the slots that came on (+1) or went off (-1) since `before`. */
+gbs_lists gbs_list_changes(gbs_lists lists, gbs_values values, gbs_values before);
+
+#endif

@@ -37,6 +37,9 @@ static void warn_of_stray_word(const gbs_table *table, const gbs_dialect *dialec
         gbs_format(flag, sizeof flag, "--decimal %s", has_commas ? "point" : "comma");
     else
         gbs_format(flag, sizeof flag, "--missing \"%.60s\"", word);
+    if (row == 0 && dialect->header.count > 0)
+        gbs_append(flag, sizeof flag, ", or --skip-lines %zu if the header is on this line",
+                   (size_t)table->lines[0] - 1);
     gbs_warn(dialect->options,
              "%s: \"%.60s\" is not a number, so the whole column is read as labels; correct it, or "
              "add %s",

@@ -149,15 +149,17 @@ static bool read_digits(reader *self, const gbs_line *line)
 
 static const char *ragged_remedy(const reader *self, const gbs_record *record)
 {
-    const gbs_dialect *dialect = &self->dialect;
+    const size_t width = self->dialect.width;
+    const bool by_commas = self->records.separator == ',';
 
-    if (self->records.separator == ',' && record->count > dialect->width)
+    if (by_commas && gbs_max(width, record->count) == 2)
+        return "correct the row, or for one column with commas in it, add --decimal comma or "
+               "--separator tab";
+    if (by_commas && record->count > width)
         return "correct the row, and quote any cell that holds a comma";
-    if (self->table->rows <= 1)
-        return "correct the row, or give --skip-lines for a title, or the right --separator";
-    return record->count < dialect->width
-               ? "complete the row, with NA for a missing cell, and check that the file is whole"
-               : "correct the row, or give the right --separator";
+    if (record->count < width && self->table->rows > 1)
+        return "complete the row, with NA for a missing cell, and check that the file is whole";
+    return "correct the row, or give --skip-lines for a title, or the right --separator";
 }
 
 static gbs_status check_width(const reader *self, const gbs_record *record)
@@ -168,12 +170,9 @@ static gbs_status check_width(const reader *self, const gbs_record *record)
 
     if (record->count == dialect->width || is_padded)
         return GBS_OK;
-    return GBS_FAIL(GBS_ERROR_DATA, "%s, line %zu: has %zu cell%s, but line %zu has %zu; %s%s",
+    return GBS_FAIL(GBS_ERROR_DATA, "%s, line %zu: has %zu cell%s, but line %zu has %zu; %s",
                     dialect->origin, record->line, record->count, gbs_plural(record->count),
-                    dialect->width_line, dialect->width, ragged_remedy(self, record),
-                    self->records.separator == ',' && dialect->width + record->count == 3
-                        ? " (or add --decimal comma, for one column of such numbers)"
-                        : "");
+                    dialect->width_line, dialect->width, ragged_remedy(self, record));
 }
 
 static gbs_status read_record(reader *self, const gbs_record *record)

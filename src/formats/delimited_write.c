@@ -134,6 +134,18 @@ static const char *hole_in_row(const writer *self)
     return MISSING_MARK;
 }
 
+/* Whether the first row starts 0, 1, 2 with no header above it, and so would pass for one. */
+static bool passes_for_header(const gbs_table *table)
+{
+    if (table->names != NULL || table->labels != NULL || table->rows < 2 ||
+        (table->type == GBS_CELLS_BYTE && table->columns <= 2))
+        return false;
+    for (size_t column = 0; column < table->columns; column++)
+        if (gbs_table_number(table, 0, column) != (double)column)
+            return false;
+    return true;
+}
+
 static gbs_status put_cell(writer *self, size_t row, size_t column, const char *hole)
 {
     const gbs_table *table = self->table;
@@ -150,15 +162,18 @@ static gbs_status put_cell(writer *self, size_t row, size_t column, const char *
 static gbs_status put_row(writer *self, size_t row)
 {
     const gbs_table *table = self->table;
+    const bool needs_point = row == 0 && passes_for_header(table);
 
-    if (put_digits(self, row))
+    if (needs_point)
+        GBS_TRY(put_label(self, "0.0"));
+    else if (put_digits(self, row))
         return GBS_OK;
     if (self->has_index)
         GBS_TRY(put_label(self, table->row_names[row] != NULL ? table->row_names[row] : ""));
 
     gbs_table_get_row(table, row, self->numbers);
     const char *hole = hole_in_row(self);
-    for (size_t column = 0; column < table->columns; column++)
+    for (size_t column = needs_point ? 1 : 0; column < table->columns; column++)
         GBS_TRY(put_cell(self, row, column, hole));
     return GBS_OK;
 }

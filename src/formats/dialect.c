@@ -3,6 +3,10 @@
 
 #include <string.h>
 
+enum {
+    ROWS_PER_ODD_ROW = 10 /* a table has few ragged rows, while phrases vary more in length */
+};
+
 /* A tie goes to the earlier: commas stand inside cells more often than semicolons or tabs do. */
 static const char punctuation[] = "\t;,|";
 
@@ -154,14 +158,17 @@ static bool is_better(const trial *rival, const trial *best)
 static bool spaces_win(const trial *spaces, const trial *best)
 {
     const size_t odd_rows = spaces->rows - spaces->agreeing;
-    const size_t tolerated = spaces->rows / 10;
+    const size_t tolerated = spaces->rows / ROWS_PER_ODD_ROW;
+    const bool mostly_numbers = spaces->numbers > spaces->later_labels;
 
+    if (splits_most_rows(best) && spaces->agreeing > best->agreeing)
+        return mostly_numbers;
     if (splits_most_rows(best))
-        return spaces->agreeing >= best->agreeing && spaces->later_labels == 0 &&
+        return spaces->agreeing == best->agreeing && spaces->later_labels == 0 &&
                best->later_labels > 0;
     if (spaces->numbers == 0)
         return spaces->agreeing > 0 && spaces->first_agrees && odd_rows <= tolerated;
-    return spaces->numbers > spaces->later_labels || odd_rows <= tolerated + 1;
+    return mostly_numbers || odd_rows <= tolerated + 1;
 }
 
 /* Whether the file is one column such as "mass", "3,5", "12,25", rather than two of integers. */
@@ -180,7 +187,7 @@ static bool is_column_of_decimals(const gbs_options *options, const gbs_records 
         if (is_label && (named || beyond_bits || strpbrk(text, punctuation) != NULL))
             return false;
         named |= is_label;
-        beyond_bits |= !is_label && strpbrk(text, "23456789") != NULL;
+        beyond_bits |= strchr(text, ',') != NULL && strpbrk(text, "23456789") != NULL;
     }
     return options->decimal == GBS_DECIMAL_COMMA ||
            (options->decimal == GBS_DECIMAL_AUTO && named && beyond_bits);
@@ -280,6 +287,27 @@ static void weigh_cell(const char *text, size_t line, decimal_evidence *evidence
     }
 }
 
+/* A column that is mostly words from its first number on says nothing of how numbers are written.
+ */
+static void weigh_column(const gbs_dialect *dialect, size_t column, decimal_evidence *evidence)
+{
+    const gbs_excerpt *excerpt = &dialect->excerpt;
+    decimal_evidence with_column = *evidence;
+    size_t numbers = 0;
+    size_t words = 0;
+
+    for (size_t row = 0; row < excerpt->count; row++) {
+        const char *text = gbs_field_text(&excerpt->rows[row], column);
+        const gbs_cell_kind kind = kind_under_either_mark(dialect->options, text);
+
+        numbers += kind == GBS_CELL_NUMBER;
+        words += kind == GBS_CELL_LABEL && numbers > 0;
+        weigh_cell(text, excerpt->rows[row].line, &with_column);
+    }
+    if (numbers >= words)
+        *evidence = with_column;
+}
+
 static void choose_mark(gbs_dialect *dialect, char mark, const witnesses *doubtful)
 {
     dialect->notation.decimal_mark = mark;
@@ -294,16 +322,14 @@ static void choose_mark(gbs_dialect *dialect, char mark, const witnesses *doubtf
 gbs_status gbs_find_decimal_mark(gbs_dialect *dialect, char separator)
 {
     const int option = dialect->options->decimal;
-    const gbs_excerpt *excerpt = &dialect->excerpt;
     decimal_evidence seen = {0};
 
     dialect->notation.missing = dialect->options->missing;
     dialect->notation.decimal_mark = option == GBS_DECIMAL_COMMA ? ',' : '.';
     if (option != GBS_DECIMAL_AUTO)
         return GBS_OK;
-    for (const gbs_record *row = excerpt->rows; row < excerpt->rows + excerpt->count; row++)
-        for (size_t column = 0; column < row->count; column++)
-            weigh_cell(row->fields[column].text, row->line, &seen);
+    for (size_t column = 0; column < dialect->excerpt.usual_width; column++)
+        weigh_column(dialect, column, &seen);
 
     if (seen.comma.count > seen.point.count)
         choose_mark(dialect, ',', seen.unsure_point.count > 0 ? &seen.unsure_point : &seen.comma);

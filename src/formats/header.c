@@ -8,6 +8,7 @@
 enum {
     CLEAR_MAJORITY = 4, /* votes for each one against: a real row may hold a rare label or two */
     SURE_COUNTING = 4,  /* rows of data seldom run 0, 1, 2, 3, but often 0, 1 */
+    SURE_FRACTIONS = 8, /* this many numbers, none of them spelt as an integer, are no chance */
     FIRST_YEAR = 1800,
     LAST_YEAR = 2100
 };
@@ -23,6 +24,8 @@ typedef struct column_profile {
 
 typedef struct ballot {
     size_t header, data;
+    size_t numbers; /* which count for data, unless together they pass for names */
+    size_t standing_out;
 } ballot;
 
 static bool is_integer(const char *text)
@@ -106,14 +109,6 @@ static bool has_numbered_names(const gbs_dialect *dialect, const gbs_record *row
     return (has_word && counting_length(dialect, row, 1) > 2) || lists_years(dialect, row);
 }
 
-static void vote_on_number(const gbs_field *field, const column_profile *below, ballot *votes)
-{
-    if (field->quoted && below->quoted == 0 && below->numbers + below->labels > 0)
-        votes->header++;
-    else
-        votes->data++;
-}
-
 static void vote_on_label(const column_profile *below, ballot *votes)
 {
     const bool over_numbers = below->numbers > 0 && below->numbers >= below->labels;
@@ -129,7 +124,51 @@ static void vote_on_label(const column_profile *below, ballot *votes)
  * or 2 where no other 2 is. */
 static bool stands_out(double number, const column_profile *below)
 {
-    return below->integers == 0 || (number > 1 && !below->repeats_first);
+    const bool never_whole =
+        below->integers == 0 && (below->labels > 0 || below->numbers >= SURE_FRACTIONS);
+
+    return never_whole || (number > 1 && !below->repeats_first);
+}
+
+static void vote_on_number(const gbs_field *field, double number, const column_profile *below,
+                           ballot *votes)
+{
+    if (field->quoted && below->quoted == 0 && below->numbers + below->labels > 0) {
+        votes->header++;
+        return;
+    }
+    votes->numbers++;
+    votes->standing_out += stands_out(number, below);
+}
+
+static gbs_status hold_ballot(const gbs_dialect *dialect, const gbs_record *row, size_t below,
+                              ballot *votes)
+{
+    column_profile profile;
+
+    for (size_t column = 0; column < row->count; column++) {
+        const gbs_cell cell = gbs_field_cell(dialect, row, column);
+
+        GBS_TRY(profile_column(dialect, row, below, column, &profile));
+        if (cell.kind == GBS_CELL_NUMBER)
+            vote_on_number(&row->fields[column], cell.number, &profile, votes);
+        else if (cell.kind == GBS_CELL_LABEL)
+            vote_on_label(&profile, votes);
+        else if (row->fields[column].text[0] != '\0')
+            votes->data++;
+    }
+    return GBS_OK;
+}
+
+/* Whether numbers that could be names have more in their favour than their order. */
+static bool numbers_convince(const gbs_record *row, const ballot *votes)
+{
+    const bool has_corner = row->count > 1 && row->fields[0].text[0] == '\0';
+
+    if (votes->numbers == 1)
+        return votes->standing_out > 0 && (gbs_filled_count(row) == 1 || votes->header > 0);
+    return votes->numbers >= SURE_COUNTING || votes->standing_out > 0 || votes->header > 0 ||
+           has_corner;
 }
 
 gbs_status gbs_judge_header(const gbs_dialect *dialect, const gbs_record *row, size_t below,
@@ -137,39 +176,18 @@ gbs_status gbs_judge_header(const gbs_dialect *dialect, const gbs_record *row, s
 {
     const bool numbered = has_numbered_names(dialect, row, below);
     ballot votes = {0};
-    ballot on_numbers = {0};
-    size_t numbers = 0;
-    size_t standing_out = 0;
-    column_profile profile;
 
-    for (size_t column = 0; column < row->count; column++) {
-        const gbs_cell cell = gbs_field_cell(dialect, row, column);
-
-        GBS_TRY(profile_column(dialect, row, below, column, &profile));
-        if (cell.kind == GBS_CELL_NUMBER) {
-            vote_on_number(&row->fields[column], &profile, &on_numbers);
-            standing_out += stands_out(cell.number, &profile);
-            numbers++;
-        } else if (cell.kind == GBS_CELL_LABEL) {
-            vote_on_label(&profile, &votes);
-        } else {
-            votes.data += row->fields[column].text[0] != '\0';
-        }
-    }
-
-    /* Numbers that pass for names abstain. Beside words, it takes at least two of them. */
-    const bool alone = numbers == gbs_filled_count(row);
-    const bool has_corner = row->count > 1 && row->fields[0].text[0] == '\0';
-    const bool are_names = numbered && (alone || numbers > 1 || votes.header > 0) &&
-                           (numbers >= SURE_COUNTING || standing_out > 0 || has_corner);
-    votes.header += on_numbers.header;
-    votes.data += are_names ? 0 : on_numbers.data;
+    GBS_TRY(hold_ballot(dialect, row, below, &votes));
+    if (!numbered || !numbers_convince(row, &votes))
+        votes.data += votes.numbers;
 
     const size_t most = gbs_max(votes.header, votes.data);
     const size_t least = gbs_min(votes.header, votes.data);
     verdict->is_header = votes.header > votes.data || most == 0;
     verdict->is_clear = most > 0 && most >= CLEAR_MAJORITY * least;
-    if (numbered && !verdict->is_header && numbers > 2)
+
+    /* A short run such as 0, 1, 2 leaves doubt whichever way it was taken. */
+    if (numbered && votes.numbers < SURE_COUNTING && votes.numbers > (verdict->is_header ? 0 : 2))
         verdict->is_clear = false;
     return GBS_OK;
 }

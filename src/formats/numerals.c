@@ -106,7 +106,7 @@ static bool standardise(const char *text, char mark, char *standard)
             text += group_mark_length(text, mark);
     }
 
-    if (*text == mark) {
+    if (*text == mark && is_digit(text[1])) {
         text++;
         *standard++ = '.';
     }

@@ -6,7 +6,7 @@
 #define BUILTIN_PREFIX "builtin:"
 
 enum {
-    BYTES_TO_JUDGE = 1024 /* random bytes pass for text this long once in 10^49 */
+    BYTES_PER_STRAY = 32 /* text may have a stray control, while random bytes have one in ten */
 };
 
 typedef gbs_status (*read_fn)(gbs_input *input, const gbs_options *options, gbs_table **table);
@@ -46,13 +46,14 @@ static read_fn find_reader(const format *formats, const uint8_t *head, size_t si
     return formats->read;
 }
 
-/* Text has no control characters but white space, escape, and the end mark of DOS. */
+/* Text has few control characters other than white space. */
 static bool is_text(const uint8_t *head, size_t size)
 {
-    for (size_t at = 0; at < gbs_min(size, BYTES_TO_JUDGE); at++)
-        if (head[at] == '\0' || (head[at] < ' ' && strchr("\t\n\v\f\r\x1a\x1b", head[at]) == NULL))
-            return false;
-    return true;
+    size_t controls = 0;
+
+    for (size_t at = 0; at < size; at++)
+        controls += head[at] < '\t' || (head[at] > '\r' && head[at] < ' ');
+    return controls <= size / BYTES_PER_STRAY;
 }
 
 static gbs_status recognise(gbs_input *input, const gbs_options *options, read_fn *reader)

@@ -44,19 +44,20 @@ target_include_directories(gibbsite_objects PUBLIC include src)
 target_link_libraries(gibbsite_objects PUBLIC ${dependencies})
 include(cmake/kernels.cmake OPTIONAL)
 
-add_library(gibbsite SHARED $<TARGET_OBJECTS:gibbsite_objects>)
+add_library(gibbsite_shared SHARED $<TARGET_OBJECTS:gibbsite_objects>)
 add_library(gibbsite_static STATIC $<TARGET_OBJECTS:gibbsite_objects>)
-foreach(library gibbsite gibbsite_static)
+foreach(library gibbsite_shared gibbsite_static)
   target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
   target_link_libraries(${library} PRIVATE ${dependencies})
   set_target_properties(${library} PROPERTIES OUTPUT_NAME gibbsite)
 endforeach()
 set_target_properties(gibbsite_static PROPERTIES EXPORT_NAME static)
 # Before 1.0, a minor version may change the interface.
-set_target_properties(gibbsite PROPERTIES
+set_target_properties(gibbsite_shared PROPERTIES
+  EXPORT_NAME gibbsite
   VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
-add_library(gibbsite::gibbsite ALIAS gibbsite)
+add_library(gibbsite::gibbsite ALIAS gibbsite_shared)
 
 include(GNUInstallDirs)
 include(cmake/install.cmake)

@@ -1,6 +1,6 @@
 # find_package(gibbsite) gives the shared library, gibbsite::gibbsite.
 # With COMPONENTS static it also gives gibbsite::static, and finds what that one links to.
-include("${CMAKE_CURRENT_LIST_DIR}/gibbsite_targets.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/gibbsite_shared_targets.cmake")
 
 if("static" IN_LIST gibbsite_FIND_COMPONENTS)
   include(CMakeFindDependencyMacro)

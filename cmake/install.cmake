@@ -5,7 +5,7 @@ include(CMakePackageConfigHelpers)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/gibbsite)
 
 install(FILES include/gibbsite.h TYPE INCLUDE)
-foreach(library gibbsite gibbsite_static)
+foreach(library gibbsite_shared gibbsite_static)
   install(TARGETS ${library} EXPORT ${library}_targets
           INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
   install(EXPORT ${library}_targets NAMESPACE gibbsite:: DESTINATION ${package_folder})

@@ -39,7 +39,6 @@ gbs_status run_info(job *task)
 
 gbs_status run_convert(job *task)
 {
-    TRY(gbs_options_set(task->options, "verbatim", "on"));
     TRY(job_load(task));
     return job_write_table(task, task->data);
 }

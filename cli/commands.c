@@ -63,13 +63,26 @@ const command commands[] = {
      "comes from a chain of its own after exactly K sweeps.",
      "digits.safetensors -n 100 -o samples.png"},
 
+    {"impute", {&model, &data}, &table_file, .derive = gbs_impute, .copies_cells = true,
+     .summary = "Fill missing cells",
+     "Writes the table with each missing cell at its best guess: the mean of a number, or the "
+     "most probable label. All else comes out as it went in. --draws N writes N random "
+     "completions instead, for multiple imputation.",
+     "penguins.safetensors penguins.csv -o filled.csv"},
+
+    {"denoise", {&model, &data}, &table_file, .derive = gbs_denoise, .copies_cells = true,
+     .summary = "Remove noise of a known strength",
+     "Writes each cell's most probable clean value, given its whole noisy row and the noise that "
+     "--noise states. Missing cells are filled too.",
+     "digits.safetensors noisy.npy --noise 0.1 -o clean.npy"},
+
     {"info", {&model_or_data}, NULL, .run = run_info,
      .summary = "Show what a model or a data file holds",
      "Shows a model's layers, columns and training options, or a data file's columns as training "
      "would understand them.",
      "builtin:digits"},
 
-    {"convert", {&data}, &table_file, .run = run_convert,
+    {"convert", {&data}, &table_file, .run = run_convert, .copies_cells = true,
      .summary = "Write data in another format",
      "Reads any input format and writes any output format, with the values unchanged.",
      "builtin:digits -o digits.csv"},

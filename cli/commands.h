@@ -38,6 +38,8 @@ typedef struct command {
     gbs_status (*run)(struct job *task);
     void (*epilogue)(const struct job *task); /* words for people, under the results */
 
+    bool copies_cells; /* so numbers keep the input's spelling */
+
     const char *summary;
     const char *description;
     const char *example; /* what follows "gibbsite NAME" */

@@ -102,6 +102,8 @@ static gbs_status perform(job *task)
 
     if (chosen->output != NULL && chosen->output->check != NULL)
         TRY(chosen->output->check(task->asked->output, task->options));
+    if (chosen->copies_cells)
+        TRY(gbs_options_set(task->options, "verbatim", "on"));
     TRY(chosen->derive != NULL ? derive_table(task) : chosen->run(task));
     TRY(job_take_report(task));
     print_results(task);

@@ -20,6 +20,7 @@ static const wording wordings[] = {
     {"independent_log_likelihood", "independent columns", "nats a row"},
     {"reverse_log_likelihood", "by reverse AIS", "nats a row"},
     {"valid_log_likelihood", "held-out log-likelihood", "nats a row"},
+    {"train_log_likelihood", "training log-likelihood", "nats a row"},
     {"log_z", "log Z", "nats"},
 };
 

@@ -210,6 +210,14 @@ GBS_API gbs_status gbs_transform(const gbs_model *model, const gbs_table *data,
 GBS_API gbs_status gbs_sample(const gbs_model *model, size_t count, const gbs_options *options,
                               gbs_table **samples, gbs_report **report);
 
+/* The table with its missing cells filled, and all else as it was. */
+GBS_API gbs_status gbs_impute(const gbs_model *model, const gbs_table *data,
+                              const gbs_options *options, gbs_table **filled, gbs_report **report);
+
+/* The table with each cell at its most probable clean value, given the option "noise". */
+GBS_API gbs_status gbs_denoise(const gbs_model *model, const gbs_table *data,
+                               const gbs_options *options, gbs_table **clean, gbs_report **report);
+
 #ifdef __cplusplus
 }
 #endif

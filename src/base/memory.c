@@ -61,6 +61,14 @@ static void *refuse(double bytes)
     return NULL;
 }
 
+gbs_status gbs_check_memory(double bytes)
+{
+    if (bytes <= (double)gbs_memory_limit())
+        return GBS_OK;
+    refuse(bytes);
+    return GBS_ERROR_MEMORY;
+}
+
 /* The system would grant more than it has, and kill us when we came to use it. So we check. */
 void *gbs_allocate(size_t count, size_t size)
 {

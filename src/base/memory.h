@@ -28,8 +28,20 @@ static inline size_t gbs_times(size_t left, size_t right)
     return __builtin_mul_overflow(left, right, &product) ? SIZE_MAX : product;
 }
 
+/* For qsort. */
+static inline int gbs_compare_doubles(const void *left, const void *right)
+{
+    const double a = *(const double *)left;
+    const double b = *(const double *)right;
+
+    return (a > b) - (a < b);
+}
+
 /* The bytes that this process may hope to use: the machine's, or a lower limit set on it. */
 size_t gbs_memory_limit(void);
+
+/* Fails if a job that needs at least this many bytes cannot fit, before any are taken. */
+gbs_status gbs_check_memory(double bytes);
 
 /* Zeroed memory for `count` items, or NULL. Release it with free(). */
 void *gbs_allocate(size_t count, size_t size);

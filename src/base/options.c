@@ -13,10 +13,9 @@ enum {
     MOST_OPTIONS = 256
 };
 
-/* The option as the command spells it, which is how every message names it. */
-static const char *as_flag(const gbs_option *option, char flag[WORD_SIZE])
+const char *gbs_option_flag(const char *name, char *flag, size_t size)
 {
-    gbs_format(flag, WORD_SIZE, "--%s", option->name);
+    gbs_format(flag, size, "--%s", name);
     for (char *bar = strchr(flag, '_'); bar != NULL; bar = strchr(bar, '_'))
         *bar = '-';
     return flag;
@@ -41,8 +40,8 @@ static gbs_status refuse_value(const gbs_option *option, const char *value, cons
 {
     char flag[WORD_SIZE];
 
-    return GBS_FAIL(GBS_ERROR_USAGE, "%s: \"%s\" is not allowed; give %s", as_flag(option, flag),
-                    value, wanted);
+    return GBS_FAIL(GBS_ERROR_USAGE, "%s: \"%s\" is not allowed; give %s",
+                    gbs_option_flag(option->name, flag, sizeof flag), value, wanted);
 }
 
 static gbs_status refuse_number(const gbs_option *option, const char *value, const char *noun)

@@ -9,6 +9,11 @@
 /* A number that was left to the library. Options that may be automatic are never negative. */
 #define GBS_AUTO (-1)
 
+static inline size_t gbs_count_or(int64_t option, size_t automatic)
+{
+    return option != GBS_AUTO ? (size_t)option : automatic;
+}
+
 /* Each enumeration follows the order of its option's choices. */
 // clang-format off
 enum { GBS_FORMAT_AUTO, GBS_FORMAT_DELIMITED, GBS_FORMAT_LIBSVM, GBS_FORMAT_FASTA, GBS_FORMAT_A2M };
@@ -55,21 +60,26 @@ struct gbs_options {
 
     /* The model */
     int model, binarize;
-    int64_t hidden;
+    int64_t hidden, hidden_levels;
     const char *visible, *hidden_kind;
+    gbs_text_list column;
     double scale;
 
     /* Training */
     int method, optimizer, decay, centering, monitor;
     int64_t steps, chains, epochs, batch_size;
     double learning_rate, momentum, l1, l2, valid_fraction, checkpoint_seconds;
-    gbs_table_option valid;
+    double identity;
+    gbs_table_option valid, weights;
     const char *checkpoint;
     bool resume;
 
     /* Using a model */
     int estimator, quantity, sampler;
-    int64_t ais_steps, ais_chains, layer;
+    int64_t ais_steps, ais_chains, layer, draws, explain;
+    gbs_text_list clamp, column_noise;
+    double noise;
+    bool percentile;
 
     gbs_progress_fn progress;
     void *progress_user;
@@ -80,6 +90,9 @@ struct gbs_options {
 
 /* The options that a public call goes by: the caller's, or the defaults for NULL. */
 const gbs_options *gbs_options_or_defaults(const gbs_options *options);
+
+/* An option as the command spells it, which is how every message names it. Returns `flag`. */
+const char *gbs_option_flag(const char *name, char *flag, size_t size);
 
 /* The options that decide a trained model, as an object of name and value, or NULL. */
 json_t *gbs_options_recipe(const gbs_options *options);

@@ -34,6 +34,21 @@ static inline gbs_range gbs_share(size_t count, size_t pieces, size_t piece)
     return (gbs_range){first, count * (piece + 1) / pieces - first};
 }
 
+/* Long work, as `count` steps. Progress counts `size` units a step, from `first` up to `total`. */
+typedef struct gbs_long_work {
+    void (*run)(void *context, gbs_range steps);
+    void *context;
+    size_t count;
+    const char *task, *unit;
+    uint64_t size, total, first;
+} gbs_long_work;
+
+/* Runs the steps in order with a team, in stretches short enough to report and cancel between. */
+gbs_status gbs_run_paced(const gbs_options *options, gbs_long_work work);
+
+/* The steps of the next stretch, after one of `steps` took `seconds`. */
+size_t gbs_next_stretch(size_t steps, double seconds, size_t least);
+
 /* Seconds on a clock that never goes back. */
 double gbs_clock(void);
 

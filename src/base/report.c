@@ -25,6 +25,14 @@ json_t *gbs_json_number(double number)
     return isfinite(number) ? json_real(number) : json_null();
 }
 
+json_t *gbs_json_unless(int failed, json_t *json)
+{
+    if (!failed)
+        return json;
+    json_decref(json);
+    return NULL;
+}
+
 gbs_status gbs_report_create(json_t *object, gbs_report **report)
 {
     if (report == NULL) {

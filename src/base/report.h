@@ -10,8 +10,18 @@
  * `report` is NULL when the caller does not want one. */
 gbs_status gbs_report_create(json_t *object, gbs_report **report);
 
+/* What a public call does first, so that it can fail from anywhere. */
+static inline void gbs_report_clear(gbs_report **report)
+{
+    if (report != NULL)
+        *report = NULL;
+}
+
 /* A number, or null where it is not finite, which JSON cannot say. */
 json_t *gbs_json_number(double number);
+
+/* `json`, unless some step in building it failed: then it is dropped, and the result is NULL. */
+json_t *gbs_json_unless(int failed, json_t *json);
 
 /* The failure to return when the JSON library could not build a value. */
 gbs_status gbs_json_failure(void);

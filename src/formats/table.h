@@ -66,6 +66,16 @@ enum {
 gbs_status gbs_table_create(const char *origin, size_t rows, size_t columns, gbs_cell_type type,
                             gbs_table **table);
 
+/* Leaves `*table` to the caller if `status` is good, and otherwise destroys it. */
+static inline gbs_status gbs_table_unless(gbs_status status, gbs_table **table)
+{
+    if (status != GBS_OK) {
+        gbs_table_destroy(*table);
+        *table = NULL;
+    }
+    return status;
+}
+
 /* A sparse table with no rows yet. */
 gbs_status gbs_table_create_sparse(const char *origin, size_t columns, gbs_table **table);
 

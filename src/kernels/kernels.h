@@ -122,6 +122,9 @@ typedef struct gbs_kernels {
     void (*add_bits)(float *sums, float weight, const uint64_t *bits, size_t count);
     void (*add_row)(float *sums, float weight, const float *row, size_t count);
 
+    /* Whether every number's size is at most `limit`. NaN is not. */
+    bool (*all_within)(const float *numbers, size_t count, float limit);
+
     /* row *= factor. */
     void (*scale_row)(float *row, float factor, size_t count);
 

@@ -22,6 +22,14 @@ void gbs_philox(uint32_t words[4], uint64_t key)
     }
 }
 
+uint64_t gbs_subseed(uint64_t seed, size_t first, size_t second)
+{
+    uint32_t words[4] = {(uint32_t)first, (uint32_t)second, 0, UINT32_MAX}; /* no purpose's word */
+
+    gbs_philox(words, seed);
+    return (uint64_t)words[0] << 32 | words[1];
+}
+
 gbs_stream gbs_stream_at(const gbs_draws *draws, size_t row, size_t unit)
 {
     return (gbs_stream){.seed = draws->seed,

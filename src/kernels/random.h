@@ -49,6 +49,9 @@ static inline uint32_t gbs_draws_word(const gbs_draws *draws)
 /* Turns a counter into four random words, in place. */
 void gbs_philox(uint32_t words[4], uint64_t key);
 
+/* A seed of its own for each pair of numbers, for work that uses up the rest of an address. */
+uint64_t gbs_subseed(uint64_t seed, size_t first, size_t second);
+
 /* The numbers of one unit in one row, for samplers that cannot say how many they will need. */
 typedef struct gbs_stream {
     uint64_t seed;

@@ -1,7 +1,8 @@
 /* Unit kinds. Each is one exponential family, in one file, with one line in registry.c.
  *
  * A unit's own energy is -(bias x + sum over k of own[k] T[k](x) + log base(x)). Its neighbours add
- * an input to the bias, which makes its natural parameter theta. */
+ * an input to the bias, which makes its natural parameter theta. With every stored parameter at
+ * zero a unit must be broad, since that is how hidden units and dispersed chains start. */
 #ifndef GBS_UNITS_KIND_H
 #define GBS_UNITS_KIND_H
 
@@ -9,6 +10,7 @@
 
 enum {
     GBS_MOST_OWN = 4,          /* parameters of one unit, its bias included */
+    GBS_MOST_COUNT = 1 << 24,  /* floats hold whole numbers exactly up to here */
     GBS_MOST_CATEGORIES = 4096 /* of one unit, whose probabilities must fit on the stack */
 };
 
@@ -96,6 +98,12 @@ extern const gbs_kind gbs_binary, gbs_spin, gbs_categorical, gbs_gaussian;
 static inline bool gbs_is_continuous(const gbs_kind *kind)
 {
     return kind->support == GBS_HALF_LINE || kind->support == GBS_LINE;
+}
+
+/* Whether the units count successes, in as many trials as the data or an option says. */
+static inline bool gbs_has_trials(const gbs_kind *kind)
+{
+    return kind->support == GBS_FINITE && kind->levels == 0 && kind->law != NULL;
 }
 
 /* Value number `level` of a kind with countably many. For a categorical unit, its category. */

@@ -2,7 +2,6 @@
 #include "units/units.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "units/special.h"
 
@@ -128,26 +127,32 @@ void gbs_units_subtract_energy(const gbs_units *units, gbs_values values, double
     }
 }
 
-double gbs_unit_energy(const gbs_units *units, size_t unit, double value)
+static double theta_under(const gbs_units *units, size_t slot, gbs_input_row input)
 {
-    if (units->kind->law == NULL)
-        return -units->own[units->first_slot[unit] + (size_t)value];
-
-    const gbs_unit one = gbs_unit_at(units, unit);
-    return -one.own[0] * value - further_terms(units->kind, &one, value);
+    return units->own[slot] + (input.beta != 0 ? (double)input.beta * input.slots[slot] : 0);
 }
 
-double gbs_unit_log_normaliser(const gbs_units *units, size_t unit)
+double gbs_unit_energy(const gbs_units *units, size_t unit, gbs_input_row input, double value)
+{
+    if (units->kind->law == NULL)
+        return -theta_under(units, units->first_slot[unit] + (size_t)value, input);
+
+    const gbs_unit one = gbs_unit_at(units, unit);
+    return -theta_under(units, unit, input) * value - further_terms(units->kind, &one, value);
+}
+
+double gbs_unit_log_normaliser(const gbs_units *units, size_t unit, gbs_input_row input)
 {
     if (units->kind->law == NULL) {
         gbs_log_sum sum = gbs_empty_log_sum();
 
-        for (size_t level = 0; level < units->levels[unit]; level++)
-            gbs_log_sum_add(&sum, -gbs_unit_energy(units, unit, (double)level));
+        for (size_t slot = units->first_slot[unit]; slot < units->first_slot[unit + 1]; slot++)
+            gbs_log_sum_add(&sum, theta_under(units, slot, input));
         return gbs_log_sum_value(sum);
     }
 
-    const gbs_unit one = gbs_unit_at(units, unit);
+    gbs_unit one = gbs_unit_at(units, unit);
+    one.own[0] = theta_under(units, unit, input);
     return units->kind->law->log_normaliser(&one);
 }
 
@@ -207,13 +212,6 @@ void gbs_units_start(const gbs_units *units, size_t unit, double mean, double va
     units->kind->law->start(&one, mean, variance);
     for (size_t k = 0; k < units->kind->own_count; k++)
         units->own[k * units->stride + unit] = stored_form(&units->kind->own[k], one.own[k]);
-}
-
-/* With every stored parameter at zero, a finite unit has no bias and an unbounded one is of order
- * one. */
-void gbs_units_start_broad(const gbs_units *units)
-{
-    memset(units->own, 0, units->kind->own_count * units->stride * sizeof *units->own);
 }
 
 double gbs_units_spread(const gbs_units *units)

@@ -2,6 +2,8 @@
 #ifndef GBS_UNITS_UNITS_H
 #define GBS_UNITS_UNITS_H
 
+#include <math.h>
+
 #include "units/kind.h"
 
 /* A group without parameters. `levels` may be NULL for a kind that needs none. */
@@ -33,6 +35,13 @@ static inline void gbs_units_set(const gbs_units *units, gbs_values values, size
         gbs_reals_of(values, row)[unit] = (float)value;
 }
 
+/* Whether a value from a file is safe to set. */
+static inline bool gbs_unit_can_take(const gbs_units *units, size_t unit, double value)
+{
+    return units->kind->form == GBS_INDICES ? value >= 0 && value < units->levels[unit]
+                                            : isfinite(value);
+}
+
 /* The slot that a unit's value acts through, and with what strength. */
 static inline size_t gbs_units_slot(const gbs_units *units, size_t unit, double value,
                                     float *strength)
@@ -53,9 +62,15 @@ void gbs_units_sample(const gbs_units *units, const gbs_fields *fields, const gb
 /* sums[row] -= the own energy of the row's values. */
 void gbs_units_subtract_energy(const gbs_units *units, gbs_values values, double *sums);
 
-/* One unit without its neighbours: its own energy at `value`, and its log-normaliser. */
-double gbs_unit_energy(const gbs_units *units, size_t unit, double value);
-double gbs_unit_log_normaliser(const gbs_units *units, size_t unit);
+/* What neighbours add to a row of biases: beta * slots. With beta 0 the slots are not read. */
+typedef struct gbs_input_row {
+    const float *slots;
+    float beta;
+} gbs_input_row;
+
+/* One unit under an input: its energy at `value`, and its log-normaliser. */
+double gbs_unit_energy(const gbs_units *units, size_t unit, gbs_input_row input, double value);
+double gbs_unit_log_normaliser(const gbs_units *units, size_t unit, gbs_input_row input);
 
 /* Adds the weighted gradient of -energy to `gradient`, which is laid out like units->own, for the
  * parameters after the bias and the units in `part`: at these values, or averaged under fields. */
@@ -66,9 +81,6 @@ void gbs_units_gradient_under(const gbs_units *units, gbs_range part, const gbs_
 
 /* Sets a unit with a law so that, without neighbours, it comes near these moments. */
 void gbs_units_start(const gbs_units *units, size_t unit, double mean, double variance);
-
-/* Sets every unit to be broad: uniform where it has finitely many values. */
-void gbs_units_start_broad(const gbs_units *units);
 
 /* The units' typical standard deviation without neighbours, but at least one. */
 double gbs_units_spread(const gbs_units *units);

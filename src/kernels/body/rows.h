@@ -7,8 +7,7 @@
 #include "kernels/body/bits.h"
 
 enum {
-    /* Units whose factors, each at most 2, fit a float in each of four lanes. */
-    SOFTPLUS_RUN = 448
+    SOFTPLUS_RUN = 960 /* units whose factors, each at most 2, fit a double */
 };
 
 /* softplus(t) = max(t, 0) + log(1 + e) with e = exp(-|t|). A run of units shares one logarithm, of
@@ -16,21 +15,25 @@ enum {
 INLINE double softplus_run(const gbs_fields *fields, size_t row, size_t first, size_t end)
 {
     vdouble linear = {0};
-    vfloat excess = splat(0);
+    vfloat excess[BLOCK_VECTORS] = {0};
 
-    for (size_t unit = first; unit < end; unit += LANES) {
-        const vfloat theta = theta_at(fields, row, unit);
-        const vfloat e = keep(first_bits(end - unit), exponential(minus_magnitude(theta)));
+    for (size_t block = first; block < end; block += GBS_BLOCK) {
+        UNROLL
+        for (size_t v = 0; v < BLOCK_VECTORS; v++) {
+            const vfloat theta = theta_at(fields, row, block + v * LANES);
+            const vfloat e =
+                keep(first_bits(end - block) >> v * LANES, exponential(minus_magnitude(theta)));
 
-        linear += fold(greater(splat(0), theta));
-        excess = fused(excess, e, excess + e);
+            linear += fold(greater(splat(0), theta));
+            excess[v] = fused(excess[v], e, excess[v] + e);
+        }
     }
 
-    double lanes[LANES];
-    for (size_t lane = 0; lane < LANES; lane++)
-        lanes[lane] = excess[lane];
+    double lanes[GBS_BLOCK];
+    for (size_t lane = 0; lane < GBS_BLOCK; lane++)
+        lanes[lane] = excess[lane / LANES][lane % LANES];
     UNROLL
-    for (size_t half = LANES / 2; half > 0; half /= 2)
+    for (size_t half = GBS_BLOCK / 2; half > 0; half /= 2)
         for (size_t lane = 0; lane < half; lane++)
             lanes[lane] += lanes[lane + half] + lanes[lane] * lanes[lane + half];
     return total(linear) + log1p(lanes[0]);
@@ -66,6 +69,18 @@ static void add_row(float *sums, float weight, const float *row, size_t count)
 {
     for (size_t at = 0; at < count; at += LANES)
         store(sums + at, fused(splat(weight), load(row + at), load(sums + at)));
+}
+
+static bool all_within(const float *numbers, size_t count, float limit)
+{
+    vint within = (vint){0} - 1;
+
+    for (size_t at = 0; at < count; at += LANES)
+        within &= minus_magnitude(load(numbers + at)) >= -limit;
+    for (size_t lane = 0; lane < LANES; lane++)
+        if (within[lane] == 0)
+            return false;
+    return true;
 }
 
 static void scale_row(float *row, float factor, size_t count)

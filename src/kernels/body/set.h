@@ -22,6 +22,7 @@ const gbs_kernels KERNELS = {
     .dot = dot,
     .add_bits = add_bits,
     .add_row = add_row,
+    .all_within = all_within,
     .scale_row = scale_row,
     .add_moments = add_moments,
     .count_equal = count_equal,

@@ -1,0 +1,212 @@
+/* Encoding and decoding single cells. */
+#include "data/cell.h"
+
+#include <string.h>
+
+/* In standardised units. Beyond it, squares would soon overflow a float. */
+#define LARGEST_VALUE 1e15
+
+/* Counts may be off by this much after scaling, as 0.3 / 0.1 is. */
+#define WHOLE_TOLERANCE 1e-6
+
+enum {
+    LABELS_SHOWN = 6
+};
+
+gbs_status gbs_column_code_labels(gbs_pool *pool, gbs_column *column, bool is_alphabet)
+{
+    column->codes = gbs_pool_take(pool, column->levels, sizeof *column->codes);
+    GBS_TRY(gbs_pool_status(pool));
+
+    for (size_t level = 0; level < column->levels; level++)
+        if (!gbs_parse_number(column->labels[level], &column->codes[level]))
+            column->codes[level] = is_alphabet ? (double)level : NAN;
+    return GBS_OK;
+}
+
+/* A code also matches itself after a trip through single precision. */
+static double encode_code(const gbs_column *column, double number)
+{
+    for (size_t level = 0; level < column->levels; level++)
+        if (column->codes[level] == number)
+            return gbs_level_value(column->kind, level);
+    for (size_t level = 0; level < column->levels && number != floor(number); level++)
+        if ((float)column->codes[level] == (float)number)
+            return gbs_level_value(column->kind, level);
+    return GBS_REFUSED;
+}
+
+double gbs_encode_number(const gbs_column *column, double number)
+{
+    const gbs_kind *kind = column->kind;
+    const double value = (number - column->shift) / column->scale;
+
+    if (isnan(number))
+        return NAN;
+    if (column->codes != NULL)
+        return encode_code(column, number);
+    if (kind->support == GBS_LINE)
+        return fabs(value) <= LARGEST_VALUE ? value : GBS_REFUSED;
+    if (kind->support == GBS_HALF_LINE)
+        return value >= 0 && value <= LARGEST_VALUE ? value : GBS_REFUSED;
+    if (kind->form == GBS_BITS)
+        return value >= 0 && value <= 1 ? value : GBS_REFUSED;
+
+    const double place = (value - kind->lowest) / kind->spacing;
+    const double level = round(place);
+    const double most = kind->support == GBS_FINITE ? column->levels - 1.0 : GBS_MOST_COUNT;
+
+    if (level >= 0 && level <= most && fabs(place - level) <= WHOLE_TOLERANCE)
+        return gbs_level_value(kind, (size_t)level);
+    return GBS_REFUSED;
+}
+
+double gbs_encode_text(const gbs_column *column, const char *text)
+{
+    double number = 0;
+
+    for (size_t level = 0; column->labels != NULL && level < column->levels; level++)
+        if (strcmp(column->labels[level], text) == 0)
+            return gbs_level_value(column->kind, level);
+    if (gbs_parse_number(text, &number) && !isnan(number))
+        return gbs_encode_number(column, number);
+    return GBS_REFUSED;
+}
+
+static const char *level_text(const gbs_column *column, size_t level, char text[GBS_NUMBER_SIZE])
+{
+    return column->labels != NULL ? column->labels[level]
+                                  : gbs_format_number(text, column->codes[level], false);
+}
+
+static void explain_unseen(const gbs_column *column, const char *place, const char *text)
+{
+    const char *near =
+        column->labels != NULL ? gbs_nearest_word(text, column->labels, column->levels) : NULL;
+    char known[GBS_MESSAGE_SIZE / 2] = "";
+    char number[GBS_NUMBER_SIZE];
+
+    for (size_t level = 0; level < gbs_min(column->levels, LABELS_SHOWN); level++)
+        gbs_append(known, sizeof known, "%s%s", level > 0 ? ", " : "",
+                   level_text(column, level, number));
+    if (column->levels > LABELS_SHOWN)
+        gbs_append(known, sizeof known, " and %u more", column->levels - LABELS_SHOWN);
+    if (near != NULL && strlen(near) > 1)
+        gbs_append(known, sizeof known, " (did you mean \"%s\"?)", near);
+    gbs_set_error("%s: \"%s\" was not seen in training, which had %s; correct it, mark it missing, "
+                  "or train on rows that have it",
+                  place, text, known);
+}
+
+static void explain_range(const gbs_schema *schema, const gbs_column *column, double number,
+                          char *cause, size_t size)
+{
+    const gbs_kind *kind = column->kind;
+    const double scale = schema->scale;
+
+    if (kind->form == GBS_BITS)
+        gbs_format(cause, size, "is outside [0, %g]", scale);
+    else if (gbs_is_continuous(kind))
+        gbs_format(cause, size, "is %s",
+                   number < 0 && kind->support != GBS_LINE ? "negative" : "too large");
+    else if (kind->levels == 2)
+        gbs_format(cause, size, "is neither %g nor %g", kind->lowest * scale, scale);
+    else
+        gbs_format(cause, size, "is not a whole number from 0 to %.0f",
+                   kind->support == GBS_FINITE ? column->levels - 1.0 : GBS_MOST_COUNT);
+}
+
+void gbs_explain_refusal(const gbs_schema *schema, size_t index, const char *place,
+                         const char *text, bool in_training)
+{
+    const gbs_column *column = &schema->columns[index];
+    char title[GBS_NUMBER_SIZE];
+    char cause[GBS_MESSAGE_SIZE / 4];
+    double number = 0;
+    const bool is_number = gbs_parse_number(text, &number);
+
+    if (is_number && isinf(number)) {
+        gbs_set_error("%s: %s is infinite; give a finite number, or leave the cell missing", place,
+                      text);
+    } else if (column->codes != NULL) {
+        explain_unseen(column, place, text);
+    } else if (!is_number) {
+        gbs_set_error("%s: \"%s\" is not a number, which %s units need; mend it, or add --missing "
+                      "'%s'",
+                      place, text, column->kind->name, text);
+    } else {
+        const bool like_pixels = column->kind->form == GBS_BITS && number > 1 && number <= 255;
+
+        explain_range(schema, column, number, cause, sizeof cause);
+        gbs_set_error("%s: %s %s for %s units; %s %s--column '%s=gaussian'", place, text, cause,
+                      column->kind->name,
+                      in_training ? "mend it, or add" : "mend it, or train with",
+                      like_pixels ? "--scale 255 (or the largest value) or " : "",
+                      gbs_schema_title(schema, index, title));
+    }
+}
+
+static double rounded(double number, int decimals)
+{
+    const double power = pow(10, decimals);
+
+    return round(number * power) / power + 0.0; /* adding zero turns -0 into 0 */
+}
+
+gbs_status gbs_decode_cell(const gbs_column *column, double value, int more_decimals,
+                           gbs_table *table, size_t row, size_t index)
+{
+    const gbs_kind *kind = column->kind;
+    double number = column->shift + column->scale * (column->constant ? column->its_value : value);
+    char text[GBS_NUMBER_SIZE];
+
+    if (column->codes != NULL) {
+        const size_t level = (size_t)((value - kind->lowest) / kind->spacing);
+
+        if (column->labels != NULL)
+            return gbs_table_set_label(table, row, index, column->labels[level]);
+        number = column->codes[level];
+    } else if (gbs_is_continuous(kind) && column->decimals <= GBS_MOST_DECIMALS) {
+        number = rounded(number, column->decimals + more_decimals);
+    } else if (gbs_is_continuous(kind) && !column->constant) {
+        /* A float's worth of digits, counted from the column's scale. */
+        number = rounded(number, GBS_MOST_DECIMALS - (int)floor(log10(column->scale)));
+    }
+
+    number *= table->divisor;
+    if (gbs_table_holds_text(table, index))
+        return gbs_table_set_label(table, row, index, gbs_format_number(text, number, false));
+    return gbs_table_set_number(table, row, index, number);
+}
+
+static gbs_status dress(const gbs_schema *schema, gbs_table *table)
+{
+    if (schema->unit_count == schema->count)
+        table->picture = schema->picture;
+    if (schema->group_count == 1 && schema->groups[0].kind->form == GBS_BITS)
+        table->white = schema->scale;
+    if (schema->alphabet != GBS_ALPHABET_AUTO)
+        GBS_TRY(gbs_table_set_alphabet(table, schema->alphabet));
+
+    for (size_t i = 0, at = 0; i < schema->count; i++)
+        if (schema->columns[i].kind != NULL && schema->columns[i].name != NULL)
+            GBS_TRY(gbs_table_set_name(table, at++, schema->columns[i].name));
+    return GBS_OK;
+}
+
+gbs_status gbs_schema_table(const gbs_schema *schema, size_t rows, gbs_table **table)
+{
+    GBS_TRY(gbs_table_create("the samples", rows, schema->unit_count, GBS_CELLS_BYTE, table));
+    return gbs_table_unless(dress(schema, *table), table);
+}
+
+gbs_status gbs_answer_table(const gbs_table *data, size_t columns, gbs_cell_type type,
+                            gbs_table **table)
+{
+    gbs_status status = gbs_table_create("the result", data->rows, columns, type, table);
+
+    for (size_t row = 0; status == GBS_OK && data->row_names != NULL && row < data->rows; row++)
+        if (data->row_names[row] != NULL)
+            status = gbs_table_set_row_name(*table, row, data->row_names[row]);
+    return gbs_table_unless(status, table);
+}

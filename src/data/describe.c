@@ -1,0 +1,109 @@
+/* Says what was understood of a table. */
+#include "base/report.h"
+#include "data/source.h"
+
+enum {
+    NAMES_SHOWN = 8
+};
+
+/* Adds "3 gaussian (a, b, c)", with the names only where they are few and there are other kinds. */
+static void append_group(char *text, size_t size, const gbs_schema *schema, size_t group)
+{
+    const gbs_units *units = &schema->groups[group];
+    char title[GBS_NUMBER_SIZE];
+
+    gbs_append(text, size, "%s%zu %s", group > 0 ? ", " : "", units->count, units->kind->name);
+    if (schema->group_count == 1 || units->count > NAMES_SHOWN)
+        return;
+    for (size_t unit = 0; unit < units->count; unit++)
+        gbs_append(text, size, "%s%s", unit == 0 ? " (" : ", ",
+                   gbs_schema_title(schema, schema->columns_of[group][unit], title));
+    gbs_append(text, size, ")");
+}
+
+void gbs_schema_announce(const gbs_schema *schema, const gbs_options *options)
+{
+    char text[GBS_MESSAGE_SIZE] = "";
+    char title[GBS_NUMBER_SIZE];
+    size_t aside = 0;
+
+    for (size_t group = 0; group < schema->group_count; group++)
+        append_group(text, sizeof text, schema, group);
+    gbs_notice(options, "columns: %s", text);
+
+    text[0] = '\0';
+    for (size_t i = 0; i < schema->count; i++)
+        if (schema->columns[i].kind == NULL && aside++ < NAMES_SHOWN)
+            gbs_append(text, sizeof text, "%s%s%s (%s)", aside > 1 ? ", " : "",
+                       schema->columns[i].name != NULL ? "" : "column ",
+                       gbs_schema_title(schema, i, title), schema->columns[i].note);
+    if (aside > NAMES_SHOWN)
+        gbs_append(text, sizeof text, " and %zu more", aside - NAMES_SHOWN);
+    if (aside > 0)
+        gbs_notice(options, "set aside: %s; --column NAME=KIND brings one back", text);
+}
+
+json_t *gbs_schema_describe(const gbs_schema *schema, const gbs_summary *summaries, size_t rows)
+{
+    json_t *columns = json_array();
+    int failed = 0;
+
+    for (size_t i = 0; i < schema->count && !failed; i++) {
+        const gbs_column *column = &schema->columns[i];
+        char title[GBS_NUMBER_SIZE];
+        json_t *json = json_pack("{s:s, s:s}", "name", gbs_schema_title(schema, i, title), "kind",
+                                 column->kind != NULL ? column->kind->name : "ignore");
+
+        if (summaries != NULL)
+            failed |= json_object_set_new(json, "missing",
+                                          json_integer((json_int_t)(rows - summaries[i].present)));
+        if (column->codes != NULL)
+            failed |= json_object_set_new(json, "labels", gbs_column_levels_json(column));
+        if (column->note != NULL)
+            failed |= json_object_set_new(json, "note", json_string(column->note));
+        failed |= json_array_append_new(columns, json);
+    }
+    return gbs_json_unless(failed, columns);
+}
+
+static json_t *table_to_json(const gbs_table *table, const gbs_schema *schema,
+                             const gbs_summary *summaries)
+{
+    const gbs_picture *picture = &table->picture;
+    json_t *json = json_pack("{s:I}", "rows", (json_int_t)table->rows);
+    char shape[3 * GBS_NUMBER_SIZE];
+    int failed = 0;
+
+    gbs_format(shape, sizeof shape, "%zux%zu", picture->height, picture->width);
+    if (picture->channels > 1)
+        gbs_append(shape, sizeof shape, "x%zu", picture->channels);
+    if (picture->height > 0)
+        failed |= json_object_set_new(json, "picture", json_string(shape));
+    if (table->row_start != NULL)
+        failed |= json_object_set_new(json, "sparse_entries",
+                                      json_integer((json_int_t)table->row_start[table->rows]));
+    if (table->alphabet != GBS_ALPHABET_AUTO)
+        failed |= json_object_set_new(json, "alphabet",
+                                      json_string(gbs_alphabet_letters(table->alphabet)));
+    failed |=
+        json_object_set_new(json, "columns", gbs_schema_describe(schema, summaries, table->rows));
+    return gbs_json_unless(failed, json);
+}
+
+gbs_status gbs_table_describe(const gbs_table *table, const gbs_options *options,
+                              gbs_report **report)
+{
+    gbs_schema schema = {0};
+    gbs_source source = {0};
+
+    *report = NULL;
+    options = gbs_options_or_defaults(options);
+
+    gbs_status status = gbs_source_open_new(&source, &schema, table, options);
+    if (status == GBS_OK)
+        status = gbs_report_create(table_to_json(table, &schema, source.summaries), report);
+
+    gbs_source_release(&source);
+    gbs_schema_release(&schema);
+    return status;
+}

@@ -1,0 +1,95 @@
+/* How a model reads a table: each column's name, kind and units, and the unit that stands for it.
+ */
+#ifndef GBS_DATA_SCHEMA_H
+#define GBS_DATA_SCHEMA_H
+
+#include "base/text.h"
+#include "data/summary.h"
+#include "units/units.h"
+
+enum {
+    GBS_MOST_KINDS = 12 /* groups in one layer, which has one for each kind that it uses */
+};
+
+typedef struct gbs_column {
+    const char *name;     /* NULL where the columns have no names */
+    const gbs_kind *kind; /* NULL where the column is set aside */
+    const char *note;     /* why it is set aside */
+    uint32_t levels;
+
+    /* A coded column gives each level a number, and perhaps a text. A text's number may be NaN. */
+    double *codes;
+    const char **labels;
+
+    /* In any other, the user's value is shift + scale * the unit's. */
+    double shift, scale;
+    int decimals; /* of the training data; more than GBS_MOST_DECIMALS where it was unrounded */
+
+    bool constant;    /* every training row had the same value, */
+    double its_value; /* which is this one of the unit's */
+
+    size_t group, unit;
+} gbs_column;
+
+/* It starts from {0}. */
+typedef struct gbs_schema {
+    gbs_column *columns;
+    size_t count;
+    gbs_picture picture;
+    int alphabet;
+    int binarize;
+    double scale; /* as the option gave it; each column's own scale includes it */
+
+    /* The visible groups, without parameters, and the columns of their units. */
+    size_t group_count, unit_count;
+    gbs_units groups[GBS_MOST_KINDS];
+    size_t *columns_of[GBS_MOST_KINDS];
+
+    gbs_pool pool;
+} gbs_schema;
+
+/* Makes `count` columns that are set aside, and have a scale of one. */
+gbs_status gbs_schema_begin(gbs_schema *schema, size_t count);
+
+/* Sorts the columns into groups, once their kinds are settled. */
+gbs_status gbs_schema_finish(gbs_schema *schema);
+
+/* Decides every column's kind, from its values and the options. `summaries` are the table's. */
+gbs_status gbs_schema_infer(gbs_schema *schema, const gbs_table *table,
+                            const gbs_summary *summaries, const gbs_options *options);
+
+/* Gives a column of a known kind its levels, codes or units, from the table's column `index`. */
+gbs_status gbs_schema_fit_column(gbs_schema *schema, size_t index, const gbs_table *table,
+                                 const gbs_summary *summary);
+
+/* Makes each distinct value of the table's column `index` one level of the schema's. */
+gbs_status gbs_schema_code_column(gbs_schema *schema, size_t index, const gbs_table *table);
+
+/* Tells the notice callback what was decided. */
+void gbs_schema_announce(const gbs_schema *schema, const gbs_options *options);
+
+/* The column that a user means by a name or a number from 1. `flag` starts the message if none. */
+gbs_status gbs_schema_find(const gbs_schema *schema, const char *name, const char *flag,
+                           size_t *index);
+
+/* Splits "COLUMN=VALUE" and finds the column. `*value` points into `setting`. */
+gbs_status gbs_schema_find_setting(const gbs_schema *schema, const char *setting, const char *flag,
+                                   size_t *index, const char **value);
+
+/* A column's name, or its number from 1, as a user would give it. */
+const char *gbs_schema_title(const gbs_schema *schema, size_t index, char text[GBS_NUMBER_SIZE]);
+
+/* The stored form, and back. Reading fails with GBS_ERROR_DATA and a few words on the damage. */
+json_t *gbs_schema_to_json(const gbs_schema *schema);
+gbs_status gbs_schema_from_json(gbs_schema *schema, json_t *json);
+gbs_status gbs_schema_copy(gbs_schema *to, const gbs_schema *from);
+
+/* A coded column's labels, or its codes where it has no labels. */
+json_t *gbs_column_levels_json(const gbs_column *column);
+
+/* The columns as `info` lists them. `summaries` may be NULL, and then `rows` is unused. */
+json_t *gbs_schema_describe(const gbs_schema *schema, const gbs_summary *summaries, size_t rows);
+
+void gbs_schema_release(gbs_schema *schema);
+
+#endif

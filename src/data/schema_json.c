@@ -1,0 +1,228 @@
+/* A schema as JSON, the form in which a model stores it. docs/model-files.md describes it. */
+#include <string.h>
+
+#include "base/report.h"
+#include "data/cell.h"
+
+#define MOST_COLUMNS 2000000000
+
+static const char *const alphabets[] = {NULL, "protein", "dna", "rna"};
+static const char *const binarizations[] = {"sample", "threshold", "none"};
+
+json_t *gbs_column_levels_json(const gbs_column *column)
+{
+    json_t *levels = json_array();
+
+    for (size_t level = 0; level < column->levels; level++) {
+        if (json_array_append_new(levels, column->labels != NULL
+                                              ? json_string(column->labels[level])
+                                              : json_real(column->codes[level])) != 0) {
+            json_decref(levels);
+            return NULL;
+        }
+    }
+    return levels;
+}
+
+/* Only what differs from a plain column is written, so that alike columns can share one entry. */
+static json_t *column_to_json(const gbs_column *column)
+{
+    const gbs_kind *kind = column->kind;
+    json_t *json = json_pack("{s:s*, s:s, s:s*}", "name", column->name, "kind",
+                             kind != NULL ? kind->name : "ignore", "note", column->note);
+    int failed = json == NULL;
+
+    if (kind != NULL && column->codes != NULL)
+        failed |= json_object_set_new(json, "labels", gbs_column_levels_json(column));
+    else if (kind != NULL && kind->levels == 0 && column->levels > 0)
+        failed |= json_object_set_new(json, "levels", json_integer(column->levels));
+    if (column->shift != 0)
+        failed |= json_object_set_new(json, "shift", json_real(column->shift));
+    if (column->scale != 1)
+        failed |= json_object_set_new(json, "scale", json_real(column->scale));
+    if (kind != NULL && gbs_is_continuous(kind) && column->decimals <= GBS_MOST_DECIMALS)
+        failed |= json_object_set_new(json, "decimals", json_integer(column->decimals));
+    if (column->constant)
+        failed |= json_object_set_new(json, "constant", json_real(column->its_value));
+    return gbs_json_unless(failed, json);
+}
+
+static json_t *columns_to_json(const gbs_schema *schema)
+{
+    json_t *runs = json_array();
+    json_t *next = column_to_json(&schema->columns[0]);
+    int failed = 0;
+
+    for (size_t i = 0; i < schema->count && !failed;) {
+        json_t *run = next;
+        const size_t first = i;
+
+        for (next = NULL; ++i < schema->count; next = NULL) {
+            next = column_to_json(&schema->columns[i]);
+            if (!json_equal(run, next))
+                break;
+            json_decref(next);
+        }
+        if (i - first > 1)
+            failed |= json_object_set_new(run, "repeat", json_integer((json_int_t)(i - first)));
+        failed |= json_array_append_new(runs, run);
+    }
+    json_decref(next);
+    return gbs_json_unless(failed, runs);
+}
+
+json_t *gbs_schema_to_json(const gbs_schema *schema)
+{
+    const gbs_picture *picture = &schema->picture;
+
+    return json_pack("{s:o, s:[III], s:s*, s:s, s:f}", "columns", columns_to_json(schema),
+                     "picture", (json_int_t)picture->height, (json_int_t)picture->width,
+                     (json_int_t)picture->channels, "alphabet", alphabets[schema->alphabet],
+                     "binarize", binarizations[schema->binarize], "scale", schema->scale);
+}
+
+static gbs_status nonsense(const char *part)
+{
+    return GBS_FAIL(GBS_ERROR_DATA, "%s in its schema makes no sense", part);
+}
+
+static gbs_status levels_from_json(gbs_schema *schema, gbs_column *column, const json_t *levels)
+{
+    const size_t count = json_array_size(levels);
+    const bool are_texts = json_is_string(json_array_get(levels, 0));
+
+    if (count == 0 || count > GBS_MOST_CATEGORIES || column->kind->support != GBS_FINITE)
+        return nonsense("a list of labels");
+    column->levels = (uint32_t)count;
+    if (are_texts)
+        column->labels = gbs_pool_take(&schema->pool, count, sizeof *column->labels);
+    else
+        column->codes = gbs_pool_take(&schema->pool, count, sizeof *column->codes);
+    GBS_TRY(gbs_pool_status(&schema->pool));
+
+    for (size_t i = 0; i < count; i++) {
+        const json_t *level = json_array_get(levels, i);
+
+        if (are_texts ? !json_is_string(level) : !json_is_number(level))
+            return nonsense("a label");
+        if (are_texts)
+            column->labels[i] = gbs_pool_text(&schema->pool, json_string_value(level));
+        else
+            column->codes[i] = json_number_value(level);
+    }
+    GBS_TRY(gbs_pool_status(&schema->pool));
+    if (!are_texts)
+        return GBS_OK;
+    return gbs_column_code_labels(&schema->pool, column, schema->alphabet != GBS_ALPHABET_AUTO);
+}
+
+static bool levels_suit(const gbs_column *column)
+{
+    const gbs_kind *kind = column->kind;
+
+    if (kind->levels > 0 || kind->support != GBS_FINITE)
+        return column->levels == kind->levels;
+    if (gbs_has_trials(kind))
+        return column->levels >= 2 && column->levels <= GBS_MOST_COUNT + 1;
+    return column->levels >= 1 && column->levels <= GBS_MOST_CATEGORIES;
+}
+
+static gbs_status column_from_json(gbs_schema *schema, gbs_column *column, json_t *json)
+{
+    const char *name = NULL;
+    const char *kind = NULL;
+    const char *note = "as asked";
+    json_t *labels = NULL;
+    int levels = 0;
+
+    if (json_unpack(json, "{s?s, s:s, s?s, s?o, s?i, s?F, s?F, s?i, s?F}", "name", &name, "kind",
+                    &kind, "note", &note, "labels", &labels, "levels", &levels, "shift",
+                    &column->shift, "scale", &column->scale, "decimals", &column->decimals,
+                    "constant", &column->its_value) != 0 ||
+        column->scale <= 0 || column->decimals < 0)
+        return nonsense("a column");
+    column->name = gbs_pool_text(&schema->pool, name);
+    column->constant = json_object_get(json, "constant") != NULL;
+
+    if (strcmp(kind, "ignore") == 0) {
+        column->note = gbs_pool_text(&schema->pool, note);
+        return gbs_pool_status(&schema->pool);
+    }
+    if (gbs_kind_named(kind, "", &column->kind) != GBS_OK)
+        return nonsense("a kind of unit");
+    column->levels = levels != 0 ? (uint32_t)levels : column->kind->levels;
+    if (labels != NULL)
+        GBS_TRY(levels_from_json(schema, column, labels));
+    return levels_suit(column) ? gbs_pool_status(&schema->pool) : nonsense("a number of levels");
+}
+
+static size_t repeat_of(const json_t *run)
+{
+    const json_t *repeat = json_object_get(run, "repeat");
+
+    return repeat != NULL ? gbs_min((size_t)json_integer_value(repeat), MOST_COLUMNS) : 1;
+}
+
+static gbs_status columns_from_json(gbs_schema *schema, const json_t *runs)
+{
+    for (size_t run = 0, at = 0; run < json_array_size(runs); run++) {
+        json_t *json = json_array_get(runs, run);
+        const size_t first = at;
+
+        if (repeat_of(json) == 0)
+            return nonsense("a repeat");
+        GBS_TRY(column_from_json(schema, &schema->columns[first], json));
+        if ((schema->columns[first].name == NULL) != (schema->columns[0].name == NULL))
+            return nonsense("a column's name");
+        for (; at < first + repeat_of(json); at++)
+            schema->columns[at] = schema->columns[first];
+    }
+    return GBS_OK;
+}
+
+static int place_of(const char *word, const char *const *words, size_t count)
+{
+    for (size_t i = 0; word != NULL && i < count; i++)
+        if (words[i] != NULL && strcmp(words[i], word) == 0)
+            return (int)i;
+    return 0;
+}
+
+gbs_status gbs_schema_from_json(gbs_schema *schema, json_t *json)
+{
+    json_t *runs = NULL;
+    json_int_t shape[3] = {0};
+    const char *alphabet = NULL;
+    const char *binarize = NULL;
+    double scale = 0;
+    size_t count = 0;
+
+    if (json_unpack(json, "{s:o, s:[III], s?s, s:s, s:F}", "columns", &runs, "picture", &shape[0],
+                    &shape[1], &shape[2], "alphabet", &alphabet, "binarize", &binarize, "scale",
+                    &scale) != 0)
+        return nonsense("a field");
+    for (size_t run = 0; run < json_array_size(runs); run++)
+        count += repeat_of(json_array_get(runs, run));
+
+    const size_t pixels = gbs_times(gbs_times(shape[0], shape[1]), shape[2]);
+    if (count == 0 || count > MOST_COLUMNS || (shape[0] != 0 && pixels != count))
+        return nonsense("a size");
+
+    GBS_TRY(gbs_schema_begin(schema, count));
+    schema->picture = (gbs_picture){shape[0], shape[1], shape[2]};
+    schema->alphabet = place_of(alphabet, alphabets, GBS_COUNT_OF(alphabets));
+    schema->binarize = place_of(binarize, binarizations, GBS_COUNT_OF(binarizations));
+    schema->scale = scale;
+    GBS_TRY(columns_from_json(schema, runs));
+    GBS_TRY(gbs_schema_finish(schema));
+    return schema->unit_count > 0 ? GBS_OK : nonsense("a size");
+}
+
+gbs_status gbs_schema_copy(gbs_schema *to, const gbs_schema *from)
+{
+    json_t *json = gbs_schema_to_json(from);
+    const gbs_status status = json != NULL ? gbs_schema_from_json(to, json) : gbs_json_failure();
+
+    json_decref(json);
+    return status;
+}

@@ -1,0 +1,302 @@
+/* Checks a table's cells once, and then encodes its rows on demand, so that no copy is made. */
+#include "data/source.h"
+
+#include <string.h>
+
+#include "data/cell.h"
+
+enum {
+    CACHE_LINE = 64,
+    MOST_EXPECTED = 4096 /* bytes of a row to fetch ahead; the processor follows from there */
+};
+
+/* The schema's column at a place in the table, if it has a unit. */
+static const gbs_column *column_at(const gbs_source *source, size_t place)
+{
+    const size_t index = source->column_at[place];
+
+    if (index == GBS_NOWHERE || source->schema->columns[index].kind == NULL)
+        return NULL;
+    return &source->schema->columns[index];
+}
+
+static float encode(const gbs_source *source, const gbs_column *column, size_t place, double cell)
+{
+    if (source->encoded[place] != NULL && !isnan(cell))
+        return source->encoded[place][(size_t)cell];
+    return (float)gbs_encode_number(column, cell / source->table->divisor);
+}
+
+static gbs_status encode_labels(gbs_source *source)
+{
+    const gbs_table *table = source->table;
+
+    source->encoded = gbs_pool_take(&source->pool, table->columns, sizeof *source->encoded);
+    GBS_TRY(gbs_pool_status(&source->pool));
+
+    for (size_t place = 0; place < table->columns; place++) {
+        if (column_at(source, place) == NULL || !gbs_table_holds_text(table, place))
+            continue;
+
+        const gbs_labels *labels = &table->labels[place];
+        float *values = gbs_pool_take(&source->pool, labels->count, sizeof *values);
+        GBS_TRY(gbs_pool_status(&source->pool));
+        for (size_t i = 0; i < labels->count; i++)
+            values[i] = (float)gbs_encode_text(column_at(source, place), labels->texts[i]);
+        source->encoded[place] = values;
+    }
+    return GBS_OK;
+}
+
+/* Whether the summary alone shows that every cell of a column is good. */
+static bool is_surely_good(const gbs_source *source, const gbs_column *column, size_t place)
+{
+    const gbs_summary *summary = &source->summaries[place];
+
+    if (summary->present == 0)
+        return true;
+    if (source->encoded[place] != NULL) {
+        for (size_t i = 0; i < source->table->labels[place].count; i++)
+            if (isinf(source->encoded[place][i]))
+                return false;
+        return true;
+    }
+    if (isinf(encode(source, column, place, summary->low)) ||
+        isinf(encode(source, column, place, summary->high)))
+        return false;
+    if (!summary->between || column->codes != NULL)
+        return !summary->between;
+    return gbs_is_continuous(column->kind) || column->kind->form == GBS_BITS ||
+           (summary->decimals == 0 && column->kind->spacing == 1 &&
+            column->scale * source->table->divisor == 1);
+}
+
+static gbs_status refuse_cell(const gbs_source *source, size_t row, size_t place, bool in_training)
+{
+    const gbs_table *table = source->table;
+    const char *label = gbs_table_label(table, row, place);
+    char where[GBS_PLACE_SIZE];
+    char number[GBS_NUMBER_SIZE];
+
+    gbs_format_number(number, gbs_table_number(table, row, place) / table->divisor, table->single);
+    gbs_explain_refusal(source->schema, source->column_at[place],
+                        gbs_table_place(table, row, place, where), label != NULL ? label : number,
+                        in_training);
+    return GBS_ERROR_DATA;
+}
+
+/* Looks at each cell of the columns in doubt, row by row, so that the first bad line is named. */
+static gbs_status check_cells(gbs_source *source, bool in_training)
+{
+    const gbs_table *table = source->table;
+    size_t *doubts = gbs_pool_take(&source->pool, table->columns, sizeof *doubts);
+    size_t count = 0;
+
+    GBS_TRY(gbs_pool_status(&source->pool));
+    for (size_t place = 0; place < table->columns; place++)
+        if (column_at(source, place) != NULL &&
+            !is_surely_good(source, column_at(source, place), place))
+            doubts[count++] = place;
+
+    for (size_t row = 0; row < table->rows && count > 0; row++)
+        for (const size_t *place = doubts; place < doubts + count; place++)
+            if (isinf(encode(source, column_at(source, *place), *place,
+                             gbs_table_number(table, row, *place))))
+                return refuse_cell(source, row, *place, in_training);
+    return GBS_OK;
+}
+
+static bool is_grey(const gbs_source *source, const gbs_column *column, size_t place)
+{
+    const gbs_summary *summary = &source->summaries[place];
+
+    if (column->kind->form != GBS_BITS || column->codes != NULL || summary->present == 0)
+        return false;
+
+    const float low = encode(source, column, place, summary->low);
+    const float high = encode(source, column, place, summary->high);
+    return summary->between || low != floorf(low) || high != floorf(high);
+}
+
+static gbs_status find_greys_and_holes(gbs_source *source)
+{
+    const gbs_table *table = source->table;
+
+    for (size_t place = 0; place < table->columns; place++) {
+        if (column_at(source, place) != NULL) {
+            source->has_greys |= is_grey(source, column_at(source, place), place);
+            source->holes += table->rows - source->summaries[place].present;
+        }
+    }
+    if (source->holes == 0)
+        return GBS_OK;
+
+    source->holes_in = gbs_pool_take(&source->pool, table->rows, sizeof *source->holes_in);
+    GBS_TRY(gbs_pool_status(&source->pool));
+    for (size_t row = 0; row < table->rows; row++) {
+        const bool sparse = table->row_start != NULL;
+        const size_t first = sparse ? table->row_start[row] : row * table->columns;
+        const size_t end = sparse ? table->row_start[row + 1] : first + table->columns;
+
+        for (size_t at = first; at < end; at++)
+            source->holes_in[row] +=
+                isnan(gbs_table_stored(table, at)) &&
+                column_at(source, sparse ? table->entry_column[at] : at - first) != NULL;
+    }
+    return GBS_OK;
+}
+
+static bool is_plain(const gbs_source *source, size_t group)
+{
+    const gbs_schema *schema = source->schema;
+    const size_t *members = schema->columns_of[group];
+
+    for (size_t unit = 0; unit < schema->groups[group].count; unit++) {
+        const gbs_column *column = &schema->columns[members[unit]];
+        const size_t place = source->place_of[members[unit]];
+
+        if (column->kind->form != GBS_BITS || column->codes != NULL ||
+            column->scale != schema->scale || place != source->place_of[members[0]] + unit ||
+            source->encoded[place] != NULL)
+            return false;
+    }
+    return source->table->type != GBS_CELLS_DOUBLE;
+}
+
+static gbs_status prepare_reading(gbs_source *source)
+{
+    const gbs_schema *schema = source->schema;
+
+    for (size_t group = 0; group < schema->group_count; group++) {
+        const size_t count = schema->groups[group].count;
+
+        if (source->table->row_start == NULL) {
+            source->plain[group] = is_plain(source, group);
+            continue;
+        }
+        source->zero_row[group] = gbs_pool_take(&source->pool, count, sizeof(float));
+        GBS_TRY(gbs_pool_status(&source->pool));
+        for (size_t unit = 0; unit < count; unit++) {
+            const size_t index = schema->columns_of[group][unit];
+
+            source->zero_row[group][unit] = (float)gbs_encode_number(&schema->columns[index], 0);
+            if (source->place_of[index] == GBS_NOWHERE && isinf(source->zero_row[group][unit])) {
+                gbs_explain_refusal(schema, index, source->table->origin, "0", false);
+                return GBS_ERROR_DATA;
+            }
+        }
+    }
+    return GBS_OK;
+}
+
+static gbs_status summarise(gbs_source *source, const gbs_schema *schema, const gbs_table *table)
+{
+    if (table->rows == 0 || table->rows > UINT32_MAX)
+        return GBS_FAIL(GBS_ERROR_DATA, "%s: it has %zu rows; give from 1 to %u", table->origin,
+                        table->rows, UINT32_MAX);
+    source->schema = schema;
+    source->table = table;
+    source->summaries = gbs_summarise(&source->pool, table);
+    return gbs_pool_status(&source->pool);
+}
+
+static gbs_status bind(gbs_source *source, const gbs_options *options, bool in_training)
+{
+    GBS_TRY(gbs_match_columns(source, options));
+    GBS_TRY(encode_labels(source));
+    GBS_TRY(check_cells(source, in_training));
+    GBS_TRY(find_greys_and_holes(source));
+    return prepare_reading(source);
+}
+
+gbs_status gbs_source_open(gbs_source *source, const gbs_schema *schema, const gbs_table *table,
+                           const gbs_options *options)
+{
+    GBS_TRY(summarise(source, schema, table));
+    return bind(source, options, false);
+}
+
+gbs_status gbs_source_open_new(gbs_source *source, gbs_schema *schema, const gbs_table *table,
+                               const gbs_options *options)
+{
+    GBS_TRY(summarise(source, schema, table));
+    GBS_TRY(gbs_schema_infer(schema, table, source->summaries, options));
+    return bind(source, options, true);
+}
+
+static void read_plain(const gbs_source *source, size_t at, size_t count, float *restrict cells)
+{
+    const float divisor = (float)(source->table->divisor * source->schema->scale);
+    const uint8_t *restrict bytes = source->table->cells;
+    const float *restrict floats = source->table->cells;
+
+    if (source->table->type == GBS_CELLS_FLOAT)
+        for (size_t i = 0; i < count; i++)
+            cells[i] = floats[at + i] / divisor;
+    else if (divisor != 1)
+        for (size_t i = 0; i < count; i++)
+            cells[i] = (float)bytes[at + i] / divisor;
+    else
+        for (size_t i = 0; i < count; i++)
+            cells[i] = bytes[at + i];
+}
+
+static void read_sparse(const gbs_source *source, size_t row, float *const cells[])
+{
+    const gbs_table *table = source->table;
+
+    for (size_t group = 0; group < source->schema->group_count; group++)
+        memcpy(cells[group], source->zero_row[group],
+               source->schema->groups[group].count * sizeof(float));
+
+    for (size_t at = table->row_start[row]; at < table->row_start[row + 1]; at++) {
+        const size_t place = table->entry_column[at];
+        const gbs_column *column = column_at(source, place);
+
+        if (column != NULL)
+            cells[column->group][column->unit] =
+                encode(source, column, place, gbs_table_stored(table, at));
+    }
+}
+
+void gbs_source_read(const gbs_source *source, size_t row, float *const cells[])
+{
+    const gbs_schema *schema = source->schema;
+    const size_t start = row * source->table->columns;
+
+    if (source->table->row_start != NULL) {
+        read_sparse(source, row, cells);
+        return;
+    }
+    for (size_t group = 0; group < schema->group_count; group++) {
+        const size_t *members = schema->columns_of[group];
+        const size_t count = schema->groups[group].count;
+
+        if (source->plain[group]) {
+            read_plain(source, start + source->place_of[members[0]], count, cells[group]);
+            continue;
+        }
+        for (size_t unit = 0; unit < count; unit++) {
+            const size_t place = source->place_of[members[unit]];
+
+            cells[group][unit] = encode(source, &schema->columns[members[unit]], place,
+                                        gbs_table_stored(source->table, start + place));
+        }
+    }
+}
+
+void gbs_source_expect(const gbs_source *source, size_t row)
+{
+    const gbs_table *table = source->table;
+    const size_t size = table->columns * gbs_cell_size(table->type);
+
+    for (size_t at = 0; table->row_start == NULL && at < gbs_min(size, MOST_EXPECTED);
+         at += CACHE_LINE)
+        __builtin_prefetch((const char *)table->cells + row * size + at);
+}
+
+void gbs_source_release(gbs_source *source)
+{
+    gbs_pool_release(&source->pool);
+    *source = (gbs_source){0};
+}

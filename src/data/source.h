@@ -1,0 +1,51 @@
+/* A table seen through a schema: it gives any row as the values of the visible units. */
+#ifndef GBS_DATA_SOURCE_H
+#define GBS_DATA_SOURCE_H
+
+#include "data/schema.h"
+
+/* It starts from {0}, borrows the table and the schema, and is read-only once it is open. */
+typedef struct gbs_source {
+    const gbs_table *table;
+    const gbs_schema *schema;
+    const gbs_summary *summaries; /* of the table's columns */
+
+    size_t *place_of;  /* each of the schema's columns in the table, or GBS_NOWHERE */
+    size_t *column_at; /* and each of the table's in the schema */
+    float **encoded;   /* for each of the table's columns of text, the value of each label */
+    float *zero_row[GBS_MOST_KINDS]; /* what a sparse table's absent entries come to */
+    bool plain[GBS_MOST_KINDS];      /* a group is a run of the table's columns, only scaled */
+
+    bool has_greys;     /* some binary unit is given a value between 0 and 1 */
+    uint32_t *holes_in; /* each row, or NULL where no row has any */
+    size_t holes;
+
+    gbs_pool pool;
+} gbs_source;
+
+/* Matches the table's columns to a model's, and checks every cell. */
+gbs_status gbs_source_open(gbs_source *source, const gbs_schema *schema, const gbs_table *table,
+                           const gbs_options *options);
+
+/* The same for training data, from which the schema is first inferred. */
+gbs_status gbs_source_open_new(gbs_source *source, gbs_schema *schema, const gbs_table *table,
+                               const gbs_options *options);
+
+/* Writes one row's values, a float for each unit of each group. A missing cell is NaN, and a
+ * categorical unit's value is its category. */
+void gbs_source_read(const gbs_source *source, size_t row, float *const cells[]);
+
+/* Starts to bring a row into cache, for a read that will follow. */
+void gbs_source_expect(const gbs_source *source, size_t row);
+
+static inline bool gbs_row_has_holes(const gbs_source *source, size_t row)
+{
+    return source->holes_in != NULL && source->holes_in[row] > 0;
+}
+
+/* Finds each of the schema's columns in the table, by name where both have names. */
+gbs_status gbs_match_columns(gbs_source *source, const gbs_options *options);
+
+void gbs_source_release(gbs_source *source);
+
+#endif

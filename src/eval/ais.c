@@ -1,0 +1,103 @@
+/* log Z by annealed importance sampling (Salakhutdinov and Murray 2008), in both directions. */
+#include "eval/partition.h"
+#include "sample/chains.h"
+#include "sample/infer.h"
+
+typedef struct annealing {
+    gbs_path path;
+    gbs_draws draws;
+    gbs_batch chains;
+    gbs_annealer *rooms;
+    double *log_ratios;
+    gbs_pool pool;
+} annealing;
+
+static gbs_status begin(annealing *job, const gbs_ais *ais, const gbs_options *options)
+{
+    const size_t workers = gbs_thread_count(options);
+
+    job->path.length = ais->steps;
+    job->draws = (gbs_draws){gbs_subseed((uint64_t)options->seed, ais->steps, job->path.reversed),
+                             ais->purpose};
+    job->chains = gbs_batch_take(&job->pool, ais->graph, ais->chains, false);
+    job->log_ratios = gbs_pool_take(&job->pool, ais->chains, sizeof *job->log_ratios);
+    job->rooms = gbs_pool_take(&job->pool, workers, sizeof *job->rooms);
+    for (size_t worker = 0; worker < workers && !job->pool.failed; worker++)
+        job->rooms[worker] = gbs_annealer_take(&job->pool, ais->graph, ais->chains);
+    return gbs_pool_status(&job->pool);
+}
+
+static void advance(void *context, const gbs_batch *slice, size_t first, gbs_range steps,
+                    size_t worker)
+{
+    const annealing *job = context;
+
+    gbs_anneal(slice, job->path, job->draws, steps, job->rooms[worker], job->log_ratios + first);
+}
+
+static gbs_status walk(annealing *job, const char *task, const gbs_options *options)
+{
+    const gbs_chain_run run = {&job->chains, advance, job, {0, job->path.length}, task};
+
+    job->draws.tick++;
+    return gbs_run_chains(&run, options);
+}
+
+gbs_status gbs_forward_ais(const gbs_ais *ais, const gbs_options *options, gbs_estimate *log_z)
+{
+    annealing job = {0};
+    gbs_status status = begin(&job, ais, options);
+
+    if (status == GBS_OK) {
+        gbs_start_chains(&job.chains, gbs_independent(ais->graph), job.draws);
+        status = walk(&job, "annealing", options);
+    }
+    if (status == GBS_OK) {
+        *log_z = gbs_log_mean_weight(job.log_ratios, ais->chains);
+        log_z->value += gbs_batch_base_log_z(&job.chains, 0);
+    }
+    gbs_pool_release(&job.pool);
+    return status;
+}
+
+/* Starts the chains at rows spread evenly through the data, with any holes drawn given the rest. */
+static gbs_status start_at_rows(annealing *job, const gbs_source *source)
+{
+    gbs_batch *chains = &job->chains;
+    uint32_t *rows = gbs_pool_take(&job->pool, chains->rows, sizeof *rows);
+    double *unused = gbs_pool_take(&job->pool, chains->rows, sizeof *unused);
+
+    GBS_TRY(gbs_pool_status(&job->pool));
+    for (size_t chain = 0; chain < chains->rows; chain++)
+        rows[chain] = (uint32_t)gbs_share(source->table->rows, chains->rows, chain).first;
+
+    chains->clamps = source->holes > 0;
+    gbs_batch_load(chains, source, rows, source->schema->binarize,
+                   (gbs_draws){job->draws.seed, GBS_FOR_GREYS}, NULL);
+    gbs_batch_push(chains, chains->graph->visible);
+    if (chains->clamps)
+        gbs_anneal(chains, (gbs_path){GBS_INFERENCE_STEPS},
+                   (gbs_draws){job->draws.seed, GBS_FOR_INFERENCE},
+                   (gbs_range){0, GBS_INFERENCE_STEPS}, job->rooms[0], unused);
+    chains->clamps = false;
+    return GBS_OK;
+}
+
+/* Each chain bounds its own row's likelihood, so it is the logarithms that are averaged. */
+gbs_status gbs_reverse_ais(const gbs_ais *ais, const gbs_source *source, const gbs_options *options,
+                           gbs_estimate *log_z)
+{
+    annealing job = {.path.reversed = true};
+    gbs_status status = begin(&job, ais, options);
+
+    if (status == GBS_OK)
+        status = start_at_rows(&job, source);
+    if (status == GBS_OK)
+        status = walk(&job, "annealing back", options);
+    if (status == GBS_OK) {
+        *log_z = gbs_mean_of(job.log_ratios, NULL, ais->chains);
+        log_z->value += gbs_batch_base_log_z(&job.chains, 0);
+    }
+    gbs_pool_release(&job.pool);
+    return status;
+}

@@ -1,0 +1,100 @@
+/* log P(v) = -FreeEnergy(v) - log Z, with every error that goes with it. */
+#include "eval/likelihood.h"
+
+#include "base/report.h"
+#include "model/model.h"
+
+/* A row whose own estimate is this uncertain, in nats, rests on one or two chains. */
+#define MOST_ROW_ERROR 0.7
+
+/* The verdict falls when more than this share of the rows are so. */
+#define MOST_DOUBTFUL_SHARE 0.05
+
+static bool are_rows_reliable(const gbs_row_scores *scores, size_t rows, const gbs_options *options)
+{
+    size_t doubtful = 0;
+
+    for (size_t row = 0; row < rows; row++)
+        doubtful += scores->errors[row] > MOST_ROW_ERROR;
+    if (scores->estimated > 0)
+        gbs_notice(options,
+                   "the missing cells of %zu row%s are too many to sum over exactly, so their "
+                   "scores are estimates",
+                   scores->estimated, gbs_plural(scores->estimated));
+    if ((double)doubtful <= MOST_DOUBTFUL_SHARE * (double)rows)
+        return true;
+
+    gbs_warn(options,
+             "the scores of %zu row%s with missing cells are not reliable, and likely too low; "
+             "compare models on complete rows",
+             doubtful, gbs_plural(doubtful));
+    return false;
+}
+
+static json_t *describe(const gbs_row_scores *scores, size_t rows, gbs_estimate log_weight,
+                        const gbs_partition *partition)
+{
+    json_t *report = json_pack("{s:I, s:o, s:o}", "rows", (json_int_t)rows, "log_likelihood",
+                               gbs_json_number(log_weight.value - partition->forward.value),
+                               "log_likelihood_error", gbs_json_number(log_weight.error));
+    int failed = 0;
+
+    if (!partition->exact)
+        failed |= json_object_set_new(report, "reverse_log_likelihood",
+                                      gbs_json_number(log_weight.value - partition->reverse.value));
+    failed |=
+        json_object_set_new(report, "independent_log_likelihood",
+                            gbs_json_number(gbs_mean_of(scores->independent, NULL, rows).value));
+    failed |= gbs_partition_report(partition, report);
+    if (scores->estimated > 0)
+        failed |= json_object_set_new(report, "estimated_rows",
+                                      json_integer((json_int_t)scores->estimated));
+    return gbs_json_unless(failed, report);
+}
+
+gbs_status gbs_log_likelihoods(gbs_pool *pool, const gbs_graph *graph, const gbs_source *source,
+                               const gbs_options *options, double **values, json_t **report)
+{
+    const size_t rows = source->table->rows;
+    gbs_partition partition;
+    gbs_row_scores scores;
+
+    if (source->has_greys)
+        gbs_notice(options, "%s: a likelihood is that of bits, so grey values are %s",
+                   source->table->origin,
+                   source->schema->binarize == GBS_BINARIZE_THRESHOLD ? "cut at one half"
+                                                                      : "drawn as bits");
+    GBS_TRY(gbs_score_rows(pool, (gbs_scan){graph, source, "scoring", .count = rows},
+                           gbs_full_effort, options, &scores));
+
+    const gbs_estimate log_weight = gbs_mean_of(scores.log_weights, NULL, rows);
+    GBS_TRY(gbs_find_partition(graph, source, log_weight.value, options, &partition));
+    partition.reliable &= are_rows_reliable(&scores, rows, options);
+
+    *values = scores.log_weights;
+    for (size_t row = 0; row < rows; row++)
+        (*values)[row] -= partition.forward.value;
+    *report = describe(&scores, rows, log_weight, &partition);
+    return *report != NULL ? GBS_OK : gbs_json_failure();
+}
+
+gbs_status gbs_evaluate(const gbs_model *model, const gbs_table *data, const gbs_options *options,
+                        gbs_report **report)
+{
+    gbs_source source = {0};
+    gbs_pool pool = {0};
+    double *values = NULL;
+    json_t *json = NULL;
+
+    gbs_report_clear(report);
+    options = gbs_options_or_defaults(options);
+
+    gbs_status status = gbs_source_open(&source, &model->schema, data, options);
+    if (status == GBS_OK)
+        status = gbs_log_likelihoods(&pool, &model->graph, &source, options, &values, &json);
+    if (status == GBS_OK)
+        status = gbs_report_create(json, report);
+    gbs_source_release(&source);
+    gbs_pool_release(&pool);
+    return status;
+}

@@ -1,0 +1,101 @@
+/* Chooses how to find log Z, and says whether the answer can be trusted. */
+#include "eval/partition.h"
+
+#include "base/report.h"
+
+enum {
+    CHAINS = 128,
+    FIRST_STEPS = 1000,
+    GROWTH = 4,
+    MOST_STEPS = 256000
+};
+
+/* In the units of gbs_graph_sweep_cost(), of which two cores do some 1e10 a second. The first lets
+ * 25 bits face 784, and the second is hours. */
+#define AUTOMATIC_EXACT_BUDGET 3e10
+#define EXACT_BUDGET 2e14
+#define ANNEALING_BUDGET 1.5e11
+
+/* The two directions agree when they differ by at most this share of the log-likelihood, which is
+ * kept between the bounds below, in nats. */
+#define AGREEMENT_SHARE 0.01
+#define TIGHTEST_AGREEMENT 0.1
+#define LOOSEST_AGREEMENT 1.0
+
+/* With fewer effective chains than this, the stated error is itself a guess. */
+#define LEAST_EFFECTIVE 10
+
+static bool is_reliable(const gbs_partition *partition, double log_weight)
+{
+    const double share = AGREEMENT_SHARE * fabs(log_weight - partition->forward.value);
+    const double allowed = fmin(LOOSEST_AGREEMENT, fmax(TIGHTEST_AGREEMENT, share));
+
+    return fabs(partition->reverse.value - partition->forward.value) <= allowed &&
+           partition->forward.effective >= LEAST_EFFECTIVE;
+}
+
+/* Lengthens the run until the directions agree, or the next would be over the budget. */
+static gbs_status anneal(const gbs_graph *graph, const gbs_source *source, double log_weight,
+                         const gbs_options *options, gbs_partition *partition)
+{
+    gbs_ais ais = {graph, gbs_count_or(options->ais_chains, CHAINS),
+                   gbs_count_or(options->ais_steps, FIRST_STEPS), GBS_FOR_EVALUATION};
+    const double step_cost = 2 * gbs_graph_sweep_cost(graph) * (double)ais.chains;
+
+    for (;; ais.steps *= GROWTH) {
+        GBS_TRY(gbs_forward_ais(&ais, options, &partition->forward));
+        GBS_TRY(gbs_reverse_ais(&ais, source, options, &partition->reverse));
+        partition->chains = ais.chains;
+        partition->steps = ais.steps;
+        partition->reliable = is_reliable(partition, log_weight);
+        if (partition->reliable || options->ais_steps != GBS_AUTO || ais.steps >= MOST_STEPS ||
+            GROWTH * step_cost * (double)ais.steps > ANNEALING_BUDGET)
+            break;
+    }
+
+    if (!partition->reliable)
+        gbs_warn(
+            options,
+            "log Z is not reliable: annealing up gives %.2f from %.0f effective chains of %zu, "
+            "and annealing back gives %.2f; try --ais-steps %zu%s",
+            partition->forward.value, partition->forward.effective, ais.chains,
+            partition->reverse.value, gbs_max(FIRST_STEPS, 10 * ais.steps),
+            ais.chains < CHAINS ? " with more --ais-chains" : "");
+    return GBS_OK;
+}
+
+gbs_status gbs_find_partition(const gbs_graph *graph, const gbs_source *source, double log_weight,
+                              const gbs_options *options, gbs_partition *partition)
+{
+    const gbs_enumeration plan = gbs_plan_enumeration(graph, NULL, 0);
+
+    *partition = (gbs_partition){0};
+    if (options->estimator == GBS_ESTIMATOR_AIS ||
+        (options->estimator == GBS_ESTIMATOR_AUTO && plan.cost > AUTOMATIC_EXACT_BUDGET))
+        return anneal(graph, source, log_weight, options, partition);
+
+    if (plan.cost > EXACT_BUDGET)
+        return GBS_FAIL(GBS_ERROR_DATA,
+                        "--estimator exact: neither the %zu visible nor the %zu hidden units have "
+                        "few enough states to enumerate; use --estimator ais",
+                        source->schema->unit_count, gbs_graph_slots(graph, graph->hidden));
+    partition->exact = true;
+    partition->reliable = true;
+    return gbs_exact_log_z(graph, &plan, options, &partition->forward.value);
+}
+
+int gbs_partition_report(const gbs_partition *partition, json_t *report)
+{
+    int failed = json_object_update_new(
+        report,
+        json_pack("{s:o, s:o, s:s, s:b}", "log_z", gbs_json_number(partition->forward.value),
+                  "log_z_error", gbs_json_number(partition->forward.error), "estimator",
+                  partition->exact ? "exact" : "ais", "reliable", partition->reliable));
+
+    if (!partition->exact)
+        failed |= json_object_update_new(
+            report, json_pack("{s:I, s:I, s:o}", "ais_steps", (json_int_t)partition->steps,
+                              "ais_chains", (json_int_t)partition->chains, "effective_sample_size",
+                              gbs_json_number(partition->forward.effective)));
+    return failed;
+}

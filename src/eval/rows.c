@@ -1,0 +1,147 @@
+/* Scores of rows, complete or not. */
+#include "eval/rows.h"
+
+#include <float.h>
+
+#include "sample/enumerate.h"
+#include "sample/infer.h"
+
+/* A few milliseconds a row, and for monitoring a twentieth of that. */
+const gbs_effort gbs_full_effort = {1e7, 32, 64};
+const gbs_effort gbs_quick_effort = {3e5, 8, 16};
+
+typedef struct scoring {
+    gbs_effort effort;
+    gbs_row_scores *scores;
+    double log_jacobian, base_log_z; /* of a complete row */
+    gbs_batch *enumerations;         /* with `inferences`, one a worker where there are holes */
+    gbs_inference *inferences;
+} scoring;
+
+static double log_jacobian(const gbs_schema *schema, const gbs_batch *batch, size_t row)
+{
+    double sum = 0;
+
+    for (size_t i = 0; i < schema->count; i++)
+        if (gbs_batch_sees(batch, row, &schema->columns[i]))
+            sum += gbs_log_jacobian(&schema->columns[i]);
+    return sum;
+}
+
+static void score_partial_row(const scoring *job, const gbs_chunk *chunk, size_t row)
+{
+    const gbs_batch *batch = chunk->batch;
+    const gbs_enumeration plan = gbs_plan_enumeration(batch->graph, batch, row);
+    const double jacobian = log_jacobian(chunk->source->schema, batch, row);
+    const size_t at = chunk->first + row;
+    gbs_estimate estimate = {0};
+
+    if (plan.cost <= job->effort.exact_budget) {
+        gbs_log_sum sum = gbs_empty_log_sum();
+        gbs_batch room;
+
+        gbs_batch_slice(&room, &job->enumerations[chunk->worker], (gbs_range){0, plan.rows});
+        gbs_batch_repeat(&room, batch, row);
+        gbs_enumerate(&plan, &room, (gbs_range){0, plan.batches}, &sum);
+        estimate.value = gbs_log_sum_value(sum);
+    } else {
+        estimate =
+            gbs_infer(&job->inferences[chunk->worker], batch, row, gbs_chunk_draws(chunk, row));
+        estimate.error = fmax(estimate.error, DBL_MIN);
+    }
+    job->scores->log_weights[at] = estimate.value + jacobian;
+    job->scores->errors[at] = estimate.error;
+    job->scores->independent[at] = gbs_batch_base_log_z(batch, row) - job->base_log_z + jacobian;
+}
+
+static void score_chunk(void *context, const gbs_chunk *chunk)
+{
+    const scoring *job = context;
+    const gbs_graph *graph = chunk->batch->graph;
+    double *log_weights = job->scores->log_weights + chunk->first;
+    double *independent = job->scores->independent + chunk->first;
+
+    gbs_batch_log_weights(chunk->batch, graph->visible, gbs_untempered(graph), log_weights);
+    gbs_batch_log_weights(chunk->batch, graph->visible, gbs_independent(graph), independent);
+    for (size_t row = 0; row < chunk->batch->rows; row++) {
+        log_weights[row] += job->log_jacobian;
+        independent[row] += job->log_jacobian - job->base_log_z;
+        if (gbs_chunk_has_holes(chunk, row))
+            score_partial_row(job, chunk, row);
+    }
+}
+
+static void take_rooms(gbs_pool *pool, scoring *job, gbs_scan *scan, const gbs_options *options)
+{
+    const size_t workers = gbs_thread_count(options);
+    const bool greys = gbs_scan_has_greys(scan);
+
+    if (scan->source->holes == 0)
+        return;
+    scan->chunk_rows = GBS_INFERENCE_ROWS;
+    job->inferences = gbs_inference_take(pool, scan->graph, job->effort.chains, job->effort.steps,
+                                         greys, options);
+    job->enumerations = gbs_pool_take(pool, workers, sizeof *job->enumerations);
+    for (size_t worker = 0; worker < workers && !pool->failed; worker++)
+        job->enumerations[worker] = gbs_batch_take(pool, scan->graph, GBS_ENUMERATION_ROWS, greys);
+}
+
+gbs_status gbs_score_rows(gbs_pool *pool, gbs_scan scan, gbs_effort effort,
+                          const gbs_options *options, gbs_row_scores *scores)
+{
+    const gbs_batch free_row = gbs_batch_take(pool, scan.graph, 1, false);
+    scoring job = {effort, scores};
+
+    *scores = (gbs_row_scores){0};
+    scores->log_weights = gbs_pool_take(pool, scan.count, sizeof(double));
+    scores->independent = gbs_pool_take(pool, scan.count, sizeof(double));
+    scores->errors = gbs_pool_take(pool, scan.count, sizeof(double));
+    take_rooms(pool, &job, &scan, options);
+    GBS_TRY(gbs_pool_status(pool));
+
+    job.log_jacobian = log_jacobian(scan.source->schema, &free_row, 0);
+    job.base_log_z = gbs_batch_base_log_z(&free_row, 0);
+    scan.visit = score_chunk;
+    scan.context = &job;
+    GBS_TRY(gbs_scan_run(&scan, options));
+
+    for (size_t row = 0; row < scan.count; row++)
+        scores->estimated += scores->errors[row] > 0;
+    return GBS_OK;
+}
+
+static void typicality_chunk(void *context, const gbs_chunk *chunk)
+{
+    const scoring *job = context;
+    const gbs_graph *graph = chunk->batch->graph;
+    double *typicality = job->scores->log_weights + chunk->first;
+
+    gbs_batch_log_weights(chunk->batch, graph->visible, gbs_untempered(graph), typicality);
+    for (size_t row = 0; row < chunk->batch->rows; row++) {
+        if (!gbs_chunk_has_holes(chunk, row))
+            continue;
+
+        gbs_inference *room = &job->inferences[chunk->worker];
+        gbs_infer(room, chunk->batch, row, gbs_chunk_draws(chunk, row));
+        gbs_batch_log_weights(&room->chains, graph->visible, gbs_untempered(graph),
+                              room->log_weights);
+        typicality[row] = 0;
+        for (size_t chain = 0; chain < room->chains.rows; chain++)
+            typicality[row] += room->weights[chain] * room->log_weights[chain];
+    }
+}
+
+gbs_status gbs_typicality(gbs_pool *pool, gbs_scan scan, const gbs_options *options,
+                          double **typicality)
+{
+    gbs_row_scores scores = {gbs_pool_take(pool, scan.count, sizeof(double))};
+    scoring job = {gbs_quick_effort, &scores};
+
+    take_rooms(pool, &job, &scan, options);
+    GBS_TRY(gbs_pool_status(pool));
+
+    *typicality = scores.log_weights;
+    scan.visit = typicality_chunk;
+    scan.context = &job;
+    return gbs_scan_run(&scan, options);
+}

@@ -1,0 +1,160 @@
+/* Model files. docs/model-files.md describes the format. */
+#include <float.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/report.h"
+#include "model/keeper.h"
+
+#define QUANTILES_NAME "training.quantiles"
+
+gbs_status gbs_archive_set_json(gbs_archive *archive, const char *key, json_t *json)
+{
+    char *text = json_dumps(json, JSON_COMPACT | JSON_PRESERVE_ORDER);
+    const gbs_status status =
+        text != NULL ? gbs_archive_set_text(archive, key, text) : gbs_json_failure();
+
+    free(text);
+    json_decref(json);
+    return status;
+}
+
+json_t *gbs_archive_json(const gbs_archive *archive, const char *key)
+{
+    return json_loads(gbs_archive_text(archive, key), JSON_REJECT_DUPLICATES, NULL);
+}
+
+static gbs_status keep_tensors(gbs_keeper keeper, gbs_model *model)
+{
+    gbs_graph *graph = &model->graph;
+
+    GBS_TRY(gbs_keep_parameters(keeper, "", graph, graph->parameters));
+    GBS_TRY(gbs_keep_own(keeper, "base.", graph, graph->base));
+    if (model->has_quantiles)
+        GBS_TRY(gbs_keep_doubles(keeper, QUANTILES_NAME, model->quantiles, GBS_QUANTILES));
+    return GBS_OK;
+}
+
+gbs_status gbs_model_store(const gbs_model *model, gbs_archive *archive)
+{
+    char version[GBS_NUMBER_SIZE];
+
+    GBS_TRY(gbs_archive_set_text(archive, "format", "gibbsite"));
+    GBS_TRY(gbs_archive_set_text(archive, "format_version",
+                                 gbs_format_number(version, GBS_FORMAT_VERSION, false)));
+    GBS_TRY(gbs_archive_set_json(
+        archive, "structure",
+        json_pack("{s:s, s:o}", "model", "rbm", "layers", gbs_model_layers_json(model))));
+    GBS_TRY(gbs_archive_set_json(archive, "schema", gbs_schema_to_json(&model->schema)));
+    if (model->recipe != NULL)
+        GBS_TRY(gbs_archive_set_json(archive, "options", json_deep_copy(model->recipe)));
+    if (model->training != NULL)
+        GBS_TRY(gbs_archive_set_json(archive, "training", json_deep_copy(model->training)));
+
+    /* A keeper that stores only reads the model. */
+    return keep_tensors((gbs_keeper){archive, false}, (gbs_model *)model);
+}
+
+gbs_status gbs_model_save(const gbs_model *model, const char *path, const gbs_options *options)
+{
+    gbs_archive archive = {0};
+    gbs_status status = gbs_model_store(model, &archive);
+
+    if (status == GBS_OK)
+        status = gbs_archive_write(&archive, path, gbs_options_or_defaults(options)->force);
+    gbs_archive_release(&archive);
+    return status;
+}
+
+gbs_status gbs_model_file_read(const char *path, gbs_archive *archive)
+{
+    GBS_TRY(gbs_archive_read(path, archive));
+
+    const char *format = gbs_archive_text(archive, "format");
+    const char *version = gbs_archive_text(archive, "format_version");
+    double number = 0;
+
+    if (format == NULL || strcmp(format, "gibbsite") != 0)
+        return GBS_FAIL(GBS_ERROR_DATA,
+                        "%s: it is a safetensors file, but no gibbsite model; make one with "
+                        "gibbsite train, or from plain arrays with gibbsite import",
+                        path);
+    if (version != NULL && gbs_parse_number(version, &number) && number > GBS_FORMAT_VERSION)
+        return GBS_FAIL(GBS_ERROR_DATA,
+                        "%s: it has format version %s, and gibbsite %s reads up to version %d; "
+                        "install a newer gibbsite",
+                        path, version, GBS_VERSION, GBS_FORMAT_VERSION);
+    if (number != GBS_FORMAT_VERSION)
+        return gbs_archive_damaged(archive, "it has no format version");
+    return gbs_archive_verify(archive);
+}
+
+/* The visible groups follow from the schema, so only the hidden ones are read. */
+static gbs_status build_graph(gbs_model *model, json_t *structure)
+{
+    const json_t *layers = json_object_get(structure, "layers");
+
+    GBS_TRY(gbs_model_add_visible(model));
+    for (size_t i = model->schema.group_count; i < json_array_size(layers); i++) {
+        const gbs_kind *kind = NULL;
+        const char *name = NULL;
+        json_int_t units = 0;
+        int levels = 2;
+
+        if (json_unpack(json_array_get(layers, i), "{s:s, s:I, s?i}", "kind", &name, "units",
+                        &units, "levels", &levels) != 0 ||
+            units < 1 || levels < 2 || levels > GBS_MOST_CATEGORIES)
+            return GBS_FAIL(GBS_ERROR_DATA, "a layer makes no sense");
+        if (gbs_kind_named(name, "", &kind) != GBS_OK)
+            return GBS_FAIL(GBS_ERROR_DATA, "a layer is of an unknown kind");
+        GBS_TRY(gbs_model_add_hidden(model, kind, (size_t)units, (size_t)levels));
+    }
+    if (model->graph.hidden == 0)
+        return GBS_FAIL(GBS_ERROR_DATA, "it has no hidden layer");
+    return gbs_graph_connect(&model->graph);
+}
+
+static gbs_status build(gbs_model *model, const gbs_archive *archive)
+{
+    json_t *schema = gbs_archive_json(archive, "schema");
+    json_t *structure = gbs_archive_json(archive, "structure");
+    gbs_status status = gbs_schema_from_json(&model->schema, schema);
+
+    if (status == GBS_OK)
+        status = build_graph(model, structure);
+    json_decref(schema);
+    json_decref(structure);
+    if (status == GBS_OK || status == GBS_ERROR_MEMORY)
+        return status;
+    return gbs_archive_damaged(archive, gbs_last_error());
+}
+
+static gbs_status restore(gbs_model *model, gbs_archive *archive)
+{
+    const gbs_graph *graph = &model->graph;
+
+    GBS_TRY(build(model, archive));
+    model->recipe = gbs_archive_json(archive, "options");
+    model->training = gbs_archive_json(archive, "training");
+    model->has_quantiles = gbs_archive_find(archive, QUANTILES_NAME) != NULL;
+    GBS_TRY(keep_tensors((gbs_keeper){archive, true}, model));
+
+    if (!gbs_cpu()->all_within(graph->parameters, graph->size, FLT_MAX) ||
+        !gbs_cpu()->all_within(graph->base, graph->own_size, FLT_MAX))
+        return gbs_archive_damaged(archive, "a parameter is not finite");
+    gbs_graph_refresh(graph);
+    return GBS_OK;
+}
+
+gbs_status gbs_model_load(const char *path, gbs_model **model)
+{
+    gbs_archive archive = {0};
+
+    GBS_TRY(gbs_model_create(model));
+
+    gbs_status status = gbs_model_file_read(path, &archive);
+    if (status == GBS_OK)
+        status = restore(*model, &archive);
+    gbs_archive_release(&archive);
+    return gbs_model_unless(status, model);
+}

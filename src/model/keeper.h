@@ -1,0 +1,36 @@
+/* Moves state into an archive or back out of it. Each owner of state lists it once, for both ways.
+ * Tensors are plain arrays, free of the padding and panels that the kernels like. */
+#ifndef GBS_MODEL_KEEPER_H
+#define GBS_MODEL_KEEPER_H
+
+#include "formats/safetensors.h"
+#include "model/model.h"
+
+typedef struct gbs_keeper {
+    gbs_archive *archive;
+    bool restoring;
+} gbs_keeper;
+
+gbs_status gbs_keep_floats(gbs_keeper keeper, const char *name, float *numbers, size_t count);
+gbs_status gbs_keep_doubles(gbs_keeper keeper, const char *name, double *numbers, size_t count);
+
+/* A buffer laid out like the graph's own parameters, or like all of them. Names start `prefix`. */
+gbs_status gbs_keep_own(gbs_keeper keeper, const char *prefix, const gbs_graph *graph, float *own);
+gbs_status gbs_keep_parameters(gbs_keeper keeper, const char *prefix, const gbs_graph *graph,
+                               float *parameters);
+
+/* One group's values in a batch. */
+gbs_status gbs_keep_values(gbs_keeper keeper, const char *prefix, const gbs_group *group,
+                           gbs_values values);
+
+/* A whole model, with the metadata that makes the archive a model file. */
+gbs_status gbs_model_store(const gbs_model *model, gbs_archive *archive);
+
+/* Reads a model file or a checkpoint, and checks its format, version and checksum. */
+gbs_status gbs_model_file_read(const char *path, gbs_archive *archive);
+
+/* Metadata that is JSON. Storing takes over `json`; what is fetched is NULL if absent or broken. */
+gbs_status gbs_archive_set_json(gbs_archive *archive, const char *key, json_t *json);
+json_t *gbs_archive_json(const gbs_archive *archive, const char *key);
+
+#endif

@@ -1,0 +1,66 @@
+/* Gives each thread a batch, and passes the rows through. */
+#include "model/scan.h"
+
+typedef struct scanning {
+    const gbs_scan *scan;
+    gbs_batch *batches; /* one a worker */
+    size_t chunk_rows, first_chunk;
+    uint64_t seed;
+} scanning;
+
+bool gbs_scan_has_greys(const gbs_scan *scan)
+{
+    return scan->keeps_greys && scan->source->has_greys &&
+           scan->source->schema->binarize != GBS_BINARIZE_THRESHOLD;
+}
+
+static void scan_chunk(void *context, size_t task, size_t worker)
+{
+    const scanning *job = context;
+    const gbs_scan *scan = job->scan;
+    const size_t first = (job->first_chunk + task) * job->chunk_rows;
+    uint32_t rows[GBS_MOST_SCAN_ROWS];
+    uint64_t keys[GBS_MOST_SCAN_ROWS];
+    gbs_batch batch;
+
+    gbs_batch_slice(&batch, &job->batches[worker],
+                    (gbs_range){0, gbs_min(job->chunk_rows, scan->count - first)});
+    for (size_t row = 0; row < batch.rows; row++)
+        rows[row] = scan->rows != NULL ? scan->rows[first + row] : (uint32_t)(first + row);
+
+    batch.clamps = scan->source->holes > 0;
+    gbs_batch_load(&batch, scan->source, rows, scan->source->schema->binarize,
+                   (gbs_draws){job->seed, GBS_FOR_GREYS}, keys);
+    gbs_batch_push(&batch, scan->graph->visible);
+    scan->visit(scan->context,
+                &(gbs_chunk){&batch, first, rows, keys, worker, scan->source, job->seed});
+}
+
+static void scan_chunks(void *context, gbs_range chunks)
+{
+    scanning *job = context;
+
+    job->first_chunk = chunks.first;
+    gbs_parallel_for(chunks.count, scan_chunk, job);
+}
+
+gbs_status gbs_scan_run(const gbs_scan *scan, const gbs_options *options)
+{
+    const size_t workers = gbs_thread_count(options);
+    const size_t chunk_rows = scan->chunk_rows > 0 ? scan->chunk_rows : GBS_MOST_SCAN_ROWS;
+    gbs_pool pool = {0};
+    scanning job = {scan, gbs_pool_take(&pool, workers, sizeof *job.batches), chunk_rows,
+                    .seed = (uint64_t)options->seed};
+
+    for (size_t worker = 0; worker < workers && !pool.failed; worker++)
+        job.batches[worker] = gbs_batch_take(&pool, scan->graph, gbs_min(chunk_rows, scan->count),
+                                             gbs_scan_has_greys(scan));
+
+    gbs_status status = gbs_pool_status(&pool);
+    if (status == GBS_OK)
+        status = gbs_run_paced(
+            options, (gbs_long_work){scan_chunks, &job, gbs_pieces(scan->count, chunk_rows),
+                                     scan->task, "rows", chunk_rows, scan->count});
+    gbs_pool_release(&pool);
+    return status;
+}

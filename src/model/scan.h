@@ -1,0 +1,51 @@
+/* One pass of a graph over the rows of a source, in parallel, with progress. */
+#ifndef GBS_MODEL_SCAN_H
+#define GBS_MODEL_SCAN_H
+
+#include "model/batch.h"
+
+enum {
+    GBS_MOST_SCAN_ROWS = 128
+};
+
+/* Some rows, loaded and pushed up. The batch clamps if the source has holes. */
+typedef struct gbs_chunk {
+    const gbs_batch *batch;
+    size_t first;         /* its place among the rows scanned */
+    const uint32_t *rows; /* their numbers in the source */
+    const uint64_t *keys; /* hashes of their cells */
+    size_t worker;
+    const gbs_source *source;
+    uint64_t seed;
+} gbs_chunk;
+
+typedef struct gbs_scan {
+    const gbs_graph *graph;
+    const gbs_source *source;
+    const char *task;
+    void (*visit)(void *context, const gbs_chunk *chunk);
+    void *context;
+
+    const uint32_t *rows; /* the rows to scan, or NULL for the first `count` */
+    size_t count;
+    size_t chunk_rows; /* fewer where each row is long work; 0 is the most */
+    bool keeps_greys;  /* as floats, unless the model cuts them; otherwise they are drawn */
+} gbs_scan;
+
+static inline bool gbs_chunk_has_holes(const gbs_chunk *chunk, size_t row)
+{
+    return gbs_row_has_holes(chunk->source, chunk->rows[row]);
+}
+
+/* The address of random numbers that are to depend on a row's cells, and not on its place. */
+static inline gbs_draws gbs_chunk_draws(const gbs_chunk *chunk, size_t row)
+{
+    return (gbs_draws){chunk->seed ^ chunk->keys[row], GBS_FOR_INFERENCE};
+}
+
+gbs_status gbs_scan_run(const gbs_scan *scan, const gbs_options *options);
+
+/* Whether the scan's batches hold visible bits as floats. */
+bool gbs_scan_has_greys(const gbs_scan *scan);
+
+#endif

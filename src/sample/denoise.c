@@ -1,0 +1,234 @@
+/* Removes noise. A noisy cell is evidence on its unit, which adds to that unit's own parameters. So
+ * each row has a model of its own, whose distribution is that of the clean row given the noisy. */
+#include <math.h>
+#include <string.h>
+
+#include "base/report.h"
+#include "data/rewrite.h"
+#include "model/model.h"
+#include "model/scan.h"
+#include "sample/infer.h"
+
+enum {
+    CHAINS = 8 /* the evidence leaves few explanations to tell apart */
+};
+
+/* One thread's view of the graph, with own parameters of its own and the weights shared. */
+typedef struct posterior {
+    gbs_graph graph;
+    gbs_batch row;
+    size_t changed;
+} posterior;
+
+typedef struct denoising {
+    const gbs_model *model;
+    const gbs_options *options;
+    double *noise; /* of each column */
+    gbs_source source;
+    gbs_rewrite rewrite;
+    posterior *posteriors;
+    gbs_inference *inferences;
+    gbs_pool pool;
+} denoising;
+
+static bool is_label(const gbs_column *column)
+{
+    return column->kind->levels == 2 || column->kind->form == GBS_INDICES;
+}
+
+/* A label was kept, or changed to any other with equal chance. A number had a Gaussian added. */
+static void add_evidence(const gbs_units *units, const gbs_column *column, double noise,
+                         double seen)
+{
+    const gbs_kind *kind = column->kind;
+    float *own = units->own + units->first_slot[column->unit];
+
+    if (kind->form == GBS_INDICES) {
+        own[(size_t)seen] += (float)log((1 - noise) * (column->levels - 1) / noise);
+    } else if (kind->levels == 2) {
+        const double side = 2 * (seen - kind->lowest) / kind->spacing - 1;
+
+        own[0] += (float)(side * log((1 - noise) / noise) / kind->spacing);
+    } else {
+        const double precision = (column->scale / noise) * (column->scale / noise);
+
+        own[0] += (float)(precision * seen);
+        for (size_t k = 1; k < kind->own_count; k++)
+            if (kind->own[k].is_log)
+                own[k * units->stride] =
+                    (float)log(exp((double)own[k * units->stride]) + precision);
+    }
+}
+
+/* Leaves the row's trusted cells clamped, and turns its noisy ones into evidence. */
+static void condition(const denoising *job, posterior *given, const gbs_chunk *chunk, size_t row)
+{
+    const gbs_schema *schema = &job->model->schema;
+    const gbs_graph *prior = &job->model->graph;
+    const gbs_graph *graph = &given->graph;
+
+    memcpy(graph->parameters, prior->parameters, prior->own_size * sizeof(float));
+    memcpy(graph->base, prior->base, prior->own_size * sizeof(float));
+    gbs_batch_repeat(&given->row, chunk->batch, row);
+    given->row.clamps = true;
+
+    for (size_t i = 0; i < schema->count; i++) {
+        const gbs_column *column = &schema->columns[i];
+        const gbs_state *state = &given->row.groups[column->group];
+
+        if (column->kind == NULL)
+            continue;
+
+        const bool seen = gbs_batch_sees(chunk->batch, row, column);
+        const gbs_units own = gbs_graph_units(graph, column->group, graph->parameters);
+        const gbs_units base = gbs_graph_units(graph, column->group, graph->base);
+        const double value = gbs_units_get(&own, state->values, 0, column->unit);
+
+        gbs_set_bit(gbs_bits_of(state->clamped, 0), column->unit, seen && job->noise[i] == 0);
+        if (seen && job->noise[i] > 0) {
+            add_evidence(&own, column, job->noise[i], value);
+            add_evidence(&base, column, job->noise[i], value);
+        }
+    }
+}
+
+static void denoise_chunk(void *context, const gbs_chunk *chunk)
+{
+    const denoising *job = context;
+    const gbs_schema *schema = &job->model->schema;
+    posterior *given = &job->posteriors[chunk->worker];
+    gbs_inference *room = &job->inferences[chunk->worker];
+
+    for (size_t row = 0; row < chunk->batch->rows; row++) {
+        float *values = gbs_rewrite_row(&job->rewrite, 0, chunk->first + row);
+
+        condition(job, given, chunk, row);
+        gbs_infer(room, &given->row, 0, gbs_chunk_draws(chunk, row));
+        gbs_infer_average(room, gbs_chunk_draws(chunk, row));
+
+        for (size_t i = 0; i < schema->count; i++) {
+            const gbs_column *column = &schema->columns[i];
+            const gbs_state *state = &given->row.groups[column->group];
+
+            if (column->kind == NULL || gbs_batch_sees(&given->row, 0, column))
+                continue;
+            values[i] = (float)gbs_infer_best(room, column->group, column->unit);
+            given->changed += values[i] != gbs_units_get(&schema->groups[column->group],
+                                                         state->values, 0, column->unit);
+        }
+    }
+}
+
+static gbs_status read_column_noise(denoising *job, const char *setting)
+{
+    const char *text = NULL;
+    size_t index = 0;
+
+    GBS_TRY(gbs_schema_find_setting(&job->model->schema, setting, "--column-noise", &index, &text));
+    if (gbs_parse_number(text, &job->noise[index]) && isfinite(job->noise[index]) &&
+        job->noise[index] >= 0)
+        return GBS_OK;
+    return GBS_FAIL(GBS_ERROR_USAGE,
+                    "--column-noise: \"%s\" is not allowed; give a number from 0 up", text);
+}
+
+static gbs_status settle_noise(denoising *job)
+{
+    const gbs_schema *schema = &job->model->schema;
+    const gbs_options *options = job->options;
+    char title[GBS_NUMBER_SIZE];
+    size_t counts = 0;
+
+    if (options->noise == 0 && options->column_noise.count == 0)
+        return GBS_FAIL(GBS_ERROR_USAGE,
+                        "the noise is not stated; add --noise P, the chance that a "
+                        "bit was flipped or the deviation on a number");
+    for (size_t i = 0; i < schema->count; i++)
+        job->noise[i] = options->noise;
+    for (size_t i = 0; i < options->column_noise.count; i++)
+        GBS_TRY(read_column_noise(job, options->column_noise.items[i]));
+
+    for (size_t i = 0; i < schema->count; i++) {
+        const gbs_column *column = &schema->columns[i];
+
+        if (column->kind == NULL || gbs_is_continuous(column->kind))
+            continue;
+        counts += !is_label(column);
+        if (!is_label(column) || column->levels == 1)
+            job->noise[i] = 0;
+        else if (job->noise[i] >= 1 - 1.0 / column->levels)
+            return GBS_FAIL(GBS_ERROR_USAGE,
+                            "--noise: column %s cannot be changed with chance %g and still tell "
+                            "anything; give less than %.3g, or its own with --column-noise",
+                            gbs_schema_title(schema, i, title), job->noise[i],
+                            1 - 1.0 / column->levels);
+    }
+    if (counts > 0)
+        gbs_warn(options,
+                 "%zu column%s of counts stay as they are: neither kind of noise suits them",
+                 counts, gbs_plural(counts));
+    return GBS_OK;
+}
+
+static gbs_status take_rooms(denoising *job)
+{
+    const gbs_options *options = job->options;
+    const gbs_graph *graph = &job->model->graph;
+    const size_t workers = gbs_thread_count(options);
+
+    job->posteriors = gbs_pool_take(&job->pool, workers, sizeof *job->posteriors);
+    job->inferences =
+        gbs_inference_take(&job->pool, graph, gbs_count_or(options->chains, CHAINS),
+                           gbs_count_or(options->steps, GBS_INFERENCE_STEPS), false, options);
+
+    for (size_t worker = 0; worker < workers && !job->pool.failed; worker++) {
+        posterior *given = &job->posteriors[worker];
+
+        given->graph = *graph;
+        given->graph.parameters = gbs_pool_take(&job->pool, graph->own_size, sizeof(float));
+        given->graph.base = gbs_pool_take(&job->pool, graph->own_size, sizeof(float));
+        given->row = gbs_batch_take(&job->pool, &given->graph, 1, false);
+        job->inferences[worker].chains.graph = &given->graph;
+    }
+    return gbs_pool_status(&job->pool);
+}
+
+static gbs_status denoise(denoising *job, const gbs_table *data, gbs_table **clean,
+                          gbs_report **report)
+{
+    const gbs_scan scan = {
+        &job->model->graph, &job->source,      "denoising", denoise_chunk, job, NULL,
+        data->rows,         GBS_INFERENCE_ROWS};
+    size_t changed = 0;
+
+    job->noise = gbs_pool_take(&job->pool, job->model->schema.count, sizeof *job->noise);
+    GBS_TRY(gbs_pool_status(&job->pool));
+    GBS_TRY(settle_noise(job));
+    GBS_TRY(gbs_source_open(&job->source, &job->model->schema, data, job->options));
+
+    job->rewrite = (gbs_rewrite){&job->source, NULL, data->rows, 1, .are_means = true};
+    GBS_TRY(gbs_rewrite_begin(&job->rewrite, &job->pool));
+    GBS_TRY(take_rooms(job));
+    GBS_TRY(gbs_scan_run(&scan, job->options));
+    GBS_TRY(gbs_rewrite_table(&job->rewrite, clean));
+
+    for (size_t worker = 0; worker < gbs_thread_count(job->options); worker++)
+        changed += job->posteriors[worker].changed;
+    return gbs_report_create(
+        json_pack("{s:I, s:I}", "rows", (json_int_t)data->rows, "changed", (json_int_t)changed),
+        report);
+}
+
+gbs_status gbs_denoise(const gbs_model *model, const gbs_table *data, const gbs_options *options,
+                       gbs_table **clean, gbs_report **report)
+{
+    denoising job = {model, gbs_options_or_defaults(options)};
+
+    gbs_report_clear(report);
+    *clean = NULL;
+
+    const gbs_status status = denoise(&job, data, clean, report);
+    gbs_source_release(&job.source);
+    gbs_pool_release(&job.pool);
+    return gbs_table_unless(status, clean);
+}

@@ -1,0 +1,137 @@
+/* Fills missing cells, with best guesses or with draws. */
+#include <math.h>
+
+#include "base/report.h"
+#include "data/rewrite.h"
+#include "model/model.h"
+#include "model/scan.h"
+#include "sample/infer.h"
+
+/* Each row gets about this much work, a millisecond or two, within the bounds below. */
+#define ROW_BUDGET 6e6
+
+enum {
+    MOST_CHAINS = 128
+};
+
+typedef struct imputing {
+    const gbs_model *model;
+    const gbs_options *options;
+    gbs_source source;
+    gbs_rewrite rewrite;
+    gbs_inference *inferences;
+    gbs_pool pool;
+} imputing;
+
+/* Writes the holes of one row: from chain `pick`, or the best guess if that is GBS_NOWHERE. */
+static void note_holes(const gbs_schema *schema, const gbs_inference *room, size_t pick,
+                       float *values)
+{
+    for (size_t i = 0; i < schema->count; i++) {
+        const gbs_column *column = &schema->columns[i];
+        const gbs_state *state = &room->chains.groups[column->group];
+
+        if (column->kind == NULL || gbs_batch_sees(&room->chains, 0, column))
+            continue;
+        values[i] = (float)(pick == GBS_NOWHERE ? gbs_infer_best(room, column->group, column->unit)
+                                                : gbs_units_get(&schema->groups[column->group],
+                                                                state->values, pick, column->unit));
+    }
+}
+
+static void impute_chunk(void *context, const gbs_chunk *chunk)
+{
+    const imputing *job = context;
+    gbs_inference *room = &job->inferences[chunk->worker];
+
+    for (size_t row = 0; row < chunk->batch->rows; row++) {
+        for (size_t copy = 0; copy < job->rewrite.copies; copy++) {
+            gbs_draws draws = gbs_chunk_draws(chunk, row);
+            size_t pick = GBS_NOWHERE;
+
+            /* Equal rows get equal guesses, but draws of their own. */
+            if (!job->rewrite.are_means)
+                draws.seed = gbs_subseed(chunk->seed, chunk->rows[row], copy);
+            gbs_infer(room, chunk->batch, row, draws);
+            gbs_infer_average(room, draws);
+            if (!job->rewrite.are_means)
+                pick = gbs_infer_pick(room, draws);
+            note_holes(&job->model->schema, room, pick,
+                       gbs_rewrite_row(&job->rewrite, copy, chunk->first + row));
+        }
+    }
+}
+
+/* Where the columns have names, a first one says which draw each row belongs to. */
+static gbs_status number_draws(gbs_table *table, size_t rows_each)
+{
+    const char *name = "draw";
+
+    for (size_t column = 0; column < table->columns; column++)
+        if (gbs_same_letters(table->names[column], "draw"))
+            name = "imputation_draw";
+    GBS_TRY(gbs_table_insert_column(table, 0, name));
+    for (size_t row = 0; row < table->rows; row++) {
+        const size_t draw = row / rows_each + 1;
+
+        GBS_TRY(gbs_table_set_number(table, row, 0, (double)draw));
+    }
+    return GBS_OK;
+}
+
+static size_t automatic_chains(const imputing *job, size_t steps)
+{
+    const double affordable =
+        ROW_BUDGET / (2 * (double)steps * gbs_graph_sweep_cost(&job->model->graph));
+
+    if (!job->rewrite.are_means)
+        return GBS_INFERENCE_CHAINS;
+    return gbs_max(GBS_INFERENCE_CHAINS, (size_t)fmin(affordable, MOST_CHAINS));
+}
+
+static gbs_status impute(imputing *job, const gbs_table *data, gbs_table **filled)
+{
+    const gbs_options *options = job->options;
+    const gbs_graph *graph = &job->model->graph;
+    const size_t steps = gbs_count_or(options->steps, GBS_INFERENCE_STEPS);
+    uint32_t *rows = gbs_pool_take(&job->pool, data->rows, sizeof *rows);
+    gbs_scan scan = {graph, &job->source,       "imputing",         impute_chunk, job, rows,
+                     0,     GBS_INFERENCE_ROWS, .keeps_greys = true};
+
+    GBS_TRY(gbs_pool_status(&job->pool));
+    GBS_TRY(gbs_source_open(&job->source, &job->model->schema, data, options));
+    for (size_t row = 0; row < data->rows; row++)
+        if (gbs_row_has_holes(&job->source, row))
+            rows[scan.count++] = (uint32_t)row;
+    if (scan.count == 0)
+        gbs_notice(options, "%s: no cell that the model knows is missing", data->origin);
+
+    job->rewrite = (gbs_rewrite){&job->source, rows, scan.count, gbs_max(1, (size_t)options->draws),
+                                 .are_means = options->draws == 0};
+    job->inferences = gbs_inference_take(
+        &job->pool, graph, gbs_count_or(options->chains, automatic_chains(job, steps)), steps,
+        gbs_scan_has_greys(&scan), options);
+    GBS_TRY(gbs_rewrite_begin(&job->rewrite, &job->pool));
+    GBS_TRY(gbs_scan_run(&scan, options));
+    GBS_TRY(gbs_rewrite_table(&job->rewrite, filled));
+    return options->draws > 1 && data->names != NULL ? number_draws(*filled, data->rows) : GBS_OK;
+}
+
+gbs_status gbs_impute(const gbs_model *model, const gbs_table *data, const gbs_options *options,
+                      gbs_table **filled, gbs_report **report)
+{
+    imputing job = {model, gbs_options_or_defaults(options)};
+
+    gbs_report_clear(report);
+    *filled = NULL;
+
+    gbs_status status = impute(&job, data, filled);
+    if (status == GBS_OK)
+        status = gbs_report_create(json_pack("{s:I, s:I, s:I}", "rows", (json_int_t)data->rows,
+                                             "filled", (json_int_t)job.source.holes, "draws",
+                                             (json_int_t)job.options->draws),
+                                   report);
+    gbs_source_release(&job.source);
+    gbs_pool_release(&job.pool);
+    return gbs_table_unless(status, filled);
+}

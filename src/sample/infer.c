@@ -1,0 +1,132 @@
+/* Clamped annealing, and averages under its weights. */
+#include "sample/infer.h"
+
+#include <math.h>
+#include <string.h>
+
+gbs_inference *gbs_inference_take(gbs_pool *pool, const gbs_graph *graph, size_t chains,
+                                  size_t steps, bool greys, const gbs_options *options)
+{
+    const size_t workers = gbs_thread_count(options);
+    gbs_inference *rooms = gbs_pool_take(pool, workers, sizeof *rooms);
+
+    for (size_t worker = 0; worker < workers && !pool->failed; worker++) {
+        gbs_inference *room = &rooms[worker];
+
+        room->chains = gbs_batch_take(pool, graph, chains, greys);
+        room->steps = steps;
+        room->annealer = gbs_annealer_take(pool, graph, chains);
+        room->log_weights = gbs_pool_take(pool, chains, sizeof *room->log_weights);
+        room->weights = gbs_pool_take(pool, chains, sizeof *room->weights);
+        room->average = gbs_pool_take(pool, graph->own_size, sizeof *room->average);
+        for (size_t group = 0; group < graph->group_count; group++)
+            room->means[group] =
+                gbs_values_take(pool, GBS_REALS, chains, graph->groups[group].units.width);
+    }
+    return pool->failed ? NULL : rooms;
+}
+
+gbs_estimate gbs_infer(gbs_inference *room, const gbs_batch *rows, size_t row, gbs_draws draws)
+{
+    gbs_batch *chains = &room->chains;
+
+    gbs_batch_repeat(chains, rows, row);
+    gbs_start_chains(chains, gbs_independent(chains->graph), draws);
+
+    draws.tick++;
+    memset(room->log_weights, 0, chains->rows * sizeof *room->log_weights);
+    gbs_anneal(chains, (gbs_path){room->steps}, draws, (gbs_range){0, room->steps}, room->annealer,
+               room->log_weights);
+
+    gbs_estimate estimate = gbs_log_mean_weight(room->log_weights, chains->rows);
+    for (size_t chain = 0; chain < chains->rows; chain++)
+        room->weights[chain] =
+            (float)(exp(room->log_weights[chain] - estimate.value) / (double)chains->rows);
+    estimate.value += gbs_batch_base_log_z(rows, row);
+    return estimate;
+}
+
+void gbs_infer_average(const gbs_inference *room, gbs_draws draws)
+{
+    const gbs_batch *chains = &room->chains;
+    const gbs_graph *graph = chains->graph;
+    const gbs_temperature temperature = gbs_untempered(graph);
+
+    draws.tick += 1 + room->steps;
+    memset(room->average, 0, graph->own_size * sizeof *room->average);
+    for (size_t step = 0; step < room->steps; step++) {
+        gbs_sweep(chains, temperature, draws, (gbs_range){step, 1});
+        for (size_t group = 0; group < graph->group_count; group++) {
+            gbs_batch_mean(chains, group, temperature, room->means[group]);
+            gbs_values_add_up(room->average + graph->groups[group].offset, room->means[group],
+                              room->weights);
+        }
+    }
+    gbs_cpu()->scale_row(room->average, 1 / (float)room->steps, graph->own_size);
+}
+
+double gbs_infer_best(const gbs_inference *room, size_t group, size_t unit)
+{
+    const gbs_group *of = &room->chains.graph->groups[group];
+    const gbs_kind *kind = of->units.kind;
+    const float *means = room->average + of->offset + of->units.first_slot[unit];
+    size_t best = 0;
+
+    if (gbs_is_continuous(kind))
+        return means[0];
+    if (kind->form != GBS_INDICES)
+        return gbs_level_value(
+            kind, (size_t)fmin(GBS_MOST_COUNT, 0.5 + (means[0] - kind->lowest) / kind->spacing));
+    for (size_t level = 1; level < of->units.levels[unit]; level++)
+        if (means[level] > means[best])
+            best = level;
+    return (double)best;
+}
+
+gbs_inference *gbs_inference_for_means(gbs_pool *pool, gbs_scan *scan, const gbs_options *options)
+{
+    const gbs_graph *graph = scan->graph;
+    const bool holes = scan->source->holes > 0;
+    gbs_inference *rooms =
+        gbs_inference_take(pool, graph, holes ? GBS_INFERENCE_CHAINS : 0, GBS_INFERENCE_STEPS,
+                           gbs_scan_has_greys(scan), options);
+
+    scan->chunk_rows = gbs_min(scan->count, holes ? GBS_INFERENCE_ROWS : GBS_MOST_SCAN_ROWS);
+    for (size_t worker = 0; rooms != NULL && worker < gbs_thread_count(options); worker++)
+        for (size_t group = 0; gbs_next_in(graph->hidden, &group); group++)
+            rooms[worker].codes[group] = gbs_values_take(pool, GBS_REALS, scan->chunk_rows,
+                                                         graph->groups[group].units.width);
+    return rooms;
+}
+
+void gbs_infer_hidden_means(gbs_inference *room, const gbs_chunk *chunk)
+{
+    const gbs_graph *graph = chunk->batch->graph;
+
+    for (size_t group = 0; gbs_next_in(graph->hidden, &group); group++)
+        gbs_batch_mean(chunk->batch, group, gbs_untempered(graph), room->codes[group]);
+
+    for (size_t row = 0; row < chunk->batch->rows; row++) {
+        if (!gbs_chunk_has_holes(chunk, row))
+            continue;
+        gbs_infer(room, chunk->batch, row, gbs_chunk_draws(chunk, row));
+        gbs_infer_average(room, gbs_chunk_draws(chunk, row));
+        for (size_t group = 0; gbs_next_in(graph->hidden, &group); group++)
+            memcpy(gbs_reals_of(room->codes[group], row),
+                   room->average + graph->groups[group].offset,
+                   room->codes[group].count * sizeof(float));
+    }
+}
+
+size_t gbs_infer_pick(const gbs_inference *room, gbs_draws draws)
+{
+    draws.group = GBS_MOST_GROUPS;
+
+    gbs_stream stream = gbs_stream_at(&draws, 0, 0);
+    double left = gbs_stream_uniform(&stream);
+    size_t chain = 0;
+
+    while (chain + 1 < room->chains.rows && left > room->weights[chain])
+        left -= room->weights[chain++];
+    return chain;
+}

@@ -1,0 +1,85 @@
+/* Split R-hat. */
+#include "sample/mixing.h"
+
+#include <math.h>
+
+enum {
+    MOST_DIRECTIONS = 64 /* of each hidden group */
+};
+
+/* Differences below this are the rounding of inputs, and not a chain that is stuck. */
+#define LEAST_VARIANCE 1e-6
+
+static size_t directions_of(const gbs_graph *graph, size_t group)
+{
+    return gbs_min(graph->groups[group].units.width, MOST_DIRECTIONS);
+}
+
+gbs_trace gbs_trace_take(gbs_pool *pool, const gbs_graph *graph, size_t chains)
+{
+    gbs_trace trace = {chains, 1};
+
+    for (size_t group = 0; gbs_next_in(graph->hidden, &group); group++)
+        trace.quantities += directions_of(graph, group);
+    trace.numbers = gbs_pool_take(pool, chains, GBS_SNAPSHOTS * trace.quantities * sizeof(double));
+    return trace;
+}
+
+static double *series(const gbs_trace *trace, size_t snapshot, size_t quantity)
+{
+    return trace->numbers + (snapshot * trace->quantities + quantity) * trace->chains;
+}
+
+void gbs_trace_record(const gbs_trace *trace, size_t snapshot, const gbs_batch *slice, size_t first)
+{
+    const gbs_graph *graph = slice->graph;
+    size_t quantity = 0;
+
+    gbs_batch_log_weights(slice, graph->visible, gbs_untempered(graph),
+                          series(trace, snapshot, quantity++) + first);
+    for (size_t group = 0; gbs_next_in(graph->hidden, &group); group++)
+        for (size_t slot = 0; slot < directions_of(graph, group); slot++, quantity++)
+            for (size_t row = 0; row < slice->rows; row++)
+                series(trace, snapshot, quantity)[first + row] =
+                    gbs_reals_of(slice->groups[group].input, row)[slot];
+}
+
+/* Each chain counts as two, of `length` snapshots each, so that a drift shows as well. */
+static double r_hat_of(const gbs_trace *trace, size_t quantity, size_t length)
+{
+    const double origin = series(trace, 0, quantity)[0];
+    const double n = (double)length;
+    const double halves = 2 * (double)trace->chains;
+    double within = 0;
+    double means = 0;
+    double squared_means = 0;
+
+    for (size_t half = 0; half < 2 * trace->chains; half++) {
+        double sum = 0;
+        double squares = 0;
+
+        for (size_t i = 0; i < length; i++) {
+            const double x = series(trace, half % 2 * length + i, quantity)[half / 2] - origin;
+
+            sum += x;
+            squares += x * x;
+        }
+        within += (squares - sum * sum / n) / (n - 1) / halves;
+        means += sum / n;
+        squared_means += sum * sum / (n * n);
+    }
+
+    const double between = (squared_means - means * means / halves) / (halves - 1);
+    return sqrt((n - 1) / n + fmax(0, between) / (within + LEAST_VARIANCE));
+}
+
+double gbs_trace_r_hat(const gbs_trace *trace, size_t snapshots)
+{
+    double largest = 1;
+
+    if (snapshots < 4)
+        return INFINITY;
+    for (size_t quantity = 0; quantity < trace->quantities; quantity++)
+        largest = fmax(largest, r_hat_of(trace, quantity, snapshots / 2));
+    return largest;
+}

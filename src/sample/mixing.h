@@ -1,0 +1,32 @@
+/* Whether chains from dispersed starts have come to agree. */
+#ifndef GBS_SAMPLE_MIXING_H
+#define GBS_SAMPLE_MIXING_H
+
+#include "model/batch.h"
+
+enum {
+    GBS_SNAPSHOTS = 16
+};
+
+/* The usual bar for split R-hat (Gelman and Rubin 1992). Over our snapshots, it asks for a run of
+ * some 25 autocorrelation times. */
+#define GBS_MOST_R_HAT 1.1
+
+/* Snapshots of each chain's free energy and of some hidden inputs, which are the directions in
+ * visible space that the model cares for. */
+typedef struct gbs_trace {
+    size_t chains, quantities;
+    double *numbers; /* snapshots x quantities x chains */
+} gbs_trace;
+
+gbs_trace gbs_trace_take(gbs_pool *pool, const gbs_graph *graph, size_t chains);
+
+/* Records a slice of the chains, which starts at chain `first` and whose hidden inputs are right.
+ */
+void gbs_trace_record(const gbs_trace *trace, size_t snapshot, const gbs_batch *slice,
+                      size_t first);
+
+/* The largest split R-hat of any quantity over the first `snapshots`, or infinity for too few. */
+double gbs_trace_r_hat(const gbs_trace *trace, size_t snapshots);
+
+#endif

@@ -1,0 +1,78 @@
+/* Gibbs sweeps and annealing. While the weights stand still, only flips change the inputs. */
+#include "sample/sweep.h"
+
+enum {
+    /* Inputs are worked out anew once in this many sweeps, so that rounding cannot drift. It costs
+     * a few percent, and leaves an error of some 1e-5. */
+    REFRESH_PERIOD = 128
+};
+
+static void sweep_once(const gbs_batch *batch, gbs_temperature temperature, gbs_draws draws,
+                       size_t step)
+{
+    const gbs_graph *graph = batch->graph;
+
+    draws.tick += step;
+    gbs_batch_sample(batch, graph->hidden, temperature, draws);
+    if (step % REFRESH_PERIOD == 0)
+        gbs_batch_push(batch, graph->hidden);
+    else
+        gbs_batch_push_changes(batch, graph->hidden);
+
+    gbs_batch_sample(batch, graph->visible, temperature, draws);
+    if (step % REFRESH_PERIOD == REFRESH_PERIOD - 1)
+        gbs_batch_push(batch, graph->visible);
+    else
+        gbs_batch_push_changes(batch, graph->visible);
+}
+
+void gbs_sweep(const gbs_batch *batch, gbs_temperature temperature, gbs_draws draws,
+               gbs_range steps)
+{
+    for (size_t step = steps.first; step < steps.first + steps.count; step++)
+        sweep_once(batch, temperature, draws, step);
+}
+
+void gbs_start_chains(const gbs_batch *batch, gbs_temperature independent, gbs_draws draws)
+{
+    gbs_batch_sample(batch, batch->graph->visible, independent, draws);
+    gbs_batch_push(batch, batch->graph->visible);
+}
+
+gbs_annealer gbs_annealer_take(gbs_pool *pool, const gbs_graph *graph, size_t rows)
+{
+    gbs_annealer room = {gbs_pool_take(pool, graph->own_size, sizeof *room.own)};
+
+    room.log_weights = gbs_pool_take(pool, rows, sizeof *room.log_weights);
+    return room;
+}
+
+static gbs_temperature temperature_at(const gbs_graph *graph, gbs_path path, size_t step,
+                                      float *room)
+{
+    const size_t rung = path.reversed ? path.length - step : step;
+
+    return gbs_temper(graph, (float)((double)rung / (double)path.length), room);
+}
+
+static void add_log_weights(const gbs_batch *batch, gbs_temperature temperature, double sign,
+                            double *scratch, double *sums)
+{
+    gbs_batch_log_weights(batch, batch->graph->visible, temperature, scratch);
+    for (size_t row = 0; row < batch->rows; row++)
+        sums[row] += sign * scratch[row];
+}
+
+void gbs_anneal(const gbs_batch *batch, gbs_path path, gbs_draws draws, gbs_range steps,
+                gbs_annealer room, double *log_ratios)
+{
+    const double sign = path.reversed ? -1 : 1;
+    gbs_temperature temperature = temperature_at(batch->graph, path, steps.first, room.own);
+
+    for (size_t step = steps.first; step < steps.first + steps.count; step++) {
+        add_log_weights(batch, temperature, -sign, room.log_weights, log_ratios);
+        temperature = temperature_at(batch->graph, path, step + 1, room.own);
+        add_log_weights(batch, temperature, sign, room.log_weights, log_ratios);
+        sweep_once(batch, temperature, draws, step);
+    }
+}

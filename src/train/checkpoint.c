@@ -1,0 +1,123 @@
+/* A checkpoint is a model file with the rest of the run's state, under names that start "run.". */
+#include <string.h>
+
+#include "train/trainer.h"
+
+static gbs_status keep_run(gbs_trainer *trainer, gbs_keeper keeper)
+{
+    double update = (double)trainer->update;
+
+    GBS_TRY(gbs_keep_doubles(keeper, "run.update", &update, 1));
+    if (!(update >= 0 && update <= (double)trainer->updates))
+        return gbs_archive_damaged(keeper.archive, "its count of updates makes no sense");
+    trainer->update = (uint64_t)update;
+
+    GBS_TRY(gbs_optimizer_keep(&trainer->optimizer, keeper));
+    GBS_TRY(gbs_contrastive_keep(&trainer->objective, keeper));
+    return gbs_monitor_keep(&trainer->monitor, keeper);
+}
+
+static const char *fingerprint_of(const gbs_trainer *trainer, char text[GBS_NUMBER_SIZE])
+{
+    return gbs_format(text, GBS_NUMBER_SIZE, "%08x", gbs_lesson_fingerprint(&trainer->lesson));
+}
+
+static gbs_status store(const gbs_trainer *trainer, gbs_archive *archive)
+{
+    gbs_trainer copy = *trainer; /* keep_run() serves both ways, so it writes to its trainer */
+    char fingerprint[GBS_NUMBER_SIZE];
+
+    GBS_TRY(gbs_model_store(trainer->model, archive));
+    GBS_TRY(gbs_archive_set_text(archive, "data", fingerprint_of(trainer, fingerprint)));
+    return keep_run(&copy, (gbs_keeper){archive, false});
+}
+
+gbs_status gbs_trainer_save(const gbs_trainer *trainer, const char *path)
+{
+    gbs_archive archive = {0};
+
+    if (trainer->diverged)
+        return GBS_FAIL(GBS_ERROR_DIVERGED,
+                        "%s: a run that has diverged is not saved; start again "
+                        "with a lower --learning-rate",
+                        path);
+
+    gbs_status status = store(trainer, &archive);
+    if (status == GBS_OK)
+        status = gbs_archive_write(&archive, path, true);
+    gbs_archive_release(&archive);
+    return status;
+}
+
+static const char *as_text(const json_t *value, char text[GBS_MESSAGE_SIZE / 4])
+{
+    const size_t size = GBS_MESSAGE_SIZE / 4;
+
+    if (json_is_string(value))
+        return json_string_value(value);
+    if (json_is_number(value))
+        return gbs_format_number(text, json_number_value(value), false);
+    text[gbs_min(json_dumpb(value, text, size - 1, JSON_ENCODE_ANY), size - 1)] = '\0';
+    return text;
+}
+
+/* An option that the checkpoint does not know came with a later release, and cannot be compared. */
+static gbs_status compare_options(const gbs_trainer *trainer, json_t *stored, const char *path)
+{
+    const char *name = NULL;
+    json_t *value = NULL;
+
+    json_object_foreach(stored, name, value)
+    {
+        const json_t *ours = json_object_get(trainer->model->recipe, name);
+        char flag[GBS_NUMBER_SIZE];
+        char then[GBS_MESSAGE_SIZE / 4] = "";
+        char now[GBS_MESSAGE_SIZE / 4] = "";
+
+        if (!json_equal(value, ours))
+            return GBS_FAIL(GBS_ERROR_DATA,
+                            "%s: that run had %s %s, and this one has %s; repeat its command, or "
+                            "drop --resume to start again",
+                            path, gbs_option_flag(name, flag, sizeof flag), as_text(value, then),
+                            as_text(ours, now));
+    }
+    return GBS_OK;
+}
+
+static gbs_status restore(gbs_trainer *trainer, gbs_archive *archive)
+{
+    const char *path = trainer->options.checkpoint;
+    const gbs_keeper keeper = {archive, true};
+    const gbs_graph *graph = &trainer->model->graph;
+    char fingerprint[GBS_NUMBER_SIZE];
+
+    GBS_TRY(gbs_model_file_read(path, archive));
+    if (gbs_archive_text(archive, "data") == NULL)
+        return GBS_FAIL(GBS_ERROR_DATA,
+                        "%s: it is a finished model, and no checkpoint; drop --resume", path);
+    if (strcmp(gbs_archive_text(archive, "data"), fingerprint_of(trainer, fingerprint)) != 0)
+        return GBS_FAIL(GBS_ERROR_DATA,
+                        "%s: that run had other data than %s, or other weights or held-out rows; "
+                        "give the same, or drop --resume to start again",
+                        path, trainer->lesson.source.table->origin);
+
+    json_t *stored = gbs_archive_json(archive, "options");
+    const gbs_status status = compare_options(trainer, stored, path);
+    json_decref(stored);
+    GBS_TRY(status);
+
+    GBS_TRY(gbs_keep_parameters(keeper, "", graph, graph->parameters));
+    gbs_graph_refresh(graph);
+    GBS_TRY(keep_run(trainer, keeper));
+    trainer->last_good = trainer->update;
+    return GBS_OK;
+}
+
+gbs_status gbs_trainer_resume(gbs_trainer *trainer)
+{
+    gbs_archive archive = {0};
+    const gbs_status status = restore(trainer, &archive);
+
+    gbs_archive_release(&archive);
+    return status;
+}

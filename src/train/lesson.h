@@ -1,0 +1,52 @@
+/* The rows that a run learns from and those that it holds out, and their order in each epoch. */
+#ifndef GBS_TRAIN_LESSON_H
+#define GBS_TRAIN_LESSON_H
+
+#include "data/source.h"
+
+/* Some rows of a source. */
+typedef struct gbs_rows {
+    const gbs_source *source;
+    uint32_t *numbers;
+    size_t count;
+    const double *weights; /* by row number, or NULL where the rows count alike */
+} gbs_rows;
+
+static inline double gbs_row_weight(const gbs_rows *rows, size_t at)
+{
+    return rows->weights != NULL ? rows->weights[rows->numbers[at]] : 1;
+}
+
+/* At most `most` of the rows, evenly spread, from `pool`. */
+gbs_rows gbs_rows_thin(gbs_pool *pool, const gbs_rows *rows, size_t most);
+
+/* It starts from {0}. */
+typedef struct gbs_lesson {
+    gbs_source source, valid_source;
+    gbs_table *valid_table; /* if we read it ourselves */
+    gbs_rows train, valid;
+    double total_weight;   /* of all rows, held out or not */
+    double mean_weight;    /* of the training rows */
+    double effective_rows; /* how many independent ones the training rows are worth */
+
+    /* One epoch's order, in which each batch has its rows with holes last. */
+    size_t batches;
+    uint32_t *order;
+    uint64_t epoch;
+
+    gbs_pool pool;
+} gbs_lesson;
+
+/* Infers the schema, weighs the rows and holds some out. It resolves options->valid_fraction. */
+gbs_status gbs_lesson_open(gbs_lesson *lesson, gbs_schema *schema, const gbs_table *data,
+                           gbs_options *options);
+
+/* The rows of an update. An epoch's batches differ by at most one row, so that none is short. */
+gbs_rows gbs_lesson_batch(gbs_lesson *lesson, uint64_t update, const gbs_options *options);
+
+/* A checksum of everything that the run reads. */
+uint32_t gbs_lesson_fingerprint(const gbs_lesson *lesson);
+
+void gbs_lesson_release(gbs_lesson *lesson);
+
+#endif

@@ -1,0 +1,241 @@
+/* Each task takes a strip of weights through gradient, step and transpose while it is in cache. */
+#include "train/optimizer.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    TASK_COLUMNS = 8 * GBS_PANEL, /* enough to repay listing the rows of its 64 lower slots */
+    LEAST_SHARED_WEIGHTS = 8192   /* fewer are stepped faster by one thread */
+};
+
+/* Kingma and Ba (2015). */
+#define ADAM_MOMENTUM 0.9
+#define ADAM_SQUARE_MEMORY 0.999
+
+/* The share of a batch's mean that enters the centres (Melchior, Fischer and Wiskott 2016). */
+#define CENTRE_RATE 0.01
+
+typedef struct gbs_weight_task {
+    const gbs_coupling *coupling;
+    size_t row, column;
+    float *row_shift, *column_shift; /* what centring takes from the biases on each side */
+} weight_task;
+
+static void add_tasks(gbs_optimizer *optimizer, gbs_pool *pool, const gbs_coupling *coupling)
+{
+    for (size_t row = 0; row < coupling->up.rows; row += GBS_PANEL) {
+        for (size_t column = 0; column < coupling->up.columns; column += TASK_COLUMNS) {
+            weight_task *task = &optimizer->tasks[optimizer->task_count++];
+
+            *task = (weight_task){coupling, row, column};
+            if (optimizer->centres != NULL) {
+                task->row_shift = gbs_pool_take(pool, GBS_PANEL, sizeof(float));
+                task->column_shift = gbs_pool_take(pool, TASK_COLUMNS, sizeof(float));
+            }
+        }
+    }
+}
+
+gbs_status gbs_optimizer_take(gbs_optimizer *optimizer, gbs_pool *pool, const gbs_graph *graph,
+                              size_t rows, const gbs_options *options)
+{
+    const bool adam = options->optimizer == GBS_OPTIMIZER_ADAM;
+    const size_t workers = gbs_thread_count(options);
+    size_t tasks = 0;
+
+    *optimizer = (gbs_optimizer){graph, options};
+    if (adam || options->momentum > 0)
+        optimizer->first = gbs_pool_take(pool, graph->size, sizeof(float));
+    if (adam)
+        optimizer->second = gbs_pool_take(pool, graph->size, sizeof(float));
+    if (options->centering == GBS_CENTERING_ON)
+        optimizer->centres = gbs_pool_take(pool, graph->own_size, sizeof(float));
+
+    for (size_t i = 0; i < graph->coupling_count; i++)
+        tasks += gbs_pieces(graph->couplings[i].up.rows, GBS_PANEL) *
+                 gbs_pieces(graph->couplings[i].up.columns, TASK_COLUMNS);
+    optimizer->tasks = gbs_pool_take(pool, tasks, sizeof *optimizer->tasks);
+    optimizer->outers = gbs_pool_take(pool, workers, sizeof *optimizer->outers);
+    GBS_TRY(gbs_pool_status(pool));
+
+    for (size_t i = 0; i < graph->coupling_count; i++)
+        add_tasks(optimizer, pool, &graph->couplings[i]);
+    for (size_t worker = 0; worker < workers; worker++)
+        optimizer->outers[worker] = gbs_outer_take(pool, rows);
+    return gbs_pool_status(pool);
+}
+
+void gbs_optimizer_start(gbs_optimizer *optimizer)
+{
+    const gbs_graph *graph = optimizer->graph;
+
+    for (size_t group = 0; group < graph->group_count; group++) {
+        const gbs_units base = gbs_graph_units(graph, group, graph->base);
+
+        optimizer->spreads[group] = (float)gbs_units_spread(&base);
+    }
+}
+
+typedef struct stepping {
+    const gbs_optimizer *optimizer;
+    const gbs_gradient *gradient;
+    gbs_rule rule;
+} stepping;
+
+/* Counts with a large spread need small steps: the rate is that of standardised units. */
+static gbs_rule scaled_rule(const stepping *job, float spread)
+{
+    gbs_rule rule = job->rule;
+
+    rule.rate /= job->optimizer->second != NULL ? spread : spread * spread;
+    return rule;
+}
+
+static gbs_stepped block_of(const gbs_optimizer *optimizer, gbs_tile values, gbs_tile gradient)
+{
+    const size_t at = (size_t)(values.data - optimizer->graph->parameters);
+
+    return (gbs_stepped){values, optimizer->first != NULL ? optimizer->first + at : NULL,
+                         optimizer->second != NULL ? optimizer->second + at : NULL, gradient};
+}
+
+static gbs_centre centre_at(const stepping *job, size_t group, size_t slot, float *shift)
+{
+    const size_t at = job->optimizer->graph->groups[group].offset + slot;
+
+    return (gbs_centre){job->optimizer->centres + at, job->gradient->own + at, shift};
+}
+
+static void step_weights(void *context, size_t number, size_t worker)
+{
+    const stepping *job = context;
+    const gbs_optimizer *optimizer = job->optimizer;
+    const weight_task *task = &optimizer->tasks[number];
+    const gbs_coupling *coupling = task->coupling;
+    const size_t end = gbs_min(task->column + TASK_COLUMNS, coupling->up.columns);
+    const bool centred = optimizer->centres != NULL;
+    const gbs_rule rule =
+        scaled_rule(job, optimizer->spreads[coupling->lower] * optimizer->spreads[coupling->upper]);
+    _Alignas(64) float row_shifts[GBS_PANEL][GBS_BLOCK];
+    gbs_outer outer = optimizer->outers[worker];
+    gbs_outer_term terms[GBS_PHASES];
+
+    gbs_gradient_terms(job->gradient, coupling->lower, terms);
+    gbs_outer_begin(&outer, &optimizer->graph->groups[coupling->lower].units, task->row, terms,
+                    GBS_PHASES);
+    if (centred) {
+        memset(row_shifts, 0, sizeof row_shifts);
+        memset(task->column_shift, 0, TASK_COLUMNS * sizeof(float));
+    }
+
+    for (size_t column = task->column; column < end; column += GBS_PANEL) {
+        const gbs_tile gradient =
+            gbs_outer_block(&outer, job->gradient->weighted[coupling->upper], column);
+        gbs_stepped block =
+            block_of(optimizer, gbs_panel_at(coupling->up, task->row, column), gradient);
+        gbs_centre sides[2];
+
+        if (centred) {
+            sides[0] = centre_at(job, coupling->lower, task->row, row_shifts[0]);
+            sides[1] = centre_at(job, coupling->upper, column,
+                                 task->column_shift + (column - task->column));
+        }
+        block.values.rows = gradient.rows;
+        gbs_cpu()->step(&block, &rule, centred ? sides : NULL);
+        gbs_dense_mirror_block(coupling, task->row, column);
+    }
+
+    for (size_t row = 0; centred && row < GBS_PANEL; row++) {
+        task->row_shift[row] = 0;
+        for (size_t lane = 0; lane < GBS_BLOCK; lane++)
+            task->row_shift[row] += row_shifts[row][lane];
+    }
+}
+
+/* The biases move so that the weights' step changes no field at the centres. */
+static void shift_biases(const gbs_optimizer *optimizer)
+{
+    const gbs_group *groups = optimizer->graph->groups;
+
+    for (size_t i = 0; i < optimizer->task_count; i++) {
+        const weight_task *task = &optimizer->tasks[i];
+        const gbs_coupling *coupling = task->coupling;
+
+        gbs_cpu()->add_row(groups[coupling->lower].units.own + task->row, -1, task->row_shift,
+                           gbs_min(GBS_PANEL, coupling->up.rows - task->row));
+        gbs_cpu()->add_row(groups[coupling->upper].units.own + task->column, -1, task->column_shift,
+                           gbs_min(TASK_COLUMNS, coupling->up.columns - task->column));
+    }
+}
+
+static void step_own(const stepping *job, size_t group)
+{
+    const gbs_group *of = &job->optimizer->graph->groups[group];
+    const size_t size = of->units.kind->own_count * of->units.stride;
+    const gbs_stepped block = block_of(job->optimizer, (gbs_tile){of->units.own, 1, size},
+                                       (gbs_tile){job->gradient->own + of->offset, 1, size});
+    gbs_rule rule = scaled_rule(job, job->optimizer->spreads[group]);
+
+    rule.l1 = 0;
+    rule.l2 = 0;
+    gbs_cpu()->step(&block, &rule, NULL);
+    gbs_units_constrain(&of->units);
+}
+
+/* The kernel keeps running means. For SGD that is the usual momentum at a higher rate, and for Adam
+ * the rate makes up for the means' start at zero. */
+static gbs_rule rule_at(const gbs_options *options, uint64_t update, uint64_t updates)
+{
+    const double done = options->decay == GBS_DECAY_LINEAR ? (double)update / (double)updates : 0;
+    const double rate = options->learning_rate * (1 - done);
+    const double count = (double)update + 1;
+    gbs_rule rule = {(float)(rate / (1 - options->momentum)), (float)options->momentum, 0,
+                     (float)options->l1, (float)options->l2};
+
+    if (options->optimizer == GBS_OPTIMIZER_ADAM) {
+        rule.rate = (float)(rate * sqrt(1 - pow(ADAM_SQUARE_MEMORY, count)) /
+                            (1 - pow(ADAM_MOMENTUM, count)));
+        rule.momentum = (float)ADAM_MOMENTUM;
+        rule.square_memory = (float)ADAM_SQUARE_MEMORY;
+    }
+    return rule;
+}
+
+void gbs_optimizer_step(const gbs_optimizer *optimizer, const gbs_gradient *gradient,
+                        uint64_t update, uint64_t updates)
+{
+    const gbs_graph *graph = optimizer->graph;
+    stepping job = {optimizer, gradient, rule_at(optimizer->options, update, updates)};
+
+    if (optimizer->centres != NULL && gradient->total > 0) {
+        const float share = (float)fmax(CENTRE_RATE, 1 / ((double)update + 1));
+
+        gbs_cpu()->scale_row(optimizer->centres, 1 - share, graph->own_size);
+        gbs_cpu()->add_row(optimizer->centres, share, gradient->data_means, graph->own_size);
+    }
+
+    if (graph->size >= LEAST_SHARED_WEIGHTS)
+        gbs_parallel_for(optimizer->task_count, step_weights, &job);
+    else
+        for (size_t task = 0; task < optimizer->task_count; task++)
+            step_weights(&job, task, 0);
+
+    for (size_t group = 0; group < graph->group_count; group++)
+        step_own(&job, group);
+    if (optimizer->centres != NULL)
+        shift_biases(optimizer);
+}
+
+gbs_status gbs_optimizer_keep(const gbs_optimizer *optimizer, gbs_keeper keeper)
+{
+    const gbs_graph *graph = optimizer->graph;
+
+    if (optimizer->first != NULL)
+        GBS_TRY(gbs_keep_parameters(keeper, "run.momentum.", graph, optimizer->first));
+    if (optimizer->second != NULL)
+        GBS_TRY(gbs_keep_parameters(keeper, "run.mean_square.", graph, optimizer->second));
+    if (optimizer->centres != NULL)
+        GBS_TRY(gbs_keep_own(keeper, "run.centres.", graph, optimizer->centres));
+    return GBS_OK;
+}

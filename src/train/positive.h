@@ -1,0 +1,34 @@
+/* The positive phase: rows of data, clamped, with their missing cells inferred.
+ *
+ * Each row with holes has a persistent chain over them, which moves on whenever the row is used. As
+ * with the negative chains, that keeps it near equilibrium for a few sweeps an update. */
+#ifndef GBS_TRAIN_POSITIVE_H
+#define GBS_TRAIN_POSITIVE_H
+
+#include "model/batch.h"
+#include "model/keeper.h"
+#include "train/lesson.h"
+
+typedef struct gbs_positive {
+    const gbs_source *source;
+    gbs_batch batch;
+    size_t *first_hole; /* of each row of the source, or NULL where there are no holes */
+    float *holes;
+} gbs_positive;
+
+gbs_status gbs_positive_begin(gbs_positive *phase, gbs_pool *pool, const gbs_graph *graph,
+                              const gbs_source *source, size_t rows);
+
+/* When an update is made. */
+typedef struct gbs_moment {
+    uint64_t seed, update, epoch;
+} gbs_moment;
+
+/* Fills a slice of phase->batch with rows, those with holes last, and works out its hidden inputs.
+ */
+void gbs_positive_fill(const gbs_positive *phase, gbs_batch *slice, const uint32_t *rows,
+                       gbs_moment now);
+
+gbs_status gbs_positive_keep(const gbs_positive *phase, gbs_keeper keeper);
+
+#endif

@@ -1,0 +1,101 @@
+/* What a run hands over: its best model, and a report. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/report.h"
+#include "eval/rows.h"
+#include "train/trainer.h"
+
+enum {
+    MOST_RANKED_ROWS = 4000 /* which fix a percentile to within about one point */
+};
+
+/* They are rounded to floats, because the last bits of a double may differ by processor. */
+static gbs_status find_quantiles(gbs_pool *pool, const gbs_trainer *trainer, gbs_model *model)
+{
+    const gbs_rows rows = gbs_rows_thin(pool, &trainer->lesson.train, MOST_RANKED_ROWS);
+    const gbs_scan scan = {&model->graph, rows.source, "ranking", .rows = rows.numbers, rows.count};
+    double *typicality = NULL;
+
+    GBS_TRY(gbs_pool_status(pool));
+    GBS_TRY(gbs_typicality(pool, scan, &trainer->options, &typicality));
+    qsort(typicality, rows.count, sizeof *typicality, gbs_compare_doubles);
+
+    for (size_t i = 0; i < GBS_QUANTILES; i++)
+        model->quantiles[i] =
+            (float)typicality[gbs_min(i * rows.count / (GBS_QUANTILES - 1), rows.count - 1)];
+    model->has_quantiles = true;
+    return GBS_OK;
+}
+
+static json_t *describe(const gbs_trainer *trainer)
+{
+    const gbs_lesson *lesson = &trainer->lesson;
+    json_t *report = json_pack(
+        "{s:I, s:I, s:I, s:I, s:I, s:I}", "rows", (json_int_t)lesson->source.table->rows,
+        "train_rows", (json_int_t)lesson->train.count, "valid_rows",
+        (json_int_t)lesson->valid.count, "hidden", (json_int_t)trainer->options.hidden, "epochs",
+        (json_int_t)(trainer->update / lesson->batches), "updates", (json_int_t)trainer->update);
+    int failed = 0;
+
+    if (lesson->source.table->alphabet != GBS_ALPHABET_AUTO || lesson->train.weights != NULL)
+        failed |= json_object_set_new(report, "effective_rows", json_real(lesson->total_weight));
+    failed |= gbs_monitor_report(&trainer->monitor, report);
+    return gbs_json_unless(failed, report);
+}
+
+static void warn_if_poor(const gbs_trainer *trainer)
+{
+    const gbs_monitor *monitor = &trainer->monitor;
+    const gbs_check *kept = &monitor->history[monitor->best];
+
+    if (monitor->done > 0 && !(kept->log_likelihood + kept->error >= kept->independent))
+        gbs_warn(&trainer->options,
+                 "the model is worse than one of independent columns (%.3f against %.3f nats a %s "
+                 "row); try a lower --learning-rate, a larger --l2 or more --steps, unless the "
+                 "columns are in fact independent",
+                 kept->log_likelihood, kept->independent,
+                 monitor->held_out ? "held-out" : "training");
+}
+
+static gbs_status complete(gbs_pool *pool, const gbs_trainer *trainer, gbs_model *model,
+                           gbs_report **report)
+{
+    const gbs_monitor *monitor = &trainer->monitor;
+
+    if (monitor->best_parameters != NULL && monitor->done > 0) {
+        memcpy(model->graph.parameters, monitor->best_parameters,
+               model->graph.size * sizeof(float));
+        gbs_graph_refresh(&model->graph);
+    }
+    GBS_TRY(find_quantiles(pool, trainer, model));
+
+    model->recipe = json_deep_copy(trainer->model->recipe);
+    model->training = describe(trainer);
+    if (model->recipe == NULL ||
+        json_object_set_new(model->training, "history", gbs_monitor_history(monitor)) != 0)
+        return gbs_json_failure();
+
+    /* The time is in the report alone, so that equal runs give equal files. */
+    json_t *json = describe(trainer);
+    const int failed =
+        json_object_set_new(json, "seconds", json_real(gbs_clock() - trainer->started));
+    warn_if_poor(trainer);
+    return gbs_report_create(gbs_json_unless(failed, json), report);
+}
+
+gbs_status gbs_trainer_result(const gbs_trainer *trainer, gbs_model **model, gbs_report **report)
+{
+    gbs_pool pool = {0};
+
+    gbs_report_clear(report);
+    *model = NULL;
+    if (trainer->diverged)
+        return GBS_FAIL(GBS_ERROR_DIVERGED,
+                        "the run has diverged; start again with a lower --learning-rate");
+    GBS_TRY(gbs_model_copy(trainer->model, model));
+
+    const gbs_status status = complete(&pool, trainer, *model, report);
+    gbs_pool_release(&pool);
+    return gbs_model_unless(status, model);
+}

@@ -1,0 +1,86 @@
+/* A whole run: progress, checkpoints by the clock, and what is kept when it ends early. */
+#include "base/report.h"
+#include "train/trainer.h"
+
+typedef struct running {
+    gbs_trainer *trainer;
+    double saved_at;
+    bool has_saved;
+} running;
+
+static gbs_status run_to_end(void *context)
+{
+    running *run = context;
+    gbs_trainer *trainer = run->trainer;
+    const gbs_options *options = &trainer->options;
+
+    for (size_t updates = 1; !gbs_trainer_finished(trainer);) {
+        const double start = gbs_clock();
+
+        GBS_TRY(gbs_trainer_step(trainer, updates));
+        updates = gbs_next_stretch(updates, gbs_clock() - start, 1);
+        GBS_TRY(gbs_trainer_progress(trainer));
+
+        if (options->checkpoint != NULL &&
+            gbs_clock() - run->saved_at >= options->checkpoint_seconds) {
+            GBS_TRY(gbs_trainer_save(trainer, options->checkpoint));
+            run->saved_at = gbs_clock();
+            run->has_saved = true;
+        }
+    }
+    return GBS_OK;
+}
+
+static gbs_status keep_interrupted(const gbs_trainer *trainer)
+{
+    const char *path = trainer->options.checkpoint;
+
+    GBS_TRY(gbs_trainer_save(trainer, path));
+    return GBS_FAIL(GBS_CANCELLED,
+                    "interrupted after %llu of %llu updates; the run is kept in %s, and the same "
+                    "command with --resume continues it",
+                    (unsigned long long)trainer->update, (unsigned long long)trainer->updates,
+                    path);
+}
+
+/* A run repeats exactly. So the last good state costs no memory: we go back and reach it again. */
+static gbs_status keep_last_good(running *run, const gbs_table *data, const gbs_options *options)
+{
+    const uint64_t last_good = run->trainer->last_good;
+    gbs_options replay = *options;
+    char cause[GBS_MESSAGE_SIZE];
+
+    gbs_format(cause, sizeof cause, "%s", gbs_last_error());
+    replay.resume |= run->has_saved;
+    replay.notice = NULL;
+    gbs_trainer_destroy(run->trainer);
+
+    GBS_TRY(gbs_trainer_create(data, &replay, &run->trainer));
+    GBS_TRY(gbs_trainer_step(run->trainer, last_good - run->trainer->update));
+    GBS_TRY(gbs_trainer_save(run->trainer, options->checkpoint));
+    return GBS_FAIL(GBS_ERROR_DIVERGED,
+                    "%s; the last good state, after %llu updates, is in %s, which --force replaces",
+                    cause, (unsigned long long)last_good, options->checkpoint);
+}
+
+gbs_status gbs_train(const gbs_table *data, const gbs_options *options, gbs_model **model,
+                     gbs_report **report)
+{
+    running run = {.saved_at = gbs_clock()};
+
+    gbs_report_clear(report);
+    *model = NULL;
+    options = gbs_options_or_defaults(options);
+    GBS_TRY(gbs_trainer_create(data, options, &run.trainer));
+
+    gbs_status status = gbs_with_team(options, run_to_end, &run);
+    if (status == GBS_OK)
+        status = gbs_trainer_result(run.trainer, model, report);
+
+    if (status == GBS_CANCELLED && options->checkpoint != NULL)
+        status = keep_interrupted(run.trainer);
+    else if (status == GBS_ERROR_DIVERGED && options->checkpoint != NULL)
+        status = keep_last_good(&run, data, options);
+    gbs_trainer_destroy(run.trainer);
+    return status;
+}

@@ -1,0 +1,180 @@
+"""What the benchmarks share: their flags, the command, the data and the report."""
+
+import argparse
+import gzip
+import json
+import os
+import platform
+import shlex
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import threadpool_info
+
+Array = NDArray[Any]
+Row = list[str]
+
+PIXELS = 28 * 28
+IDX_HEADER_BYTES = 16
+
+# A child's peak memory starts from its parent's size, so a bare interpreter launches it for us.
+PEAK_LAUNCHER = """
+import resource, subprocess, sys
+status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+sys.exit(status)
+"""
+
+
+def make_parser(description: str | None, names: Iterable[str]) -> argparse.ArgumentParser:
+    """The flags of every benchmark. `names` are the parts that --only can pick."""
+    parser = argparse.ArgumentParser(description=description)
+    add = parser.add_argument
+    add("--data", type=Path, required=True, metavar="DIR", help="the folder of data sets")
+    add("--gibbsite", default="build/gibbsite", metavar="PATH", help="default: %(default)s")
+    add("--only", action="append", choices=list(names), help="run this part; can be repeated")
+    add("--kernels", metavar="NAME", help="gibbsite's instruction set, such as avx2")
+    return parser
+
+
+def add_train_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--train-flags",
+        type=shlex.split,
+        default=[],
+        metavar='"FLAGS"',
+        help='more flags for gibbsite train, such as "--epochs 10"',
+    )
+
+
+def output_of(command: Sequence[object]) -> str:
+    """Runs a command and returns what it printed. Its warnings and errors reach the user."""
+    words = [str(word) for word in command]
+    try:
+        return subprocess.run(words, check=True, stdout=subprocess.PIPE, text=True).stdout
+    except FileNotFoundError:
+        sys.exit(f"{words[0]} does not exist; build it, or name it with --gibbsite")
+    except subprocess.CalledProcessError as error:
+        sys.exit(f"{shlex.join(words)} ended with status {error.returncode}")
+
+
+@dataclass(frozen=True)
+class Gibbsite:
+    """The command under test, and a scratch folder for its files."""
+
+    path: str
+    scratch: Path
+
+    def command(self, *words: object) -> list[object]:
+        return [self.path, *words, "--quiet", "--force"]
+
+    def run(self, *words: object) -> float:
+        """The seconds that the whole process took."""
+        start = time.perf_counter()
+        output_of(self.command(*words))
+        return time.perf_counter() - start
+
+    def results(self, *words: object) -> Any:
+        return json.loads(output_of(self.command(*words, "--json")))
+
+    def peak_megabytes(self, *words: object) -> float:
+        peak = output_of([sys.executable, "-S", "-c", PEAK_LAUNCHER, *self.command(*words)])
+        return int(peak) * (1 if sys.platform == "darwin" else 1024) / 1e6
+
+    def save(self, name: str, rows: Array) -> Path:
+        path = self.scratch / f"{name}.npy"
+        np.save(path, rows)
+        return path
+
+
+@contextmanager
+def open_gibbsite(options: argparse.Namespace) -> Iterator[Gibbsite]:
+    if not options.data.is_dir():
+        sys.exit(f"{options.data} is not a folder; bench/README.md says what --data must hold")
+    if options.kernels:
+        os.environ["GIBBSITE_KERNELS"] = options.kernels
+
+    with tempfile.TemporaryDirectory(prefix="gibbsite-bench-") as scratch:
+        yield Gibbsite(options.gibbsite, Path(scratch))
+
+
+def grey_mnist_path(data: Path, split: str) -> Path:
+    """`split` is train or t10k."""
+    return data / "mnist" / f"{split}-images-idx3-ubyte.gz"
+
+
+def binarized_mnist_path(data: Path, split: str) -> Path:
+    """`split` is train, valid or test."""
+    return data / "mnist-binarized" / f"binarized_mnist_{split}.amat.gz"
+
+
+def grey_mnist(data: Path, split: str) -> Array:
+    """Bytes from 0 to 255, pictures x pixels."""
+    content = gzip.decompress(grey_mnist_path(data, split).read_bytes())
+    return np.frombuffer(content, np.uint8, offset=IDX_HEADER_BYTES).reshape(-1, PIXELS)
+
+
+def binarized_mnist(data: Path, split: str) -> Array:
+    """Bytes of 0 and 1, pictures x pixels."""
+    return np.loadtxt(binarized_mnist_path(data, split), dtype=np.uint8)
+
+
+def cores() -> int:
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def processor() -> str:
+    cpuinfo = Path("/proc/cpuinfo")
+    for line in cpuinfo.read_text().splitlines() if cpuinfo.exists() else []:
+        if line.startswith("model name"):
+            return line.partition(":")[2].strip()
+    return platform.machine()
+
+
+def blas_kernels() -> str:
+    """The BLAS libraries that NumPy and SciPy loaded, with the kernels that they chose."""
+    libraries = {
+        f"{pool['internal_api']} {pool['version']} ({pool.get('architecture', 'unknown')} kernels)"
+        for pool in threadpool_info()
+        if pool["user_api"] == "blas"
+    }
+    return ", ".join(sorted(libraries))
+
+
+def print_setting(gibbsite: Gibbsite, packages: Iterable[str], *notes: str) -> None:
+    lines = [
+        f"Processor: {processor()}, {cores()} cores",
+        output_of([gibbsite.path, "--version"]).strip(),
+        "Peers: " + ", ".join(f"{package} {version(package)}" for package in packages),
+        f"BLAS under scikit-learn: {blas_kernels()}",
+        *notes,
+    ]
+    print("\n".join(f"- {line}" for line in lines if line))
+
+
+def train_flags_note(options: argparse.Namespace) -> str:
+    flags = shlex.join(options.train_flags)
+    return f"Not the defaults: trained with `{flags}`" if flags else ""
+
+
+def print_table(header: Row, rows: Iterable[Row]) -> None:
+    """A Markdown table. Each row is shown as soon as it has been measured."""
+    print("\n| " + " | ".join(header) + " |\n" + "|---" * len(header) + "|", flush=True)
+    for row in rows:
+        print("| " + " | ".join(row) + " |", flush=True)
+
+
+def verdict(target: str, met: bool) -> str:
+    return f"{target}: {'met' if met else '**missed**'}"

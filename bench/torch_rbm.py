@@ -1,0 +1,105 @@
+"""An RBM by hand in PyTorch: float32, no autograd, and every large buffer allocated once."""
+
+import timeit
+from collections.abc import Callable
+from functools import partial
+
+import torch
+from torch import Tensor
+
+INITIAL_DEVIATION = 0.01
+
+Draw = Callable[[Tensor, Tensor], Tensor]
+
+
+def draw_by_bernoulli(means: Tensor, out: Tensor) -> Tensor:
+    return torch.bernoulli(means, out=out)
+
+
+def draw_by_comparison(means: Tensor, out: Tensor) -> Tensor:
+    return out.uniform_().lt_(means)
+
+
+def fastest_draw() -> Draw:
+    means, out = torch.rand(100, 784), torch.empty(100, 784)
+
+    def seconds(draw: Draw) -> float:
+        return min(timeit.repeat(partial(draw, means, out), number=5, repeat=10))
+
+    return min([draw_by_bernoulli, draw_by_comparison], key=seconds)
+
+
+class Machine:
+    """Binary hidden units over binary visible ones. The weights are hidden x visible."""
+
+    def __init__(self, weights: Tensor, visible_bias: Tensor, hidden_bias: Tensor, draw: Draw):
+        self.weights = weights
+        self.visible_bias = visible_bias
+        self.hidden_bias = hidden_bias
+        self.draw = draw
+
+    def hidden_means(self, visible: Tensor, out: Tensor) -> Tensor:
+        return torch.addmm(self.hidden_bias, visible, self.weights.T, out=out).sigmoid_()
+
+    def draw_visible(self, hidden: Tensor, field: Tensor, out: Tensor) -> None:
+        torch.addmm(self.visible_bias, hidden, self.weights, out=field)
+        self.draw(field.sigmoid_(), out)
+
+    def update_visible(self, visible: Tensor, steps: Tensor) -> None:
+        self.visible_bias.addmv_(visible.T, steps)
+
+    def gibbs(self, visible: Tensor, sweeps: int) -> None:
+        field = torch.empty_like(visible)
+        means, hidden = torch.empty(2, len(visible), len(self.hidden_bias))
+
+        for _ in range(sweeps):
+            self.draw(self.hidden_means(visible, means), hidden)
+            self.draw_visible(hidden, field, visible)
+
+    def train(self, rows: Tensor, epochs: int, batch: int, rate: float) -> None:
+        """PCD-1 with SGD. The batch is stacked on the chains, so five products take three calls."""
+        visible = torch.empty(2 * batch, rows.shape[1])
+        means = torch.empty(2 * batch, len(self.hidden_bias))
+        data, chains, chain_means = visible[:batch], visible[batch:], means[batch:]
+        field = torch.empty_like(chains)
+        hidden = torch.zeros_like(chain_means)
+        steps = torch.tensor([rate / batch, -rate / batch]).repeat_interleave(batch)
+        step_column = steps[:, None]
+
+        for _ in range(epochs):
+            for chosen in torch.randperm(len(rows)).view(-1, batch):
+                torch.index_select(rows, 0, chosen, out=data)
+                self.draw_visible(hidden, field, chains)
+                self.hidden_means(visible, means)
+                self.draw(chain_means, hidden)
+
+                self.hidden_bias.addmv_(means.T, steps)
+                self.weights.addmm_(means.mul_(step_column).T, visible)
+                self.update_visible(visible, steps)
+
+        if not self.weights.isfinite().all():
+            raise ArithmeticError("PyTorch's run diverged, so its time means nothing")
+
+
+class GaussianMachine(Machine):
+    """Each visible unit adds precision v^2 / 2 to the energy, and learns its log precision."""
+
+    def __init__(self, weights: Tensor, visible_bias: Tensor, hidden_bias: Tensor, draw: Draw):
+        super().__init__(weights, visible_bias, hidden_bias, draw)
+        self.log_precision = torch.zeros_like(visible_bias)
+
+    def draw_visible(self, hidden: Tensor, field: Tensor, out: Tensor) -> None:
+        deviation = self.log_precision.mul(-0.5).exp_()
+        torch.addmm(self.visible_bias, hidden, self.weights, out=field)
+        out.normal_().addcmul_(field, deviation).mul_(deviation)
+
+    def update_visible(self, visible: Tensor, steps: Tensor) -> None:
+        """Squares `visible` in place: the next update overwrites it anyway."""
+        super().update_visible(visible, steps)
+        self.log_precision.addcmul_(steps @ visible.square_(), self.log_precision.exp(), value=-0.5)
+
+
+def untrained(kind: str, visible: int, hidden: int, draw: Draw) -> Machine:
+    machine = {"binary": Machine, "gaussian": GaussianMachine}[kind]
+    weights = INITIAL_DEVIATION * torch.randn(hidden, visible)
+    return machine(weights, torch.zeros(visible), torch.zeros(hidden), draw)

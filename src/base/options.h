@@ -23,7 +23,9 @@ enum { GBS_SEPARATOR_AUTO, GBS_SEPARATOR_COMMA, GBS_SEPARATOR_SEMICOLON, GBS_SEP
 enum { GBS_DECIMAL_AUTO, GBS_DECIMAL_POINT, GBS_DECIMAL_COMMA };
 enum { GBS_ALPHABET_AUTO, GBS_ALPHABET_PROTEIN, GBS_ALPHABET_DNA, GBS_ALPHABET_RNA };
 enum { GBS_MODEL_RBM };
-enum { GBS_METHOD_AUTO, GBS_METHOD_CD, GBS_METHOD_PCD };
+enum { GBS_METHOD_AUTO, GBS_METHOD_CD, GBS_METHOD_PCD, GBS_METHOD_FPCD, GBS_METHOD_PT, GBS_METHOD_PTT,
+       GBS_METHOD_EXACT, GBS_METHOD_PSEUDO_LIKELIHOOD, GBS_METHOD_SCORE_MATCHING,
+       GBS_METHOD_RATIO_MATCHING };
 enum { GBS_OPTIMIZER_SGD, GBS_OPTIMIZER_ADAM };
 enum { GBS_DECAY_LINEAR, GBS_DECAY_NONE };
 enum { GBS_CENTERING_ON, GBS_CENTERING_OFF };
@@ -32,7 +34,7 @@ enum { GBS_BINARIZE_SAMPLE, GBS_BINARIZE_THRESHOLD, GBS_BINARIZE_NONE };
 enum { GBS_ESTIMATOR_AUTO, GBS_ESTIMATOR_EXACT, GBS_ESTIMATOR_AIS };
 enum { GBS_QUANTITY_LOG_LIKELIHOOD, GBS_QUANTITY_FREE_ENERGY, GBS_QUANTITY_PSEUDO_LIKELIHOOD,
        GBS_QUANTITY_RECONSTRUCTION_ERROR };
-enum { GBS_SAMPLER_AUTO, GBS_SAMPLER_GIBBS };
+enum { GBS_SAMPLER_AUTO, GBS_SAMPLER_GIBBS, GBS_SAMPLER_TEMPERING, GBS_SAMPLER_HMC };
 // clang-format on
 
 typedef struct gbs_text_list {
@@ -67,11 +69,11 @@ struct gbs_options {
 
     /* Training */
     int method, optimizer, decay, centering, monitor;
-    int64_t steps, chains, epochs, batch_size;
+    int64_t steps, chains, temperatures, epochs, batch_size;
     double learning_rate, momentum, l1, l2, valid_fraction, checkpoint_seconds;
-    double identity;
+    double identity, sparsity, sparsity_cost;
     gbs_table_option valid, weights;
-    const char *checkpoint;
+    const char *checkpoint, *init;
     bool resume;
 
     /* Using a model */

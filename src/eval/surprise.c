@@ -1,8 +1,6 @@
 /* One cell's conditional, from the free energies of the row with that cell at each other value. */
 #include "eval/surprise.h"
 
-#include <string.h>
-
 #include "sample/infer.h"
 #include "units/grid.h"
 #include "units/special.h"
@@ -52,31 +50,6 @@ static void flush(room *at)
     at->waiting = 0;
 }
 
-/* Gives the next trial the hidden inputs of a row whose `column` went from `seen` to `value`. */
-static void change_inputs(room *at, const gbs_batch *batch, size_t row, const gbs_column *column,
-                          double seen, double value)
-{
-    const gbs_graph *graph = batch->graph;
-    const gbs_units *units = &graph->groups[column->group].units;
-    float off = 0;
-    float on = 0;
-    const size_t old_slot = gbs_units_slot(units, column->unit, seen, &off);
-    const size_t new_slot = gbs_units_slot(units, column->unit, value, &on);
-
-    for (const gbs_coupling *coupling = graph->couplings;
-         coupling < graph->couplings + graph->coupling_count; coupling++) {
-        if (coupling->lower != column->group)
-            continue;
-
-        float *input = gbs_reals_of(at->trials.groups[coupling->upper].input, at->waiting);
-        memcpy(input, gbs_reals_of(batch->groups[coupling->upper].input, row),
-               coupling->up.columns * sizeof *input);
-        if (old_slot != new_slot)
-            gbs_dense_add_row(input, -off, coupling->up, old_slot);
-        gbs_dense_add_row(input, old_slot != new_slot ? on : on - off, coupling->up, new_slot);
-    }
-}
-
 /* Adds exp(log_share) / P(cell | the rest of this row) to the odds of each seen cell. */
 static void add_odds(const surprising *job, room *at, const gbs_batch *batch, size_t row,
                      double log_share)
@@ -101,7 +74,8 @@ static void add_odds(const surprising *job, room *at, const gbs_batch *batch, si
                 gbs_log_sum_add(&at->odds[i], log_share + node.log_weight);
                 continue;
             }
-            change_inputs(at, batch, row, column, seen, node.value);
+            gbs_batch_inputs_if(&at->trials, at->waiting, batch, row,
+                                (gbs_change){column->group, column->unit, node.value});
             at->column[at->waiting] = i;
             at->log_ratio[at->waiting++] = log_share + node.log_weight - hidden_terms + own -
                                            gbs_unit_energy(units, column->unit, alone, node.value);

@@ -59,6 +59,14 @@ double gbs_stream_normal(gbs_stream *stream)
     return radius * cos(2 * M_PI * gbs_stream_uniform(stream));
 }
 
+double gbs_row_uniform(gbs_draws draws, size_t row, size_t number)
+{
+    draws.group = 63; /* the last, which no graph reaches */
+
+    gbs_stream stream = gbs_stream_at(&draws, row, number);
+    return gbs_stream_uniform(&stream);
+}
+
 /* Fisher and Yates. */
 void gbs_shuffle(uint32_t *items, size_t count, const gbs_draws *draws)
 {

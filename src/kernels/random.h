@@ -19,7 +19,8 @@ typedef enum gbs_purpose {
     GBS_FOR_MONITORING,
     GBS_FOR_EVALUATION,
     GBS_FOR_SAMPLING,
-    GBS_FOR_INFERENCE
+    GBS_FOR_INFERENCE,
+    GBS_FOR_FIRST_CHAINS
 } gbs_purpose;
 
 /* The address of the numbers for one group of units, in the rows from `row` on. */
@@ -65,6 +66,10 @@ gbs_stream gbs_stream_at(const gbs_draws *draws, size_t row, size_t unit);
 /* In (0, 1), with 52 random bits. */
 double gbs_stream_uniform(gbs_stream *stream);
 double gbs_stream_normal(gbs_stream *stream);
+
+/* A uniform for a choice that belongs to a row, and to none of its units, such as a Metropolis
+ * test. One row can make several, by their `number`. */
+double gbs_row_uniform(gbs_draws draws, size_t row, size_t number);
 
 /* Puts `items` in a random order. */
 void gbs_shuffle(uint32_t *items, size_t count, const gbs_draws *draws);

@@ -184,19 +184,59 @@ double gbs_batch_base_log_z(const gbs_batch *batch, size_t row)
     return sum;
 }
 
+static void copy_row(gbs_values to, size_t to_row, gbs_values from, size_t from_row)
+{
+    gbs_values_copy(gbs_values_slice(to, (gbs_range){to_row, 1}),
+                    gbs_values_slice(from, (gbs_range){from_row, 1}));
+}
+
+void gbs_batch_copy_row(const gbs_batch *to, size_t to_row, const gbs_batch *from, size_t from_row)
+{
+    for (size_t group = 0; gbs_next_in(to->graph->visible, &group); group++)
+        copy_row(to->groups[group].values, to_row, from->groups[group].values, from_row);
+}
+
+void gbs_batch_swap_rows(const gbs_batch *left, const gbs_batch *right, size_t row)
+{
+    for (size_t group = 0; group < left->graph->group_count; group++) {
+        gbs_values_swap(left->groups[group].values, right->groups[group].values, row);
+        gbs_values_swap(left->groups[group].input, right->groups[group].input, row);
+    }
+}
+
+void gbs_batch_inputs_if(const gbs_batch *to, size_t to_row, const gbs_batch *from, size_t from_row,
+                         gbs_change change)
+{
+    const gbs_graph *graph = from->graph;
+    const gbs_units *units = &graph->groups[change.group].units;
+    const double seen =
+        gbs_units_get(units, from->groups[change.group].values, from_row, change.unit);
+    float off = 0;
+    float on = 0;
+    const size_t old_slot = gbs_units_slot(units, change.unit, seen, &off);
+    const size_t new_slot = gbs_units_slot(units, change.unit, change.value, &on);
+
+    for (size_t i = 0; i < graph->coupling_count; i++) {
+        const gbs_coupling *coupling = &graph->couplings[i];
+
+        if (coupling->lower != change.group)
+            continue;
+
+        const gbs_values input = to->groups[coupling->upper].input;
+        copy_row(input, to_row, from->groups[coupling->upper].input, from_row);
+        if (old_slot != new_slot)
+            gbs_dense_add_row(gbs_reals_of(input, to_row), -off, coupling->up, old_slot);
+        gbs_dense_add_row(gbs_reals_of(input, to_row), old_slot != new_slot ? on : on - off,
+                          coupling->up, new_slot);
+    }
+}
+
 void gbs_batch_repeat(gbs_batch *batch, const gbs_batch *from, size_t row)
 {
-    const gbs_range one = {row, 1};
-
     batch->clamps = from->clamps;
-    for (size_t group = 0; gbs_next_in(batch->graph->visible, &group); group++) {
-        const gbs_state *to = &batch->groups[group];
-
-        for (gbs_range copy = {0, 1}; copy.first < batch->rows; copy.first++) {
-            gbs_values_copy(gbs_values_slice(to->values, copy),
-                            gbs_values_slice(from->groups[group].values, one));
-            gbs_values_copy(gbs_values_slice(to->clamped, copy),
-                            gbs_values_slice(from->groups[group].clamped, one));
-        }
+    for (size_t copy = 0; copy < batch->rows; copy++) {
+        gbs_batch_copy_row(batch, copy, from, row);
+        for (size_t group = 0; gbs_next_in(batch->graph->visible, &group); group++)
+            copy_row(batch->groups[group].clamped, copy, from->groups[group].clamped, row);
     }
 }

@@ -63,6 +63,20 @@ void gbs_batch_log_weights(const gbs_batch *batch, gbs_set side, gbs_temperature
 /* The logarithm of the independent model's sum over all units that one row does not clamp. */
 double gbs_batch_base_log_z(const gbs_batch *batch, size_t row);
 
+/* Copies one row's visible values, or exchanges two rows' values and inputs. */
+void gbs_batch_copy_row(const gbs_batch *to, size_t to_row, const gbs_batch *from, size_t from_row);
+void gbs_batch_swap_rows(const gbs_batch *left, const gbs_batch *right, size_t row);
+
+/* One visible unit at another value. */
+typedef struct gbs_change {
+    size_t group, unit;
+    double value;
+} gbs_change;
+
+/* Gives a row of `to` the hidden inputs that a row of `from` would have after the change. */
+void gbs_batch_inputs_if(const gbs_batch *to, size_t to_row, const gbs_batch *from, size_t from_row,
+                         gbs_change change);
+
 /* Gives every row the visible values and clamps of one row of another batch. */
 void gbs_batch_repeat(gbs_batch *batch, const gbs_batch *from, size_t row);
 

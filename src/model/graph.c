@@ -52,6 +52,23 @@ static gbs_status couple(gbs_graph *graph, size_t lower, size_t upper)
     return GBS_OK;
 }
 
+static gbs_status take_parameters(gbs_graph *graph, gbs_pool *pool)
+{
+    graph->parameters = gbs_pool_take(pool, graph->size, sizeof(float));
+    float *transposes = gbs_pool_take(pool, graph->size - graph->own_size, sizeof(float));
+    GBS_TRY(gbs_pool_status(pool));
+
+    for (size_t group = 0; group < graph->group_count; group++)
+        graph->groups[group].units = gbs_graph_units(graph, group, graph->parameters);
+    for (size_t i = 0; i < graph->coupling_count; i++) {
+        gbs_coupling *coupling = &graph->couplings[i];
+
+        coupling->up.data = graph->parameters + coupling->offset;
+        coupling->down.data = transposes + (coupling->offset - graph->own_size);
+    }
+    return GBS_OK;
+}
+
 gbs_status gbs_graph_connect(gbs_graph *graph)
 {
     const size_t count = graph->group_count;
@@ -65,20 +82,23 @@ gbs_status gbs_graph_connect(gbs_graph *graph)
             if (graph->groups[upper].layer == graph->groups[lower].layer + 1)
                 GBS_TRY(couple(graph, lower, upper));
 
-    graph->parameters = gbs_pool_take(&graph->pool, graph->size, sizeof(float));
     graph->base = gbs_pool_take(&graph->pool, graph->own_size, sizeof(float));
-    float *transposes = gbs_pool_take(&graph->pool, graph->size - graph->own_size, sizeof(float));
-    GBS_TRY(gbs_pool_status(&graph->pool));
+    return take_parameters(graph, &graph->pool);
+}
 
-    for (size_t group = 0; group < count; group++)
-        graph->groups[group].units = gbs_graph_units(graph, group, graph->parameters);
-    for (size_t i = 0; i < graph->coupling_count; i++) {
-        gbs_coupling *coupling = &graph->couplings[i];
+gbs_status gbs_graph_twin(gbs_graph *twin, gbs_pool *pool, const gbs_graph *graph)
+{
+    *twin = *graph;
+    twin->pool = (gbs_pool){0};
+    twin->couplings =
+        gbs_pool_copy(pool, graph->couplings, graph->coupling_count, sizeof *graph->couplings);
+    return take_parameters(twin, pool);
+}
 
-        coupling->up.data = graph->parameters + coupling->offset;
-        coupling->down.data = transposes + (coupling->offset - graph->own_size);
-    }
-    return GBS_OK;
+void gbs_graph_assign(const gbs_graph *to, const gbs_graph *from)
+{
+    memcpy(to->parameters, from->parameters, from->size * sizeof(float));
+    gbs_graph_refresh(to);
 }
 
 gbs_status gbs_graph_copy(gbs_graph *to, const gbs_graph *from)
@@ -87,9 +107,8 @@ gbs_status gbs_graph_copy(gbs_graph *to, const gbs_graph *from)
         GBS_TRY(gbs_graph_add_group(to, from->groups[group].layer, &from->groups[group].units));
     GBS_TRY(gbs_graph_connect(to));
 
-    memcpy(to->parameters, from->parameters, from->size * sizeof(float));
     memcpy(to->base, from->base, from->own_size * sizeof(float));
-    gbs_graph_refresh(to);
+    gbs_graph_assign(to, from);
     return GBS_OK;
 }
 

@@ -62,6 +62,13 @@ gbs_status gbs_graph_connect(gbs_graph *graph);
 
 gbs_status gbs_graph_copy(gbs_graph *to, const gbs_graph *from);
 
+/* A graph of the same shape and base with parameters of its own, all zero, from `pool`. It borrows
+ * the rest from `graph`, and is not released. */
+gbs_status gbs_graph_twin(gbs_graph *twin, gbs_pool *pool, const gbs_graph *graph);
+
+/* Copies the parameters of a graph of the same shape. */
+void gbs_graph_assign(const gbs_graph *to, const gbs_graph *from);
+
 /* Brings the transposed weights up to date, after the parameters were written to. */
 void gbs_graph_refresh(const gbs_graph *graph);
 

@@ -89,12 +89,12 @@ static void set_digit(const gbs_enumeration *plan, const gbs_batch *batch, size_
 }
 
 /* A unit with a single value is no digit, but must still hold that value. */
-static void set_row_digits(const gbs_enumeration *plan, const gbs_batch *batch)
+void gbs_enumeration_spell(const gbs_enumeration *plan, const gbs_batch *batch, size_t digits)
 {
     for (size_t row = 0; row < batch->rows; row++) {
         size_t number = row;
 
-        for (size_t digit = 0; digit < plan->row_digits; digit++)
+        for (size_t digit = 0; digit < digits; digit++)
             set_digit(plan, batch, digit, (gbs_range){row, 1},
                       next_digit(&number, plan->digits[digit].levels));
 
@@ -131,7 +131,7 @@ void gbs_enumerate(const gbs_enumeration *plan, const gbs_batch *room, gbs_range
     gbs_batch batch;
 
     gbs_batch_slice(&batch, room, (gbs_range){0, plan->rows});
-    set_row_digits(plan, &batch);
+    gbs_enumeration_spell(plan, &batch, plan->row_digits);
 
     for (size_t i = 0; i < batches.count; i++) {
         set_batch_digits(plan, &batch, batches.first + i, i == 0);

@@ -120,10 +120,7 @@ void gbs_infer_hidden_means(gbs_inference *room, const gbs_chunk *chunk)
 
 size_t gbs_infer_pick(const gbs_inference *room, gbs_draws draws)
 {
-    draws.group = GBS_MOST_GROUPS;
-
-    gbs_stream stream = gbs_stream_at(&draws, 0, 0);
-    double left = gbs_stream_uniform(&stream);
+    double left = gbs_row_uniform(draws, 0, 0);
     size_t chain = 0;
 
     while (chain + 1 < room->chains.rows && left > room->weights[chain])

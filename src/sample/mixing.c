@@ -1,4 +1,4 @@
-/* Split R-hat. */
+/* Split R-hat, and autocorrelation. */
 #include "sample/mixing.h"
 
 #include <math.h>
@@ -9,6 +9,9 @@ enum {
 
 /* Differences below this are the rounding of inputs, and not a chain that is stuck. */
 #define LEAST_VARIANCE 1e-6
+
+/* A smaller correlation is lost in the noise of its estimate. */
+#define LEAST_CORRELATION 0.05
 
 static size_t directions_of(const gbs_graph *graph, size_t group)
 {
@@ -82,4 +85,38 @@ double gbs_trace_r_hat(const gbs_trace *trace, size_t snapshots)
     for (size_t quantity = 0; quantity < trace->quantities; quantity++)
         largest = fmax(largest, r_hat_of(trace, quantity, snapshots / 2));
     return largest;
+}
+
+/* Between one snapshot and the next, over all chains, about their common mean. */
+static double correlation_of(const gbs_trace *trace, size_t quantity, size_t snapshots)
+{
+    const double origin = series(trace, 0, quantity)[0];
+    const double n = (double)(trace->chains * (snapshots - 1));
+    double sum = 0;
+    double squares = 0;
+    double squared_steps = 0;
+
+    for (size_t snapshot = 1; snapshot < snapshots; snapshot++) {
+        for (size_t chain = 0; chain < trace->chains; chain++) {
+            const double x = series(trace, snapshot, quantity)[chain] - origin;
+            const double step = x - (series(trace, snapshot - 1, quantity)[chain] - origin);
+
+            sum += x;
+            squares += x * x;
+            squared_steps += step * step;
+        }
+    }
+    return 1 - (squared_steps / n + 2 * LEAST_VARIANCE) /
+                   (2 * (squares / n - sum * sum / (n * n) + LEAST_VARIANCE));
+}
+
+double gbs_trace_memory(const gbs_trace *trace, size_t snapshots)
+{
+    double largest = LEAST_CORRELATION;
+
+    if (snapshots < 2)
+        return INFINITY;
+    for (size_t quantity = 0; quantity < trace->quantities; quantity++)
+        largest = fmax(largest, correlation_of(trace, quantity, snapshots));
+    return -1 / log(largest);
 }

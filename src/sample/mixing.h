@@ -29,4 +29,7 @@ void gbs_trace_record(const gbs_trace *trace, size_t snapshot, const gbs_batch *
 /* The largest split R-hat of any quantity over the first `snapshots`, or infinity for too few. */
 double gbs_trace_r_hat(const gbs_trace *trace, size_t snapshots);
 
+/* The longest time, in snapshots, over which a quantity's autocorrelation falls by a factor e. */
+double gbs_trace_memory(const gbs_trace *trace, size_t snapshots);
+
 #endif

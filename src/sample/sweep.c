@@ -55,8 +55,8 @@ static gbs_temperature temperature_at(const gbs_graph *graph, gbs_path path, siz
     return gbs_temper(graph, (float)((double)rung / (double)path.length), room);
 }
 
-static void add_log_weights(const gbs_batch *batch, gbs_temperature temperature, double sign,
-                            double *scratch, double *sums)
+void gbs_add_log_weights(const gbs_batch *batch, gbs_temperature temperature, double sign,
+                         double *scratch, double *sums)
 {
     gbs_batch_log_weights(batch, batch->graph->visible, temperature, scratch);
     for (size_t row = 0; row < batch->rows; row++)
@@ -70,9 +70,9 @@ void gbs_anneal(const gbs_batch *batch, gbs_path path, gbs_draws draws, gbs_rang
     gbs_temperature temperature = temperature_at(batch->graph, path, steps.first, room.own);
 
     for (size_t step = steps.first; step < steps.first + steps.count; step++) {
-        add_log_weights(batch, temperature, -sign, room.log_weights, log_ratios);
+        gbs_add_log_weights(batch, temperature, -sign, room.log_weights, log_ratios);
         temperature = temperature_at(batch->graph, path, step + 1, room.own);
-        add_log_weights(batch, temperature, sign, room.log_weights, log_ratios);
+        gbs_add_log_weights(batch, temperature, sign, room.log_weights, log_ratios);
         sweep_once(batch, temperature, draws, step);
     }
 }

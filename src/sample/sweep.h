@@ -13,6 +13,16 @@ void gbs_sweep(const gbs_batch *batch, gbs_temperature temperature, gbs_draws dr
 /* Draws the unclamped visible units from a model without couplings, at draws.tick, and pushes. */
 void gbs_start_chains(const gbs_batch *batch, gbs_temperature independent, gbs_draws draws);
 
+/* sums += sign * minus each row's free energy at a temperature. `scratch` has a double a row. */
+void gbs_add_log_weights(const gbs_batch *batch, gbs_temperature temperature, double sign,
+                         double *scratch, double *sums);
+
+/* The chance to accept a move whose odds have this logarithm. NaN is refused. */
+static inline double gbs_metropolis_chance(double log_odds)
+{
+    return log_odds >= 0 ? 1 : fmax(0, exp(log_odds));
+}
+
 /* A walk along the path between the independent model and the graph, in `length` equal steps. */
 typedef struct gbs_path {
     size_t length;

@@ -1,5 +1,6 @@
 /* A checkpoint is a model file with the rest of the run's state, under names that start "run.". */
 #include <string.h>
+#include <zlib.h>
 
 #include "train/trainer.h"
 
@@ -13,13 +14,19 @@ static gbs_status keep_run(gbs_trainer *trainer, gbs_keeper keeper)
     trainer->update = (uint64_t)update;
 
     GBS_TRY(gbs_optimizer_keep(&trainer->optimizer, keeper));
-    GBS_TRY(gbs_contrastive_keep(&trainer->objective, keeper));
+    GBS_TRY(gbs_keep_doubles(keeper, "run.rate_share", &trainer->objective.rate_share, 1));
+    GBS_TRY(gbs_objective_keep(&trainer->objective, keeper));
     return gbs_monitor_keep(&trainer->monitor, keeper);
 }
 
 static const char *fingerprint_of(const gbs_trainer *trainer, char text[GBS_NUMBER_SIZE])
 {
-    return gbs_format(text, GBS_NUMBER_SIZE, "%08x", gbs_lesson_fingerprint(&trainer->lesson));
+    uLong sum = gbs_lesson_fingerprint(&trainer->lesson);
+
+    if (trainer->init != NULL)
+        sum = crc32_z(sum, (const Bytef *)trainer->init->graph.parameters,
+                      trainer->init->graph.size * sizeof(float));
+    return gbs_format(text, GBS_NUMBER_SIZE, "%08lx", sum);
 }
 
 static gbs_status store(const gbs_trainer *trainer, gbs_archive *archive)
@@ -96,10 +103,11 @@ static gbs_status restore(gbs_trainer *trainer, gbs_archive *archive)
         return GBS_FAIL(GBS_ERROR_DATA,
                         "%s: it is a finished model, and no checkpoint; drop --resume", path);
     if (strcmp(gbs_archive_text(archive, "data"), fingerprint_of(trainer, fingerprint)) != 0)
-        return GBS_FAIL(GBS_ERROR_DATA,
-                        "%s: that run had other data than %s, or other weights or held-out rows; "
-                        "give the same, or drop --resume to start again",
-                        path, trainer->lesson.source.table->origin);
+        return GBS_FAIL(
+            GBS_ERROR_DATA,
+            "%s: that run had other data than %s, or other weights, held-out rows or --init; "
+            "give the same, or drop --resume to start again",
+            path, trainer->lesson.source.table->origin);
 
     json_t *stored = gbs_archive_json(archive, "options");
     const gbs_status status = compare_options(trainer, stored, path);

@@ -1,127 +1,160 @@
-/* Each task takes some rows through the positive phase, and some chains through all their sweeps.
- */
-#include "train/contrastive.h"
+/* Contrastive divergence. The negative chains restart at the data (CD-k: Bengio 2009, Algorithm 1),
+ * carry on from the last update (PCD: Tieleman 2008), or carry on under fast weights that push them
+ * away from where they have been (FPCD: Tieleman and Hinton 2009).
+ *
+ * Between updates, a chain's state is its hidden values, which saves a pass through the weights. */
+#include <string.h>
 
 #include "sample/sweep.h"
+#include "train/objective.h"
+#include "train/optimizer.h"
 
-gbs_status gbs_contrastive_take(gbs_contrastive *objective, gbs_pool *pool, const gbs_graph *graph,
-                                const gbs_lesson *lesson, const gbs_options *options)
-{
-    const size_t rows = gbs_pieces(lesson->train.count, lesson->batches);
-    const size_t chains = (size_t)options->chains;
+#define FAST_MEMORY 0.95F /* the share of the fast weights that is left after an update */
 
-    objective->persistent = options->method != GBS_METHOD_CD;
-    objective->steps = (size_t)options->steps;
-    objective->mean_weight = lesson->mean_weight;
-    objective->chains = gbs_batch_take(pool, graph, chains, false);
-    gbs_gradient_take(&objective->gradient, pool, graph, rows + chains);
-    return gbs_positive_begin(&objective->positive, pool, graph, &lesson->source, rows);
-}
+/* The fast weights' constant rate, as a share of the slow weights' first. With Adam's momentum on
+ * top of their own memory, the whole rate makes the chains swing between modes. */
+#define FAST_RATE 0.2
 
-void gbs_contrastive_start(const gbs_contrastive *objective, uint64_t seed)
-{
-    const gbs_graph *graph = objective->chains.graph;
-
-    gbs_batch_sample(&objective->chains, graph->hidden, gbs_independent(graph),
-                     (gbs_draws){seed, GBS_FOR_NEGATIVE_PHASE});
-}
-
-typedef struct collecting {
-    const gbs_contrastive *objective;
-    const gbs_rows *rows;
-    gbs_moment now;
-    size_t pieces;
-} collecting;
-
-/* h -> v -> ... -> v for as many visible draws as there are steps. The draws start after `draws`.
- */
-static void run_chains(const gbs_batch *chains, size_t steps, gbs_draws draws)
+/* h -> v -> ... -> v, for as many visible draws as there are steps. Returns the next free tick. */
+static gbs_draws run_chains(const gbs_batch *chains, size_t steps, gbs_draws draws)
 {
     const gbs_graph *graph = chains->graph;
 
     gbs_batch_push(chains, graph->hidden);
-    draws.tick++;
     gbs_batch_sample(chains, graph->visible, gbs_untempered(graph), draws);
     gbs_batch_push(chains, graph->visible);
 
     /* Both sides' inputs are now right, so these sweeps need no fresh start. */
     gbs_sweep(chains, gbs_untempered(graph), draws, (gbs_range){1, steps - 1});
+    draws.tick += steps;
+    return draws;
 }
 
-static void collect_piece(void *context, size_t piece, size_t worker)
+static gbs_status take_restarting(gbs_objective *objective, gbs_pool *pool)
 {
-    const collecting *job = context;
-    const gbs_contrastive *objective = job->objective;
-    const gbs_gradient *gradient = &objective->gradient;
-    const gbs_graph *graph = gradient->graph;
-    const gbs_batch *phases = gradient->phases;
-    gbs_draws draws = {job->now.seed, GBS_FOR_NEGATIVE_PHASE,
-                       .tick = job->now.update * (objective->steps + 1)};
+    objective->each = 1;
+    objective->negatives = gbs_batch_take(pool, objective->graph, objective->most_rows, false);
+    return gbs_pool_status(pool);
+}
+
+static void fill_restarting(const gbs_objective *objective, const gbs_piece *piece)
+{
+    const gbs_graph *graph = objective->graph;
+    const gbs_draws draws = gbs_objective_draws(objective, piece->now);
+    gbs_batch chains;
     gbs_batch data;
+
+    gbs_batch_slice(&chains, &objective->negatives, piece->negatives);
+    gbs_batch_slice(&data, piece->data, (gbs_range){0, chains.rows});
+    for (size_t group = 0; gbs_next_in(graph->hidden, &group); group++)
+        data.groups[group].values = chains.groups[group].values;
+    gbs_batch_sample(&data, graph->hidden, gbs_untempered(graph), draws);
+    run_chains(&chains, objective->sweeps, draws);
+}
+
+const gbs_method gbs_cd = {"cd", take_restarting, fill_restarting};
+
+static gbs_status take_persistent(gbs_objective *objective, gbs_pool *pool)
+{
+    objective->negatives =
+        gbs_batch_take(pool, objective->graph, (size_t)objective->options->chains, false);
+    return gbs_pool_status(pool);
+}
+
+static void start_persistent(gbs_objective *objective)
+{
+    const gbs_graph *graph = objective->negatives.graph;
+
+    gbs_objective_start_chains(objective, &objective->negatives);
+    gbs_batch_sample(&objective->negatives, graph->hidden, gbs_untempered(graph),
+                     (gbs_draws){(uint64_t)objective->options->seed, GBS_FOR_FIRST_CHAINS});
+}
+
+static void fill_persistent(const gbs_objective *objective, const gbs_piece *piece)
+{
     gbs_batch chains;
 
-    (void)worker;
-    gbs_batch_slice(&data, &phases[GBS_POSITIVE],
-                    gbs_share(phases[GBS_POSITIVE].rows, job->pieces, piece));
-    gbs_batch_slice(&chains, &phases[GBS_NEGATIVE],
-                    gbs_share(phases[GBS_NEGATIVE].rows, job->pieces, piece));
+    gbs_batch_slice(&chains, &objective->negatives, piece->negatives);
 
-    gbs_positive_fill(&objective->positive, &data, job->rows->numbers + data.first, job->now);
-    gbs_gradient_weigh(gradient, GBS_POSITIVE, &data);
-    if (!objective->persistent) {
-        for (size_t group = 0; gbs_next_in(graph->hidden, &group); group++)
-            data.groups[group].values = chains.groups[group].values;
-        gbs_batch_sample(&data, graph->hidden, gbs_untempered(graph), draws);
-    }
-
-    run_chains(&chains, objective->steps, draws);
-    gbs_gradient_weigh(gradient, GBS_NEGATIVE, &chains);
-    if (objective->persistent) {
-        draws.tick += objective->steps + 1;
-        gbs_batch_sample(&chains, graph->hidden, gbs_untempered(graph), draws);
-    }
+    const gbs_draws next =
+        run_chains(&chains, objective->sweeps, gbs_objective_draws(objective, piece->now));
+    gbs_batch_sample(&chains, chains.graph->hidden, gbs_untempered(chains.graph), next);
 }
 
-/* Each phase is averaged by its own count. With row weights, a batch counts for what it weighs. */
-static void set_weights(const gbs_contrastive *objective, const gbs_rows *rows, size_t chains)
+static gbs_status keep_persistent(const gbs_objective *objective, gbs_keeper keeper)
 {
-    float *positive = objective->gradient.weights;
-    float *negative = positive + rows->count;
-    double total = 0;
-
-    for (size_t row = 0; row < rows->count; row++) {
-        positive[row] =
-            (float)(gbs_row_weight(rows, row) / objective->mean_weight / (double)rows->count);
-        total += positive[row];
-    }
-    for (size_t chain = 0; chain < chains; chain++)
-        negative[chain] =
-            objective->persistent ? (float)(-total / (double)chains) : -positive[chain];
+    return gbs_keep_chains(keeper, "run.chains.", &objective->negatives, objective->graph->hidden);
 }
 
-void gbs_contrastive_collect(gbs_contrastive *objective, const gbs_rows *rows, gbs_moment now)
+const gbs_method gbs_pcd = {"pcd", take_persistent, fill_persistent, start_persistent,
+                            .keep = keep_persistent};
+
+typedef struct fast_weights {
+    gbs_graph fast; /* whose parameters are the fast weights alone */
+    gbs_graph sum;  /* slow plus fast, under which the chains run */
+    gbs_options options;
+    gbs_optimizer optimizer;
+} fast_weights;
+
+static gbs_status take_fast(gbs_objective *objective, gbs_pool *pool)
 {
-    gbs_gradient *gradient = &objective->gradient;
-    const size_t chains = objective->persistent ? objective->chains.rows : rows->count;
-    collecting job = {
-        objective, rows, now,
-        gbs_batch_pieces(gradient->graph, gbs_max(rows->count, chains), objective->steps + 1)};
+    const size_t chains = (size_t)objective->options->chains;
+    fast_weights *state = gbs_pool_take(pool, 1, sizeof *state);
 
-    gbs_batch_slice(&gradient->phases[GBS_POSITIVE], &objective->positive.batch,
-                    (gbs_range){0, rows->count});
-    gbs_batch_slice(&gradient->phases[GBS_NEGATIVE], &objective->chains, (gbs_range){0, chains});
-    set_weights(objective, rows, chains);
+    GBS_TRY(gbs_pool_status(pool));
+    objective->state = state;
+    state->options = *objective->options;
+    state->options.learning_rate *= FAST_RATE;
+    state->options.decay = GBS_DECAY_NONE;
+    state->options.l1 = 0;
+    state->options.l2 = 0;
+    state->options.sparsity = 0;
 
-    gbs_parallel_for(job.pieces, collect_piece, &job);
-    gbs_gradient_finish(gradient);
+    GBS_TRY(gbs_graph_twin(&state->fast, pool, objective->graph));
+    GBS_TRY(gbs_graph_twin(&state->sum, pool, objective->graph));
+    objective->negatives = gbs_batch_take(pool, &state->sum, chains, false);
+    GBS_TRY(gbs_optimizer_take(&state->optimizer, pool, &state->fast, objective->most_rows + chains,
+                               &state->options));
+    state->optimizer.names = "run.fast.";
+    return GBS_OK;
 }
 
-gbs_status gbs_contrastive_keep(const gbs_contrastive *objective, gbs_keeper keeper)
+static void add_fast_to_slow(gbs_objective *objective, gbs_moment now)
 {
-    const gbs_graph *graph = objective->chains.graph;
+    const fast_weights *state = objective->state;
+    const gbs_graph *sum = &state->sum;
 
-    for (size_t group = 0; objective->persistent && gbs_next_in(graph->hidden, &group); group++)
-        GBS_TRY(gbs_keep_values(keeper, "run.chains.", &graph->groups[group],
-                                objective->chains.groups[group].values));
-    return gbs_positive_keep(&objective->positive, keeper);
+    (void)now;
+    memcpy(sum->parameters, objective->graph->parameters, sum->size * sizeof(float));
+    gbs_cpu()->add_row(sum->parameters, 1, state->fast.parameters, sum->size);
+    gbs_graph_refresh(sum);
 }
+
+static void start_fast(gbs_objective *objective)
+{
+    fast_weights *state = objective->state;
+
+    gbs_optimizer_start(&state->optimizer);
+    add_fast_to_slow(objective, (gbs_moment){0});
+    start_persistent(objective);
+}
+
+static void step_fast(gbs_objective *objective, gbs_moment now)
+{
+    const fast_weights *state = objective->state;
+
+    gbs_cpu()->scale_row(state->fast.parameters, FAST_MEMORY, state->fast.size);
+    gbs_optimizer_step(&state->optimizer, &objective->gradient, now.update, 1);
+}
+
+static gbs_status keep_fast(const gbs_objective *objective, gbs_keeper keeper)
+{
+    const fast_weights *state = objective->state;
+
+    GBS_TRY(gbs_keep_parameters(keeper, "run.fast.", &state->fast, state->fast.parameters));
+    GBS_TRY(gbs_optimizer_keep(&state->optimizer, keeper));
+    return keep_persistent(objective, keeper);
+}
+
+const gbs_method gbs_fast_pcd = {"fpcd",           take_fast, fill_persistent, start_fast,
+                                 add_fast_to_slow, step_fast, keep_fast};

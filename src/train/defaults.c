@@ -13,7 +13,10 @@ gbs_status gbs_check_training_options(const gbs_options *options)
                         "--momentum belongs to sgd, and Adam has its own; add --optimizer sgd");
     if (options->resume && options->checkpoint == NULL)
         return GBS_FAIL(GBS_ERROR_USAGE, "--resume needs a file to resume from; give --checkpoint");
-    return GBS_OK;
+
+    gbs_options replacing = *options;
+    replacing.force = true;
+    return options->checkpoint != NULL ? gbs_check_output(options->checkpoint, &replacing) : GBS_OK;
 }
 
 double gbs_default_valid_fraction(size_t rows, const gbs_options *options)
@@ -23,17 +26,17 @@ double gbs_default_valid_fraction(size_t rows, const gbs_options *options)
     return fmin(0.1, 2000 / (double)rows);
 }
 
-size_t gbs_default_hidden(const gbs_schema *schema, const gbs_lesson *lesson)
+size_t gbs_default_hidden(const gbs_schema *schema)
 {
     size_t slots = 0;
-    (void)lesson;
 
     for (size_t group = 0; group < schema->group_count; group++)
         slots += schema->groups[group].width;
     return gbs_min(512, gbs_max(32, gbs_padded(slots)));
 }
 
-void gbs_resolve_options(gbs_options *options, const gbs_graph *graph, const gbs_lesson *lesson)
+gbs_status gbs_resolve_options(gbs_options *options, const gbs_graph *graph,
+                               const gbs_lesson *lesson)
 {
     const size_t batch = gbs_pieces(lesson->train.count, lesson->batches);
     (void)graph;
@@ -52,4 +55,7 @@ void gbs_resolve_options(gbs_options *options, const gbs_graph *graph, const gbs
         options->learning_rate = options->optimizer == GBS_OPTIMIZER_ADAM ? 0.005 : 0.05;
     if (options->l2 == GBS_AUTO)
         options->l2 = K("L2C", 3) / lesson->effective_rows;
+    if (options->temperatures == GBS_AUTO)
+        options->temperatures = 6;
+    return GBS_OK;
 }

@@ -5,13 +5,14 @@
 #include "model/graph.h"
 #include "train/lesson.h"
 
-/* Refuses options that contradict each other. */
+/* Refuses options that contradict each other, and a checkpoint that cannot be written. */
 gbs_status gbs_check_training_options(const gbs_options *options);
 
 double gbs_default_valid_fraction(size_t rows, const gbs_options *options);
-size_t gbs_default_hidden(const gbs_schema *schema, const gbs_lesson *lesson);
+size_t gbs_default_hidden(const gbs_schema *schema);
 
 /* Settles every other option that was left to the library. */
-void gbs_resolve_options(gbs_options *options, const gbs_graph *graph, const gbs_lesson *lesson);
+gbs_status gbs_resolve_options(gbs_options *options, const gbs_graph *graph,
+                               const gbs_lesson *lesson);
 
 #endif

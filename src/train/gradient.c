@@ -19,6 +19,11 @@ void gbs_gradient_take(gbs_gradient *gradient, gbs_pool *pool, const gbs_graph *
     gradient->data_means = gbs_pool_take(pool, graph->own_size, sizeof *gradient->data_means);
 }
 
+static bool is_by_hidden(const gbs_gradient *gradient, int phase)
+{
+    return phase == GBS_NEGATIVE && gradient->by_hidden;
+}
+
 void gbs_gradient_weigh(const gbs_gradient *gradient, int phase, const gbs_batch *slice)
 {
     const gbs_graph *graph = gradient->graph;
@@ -27,7 +32,10 @@ void gbs_gradient_weigh(const gbs_gradient *gradient, int phase, const gbs_batch
     for (size_t group = 0; gbs_next_in(graph->hidden, &group); group++) {
         const gbs_values means = gbs_values_slice(gradient->weighted[group], rows);
 
-        gbs_batch_mean(slice, group, gbs_untempered(graph), means);
+        if (is_by_hidden(gradient, phase))
+            gbs_values_as_reals(means, slice->groups[group].values);
+        else
+            gbs_batch_mean(slice, group, gbs_untempered(slice->graph), means);
         for (size_t row = 0; row < rows.count; row++)
             gbs_cpu()->scale_row(gbs_reals_of(means, row), gradient->weights[rows.first + row],
                                  means.count);
@@ -68,14 +76,14 @@ static void add_further(void *context, size_t task, size_t worker)
     (void)worker;
     for (int phase = 0; phase < GBS_PHASES; phase++) {
         const gbs_batch *batch = &gradient->phases[phase];
-        const float *weights = gradient->weights + gbs_gradient_first(gradient, phase);
+        const gbs_units *units = &batch->graph->groups[job->group].units;
+        const float *weights = gbs_gradient_weights(gradient, phase);
         const gbs_fields fields = gbs_batch_fields(batch, job->group, gbs_untempered(batch->graph));
 
-        if (group->layer == 0)
-            gbs_units_gradient_at(&group->units, part, batch->groups[job->group].values, weights,
-                                  sums);
+        if ((group->layer == 0) != is_by_hidden(gradient, phase))
+            gbs_units_gradient_at(units, part, batch->groups[job->group].values, weights, sums);
         else
-            gbs_units_gradient_under(&group->units, part, &fields, weights, sums);
+            gbs_units_gradient_under(units, part, &fields, weights, sums);
     }
 }
 

@@ -13,9 +13,13 @@ enum {
     GBS_PHASES
 };
 
+/* A weight with a smaller logarithm adds nothing to a float, and would only slow it down. */
+#define GBS_LEAST_LOG_WEIGHT (-20.0)
+
 typedef struct gbs_gradient {
     const gbs_graph *graph;
     gbs_batch phases[GBS_PHASES];
+    bool by_hidden; /* the negative states are hidden ones, and their visible values are means */
 
     /* For each row of the positive phase and then of the negative. */
     size_t most_rows;
@@ -34,6 +38,11 @@ void gbs_gradient_take(gbs_gradient *gradient, gbs_pool *pool, const gbs_graph *
 static inline size_t gbs_gradient_first(const gbs_gradient *gradient, int phase)
 {
     return phase == GBS_POSITIVE ? 0 : gradient->phases[GBS_POSITIVE].rows;
+}
+
+static inline float *gbs_gradient_weights(const gbs_gradient *gradient, int phase)
+{
+    return gradient->weights + gbs_gradient_first(gradient, phase);
 }
 
 /* Takes in a slice of a phase, whose hidden inputs are right. Threads may do so side by side. */

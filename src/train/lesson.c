@@ -100,7 +100,8 @@ static void count_rows(gbs_lesson *lesson)
 gbs_status gbs_lesson_open(gbs_lesson *lesson, gbs_schema *schema, const gbs_table *data,
                            gbs_options *options)
 {
-    GBS_TRY(gbs_source_open_new(&lesson->source, schema, data, options));
+    GBS_TRY(schema->count > 0 ? gbs_source_open(&lesson->source, schema, data, options)
+                              : gbs_source_open_new(&lesson->source, schema, data, options));
     if (schema->unit_count == 0)
         return GBS_FAIL(GBS_ERROR_DATA,
                         "%s: every column is set aside, the first as \"%s\"; give one a kind with "

@@ -37,7 +37,8 @@ typedef struct gbs_lesson {
     gbs_pool pool;
 } gbs_lesson;
 
-/* Infers the schema, weighs the rows and holds some out. It resolves options->valid_fraction. */
+/* Infers the schema unless it has columns already, weighs the rows and holds some out. It resolves
+ * options->valid_fraction. */
 gbs_status gbs_lesson_open(gbs_lesson *lesson, gbs_schema *schema, const gbs_table *data,
                            gbs_options *options);
 

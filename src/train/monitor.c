@@ -23,9 +23,13 @@ enum {
 /* An earlier check stays the best only if it leads by this many errors of the difference. */
 #define CLEAR_LEAD 2
 
-gbs_status gbs_monitor_begin(gbs_monitor *monitor, gbs_pool *pool, const gbs_graph *graph,
-                             const gbs_lesson *lesson, uint64_t updates, const gbs_options *options)
+gbs_status gbs_monitor_begin(gbs_monitor *monitor, gbs_pool *pool, const gbs_objective *objective,
+                             uint64_t updates)
 {
+    const gbs_graph *graph = objective->graph;
+    const gbs_lesson *lesson = objective->lesson;
+    const gbs_options *options = objective->options;
+
     *monitor = (gbs_monitor){graph, .held_out = lesson->valid.count > 0, .updates = updates};
     if (options->monitor == GBS_MONITOR_NONE)
         return GBS_OK;
@@ -34,12 +38,15 @@ gbs_status gbs_monitor_begin(gbs_monitor *monitor, gbs_pool *pool, const gbs_gra
     const size_t most = monitor->held_out ? MOST_ROWS : MOST_TRAINING_ROWS;
     monitor->rows =
         gbs_rows_thin(pool, rows, rows->source->holes > 0 ? MOST_ROWS_WITH_HOLES : most);
-    monitor->checks = monitor->held_out ? gbs_min(GBS_MOST_CHECKS, (size_t)options->epochs) : 1;
-    if (monitor->held_out)
+    monitor->from_start = options->init != NULL;
+    monitor->checks = gbs_min(GBS_MOST_CHECKS, (monitor->held_out ? (size_t)options->epochs : 1) +
+                                                   monitor->from_start);
+    if (monitor->checks > 1)
         monitor->best_parameters = gbs_pool_take(pool, graph->size, sizeof(float));
 
     const double sweep = gbs_graph_sweep_cost(graph);
-    const double sweeps = (double)updates * (double)options->chains * (double)(options->steps + 2);
+    const double sweeps =
+        (double)updates * (double)objective->negatives.rows * (double)(objective->sweeps + 2);
     const double budget =
         fmax(LEAST_BUDGET, BUDGET_SHARE * sweeps * sweep / (double)monitor->checks);
     const double steps = fmax(LEAST_STEPS, fmin(MOST_STEPS, budget / (CHAINS * sweep)));
@@ -54,7 +61,9 @@ uint64_t gbs_monitor_due(const gbs_monitor *monitor)
 {
     if (monitor->done == monitor->checks)
         return UINT64_MAX;
-    return gbs_share(monitor->updates, monitor->checks, monitor->done + 1).first;
+    return gbs_share(monitor->updates, monitor->checks - monitor->from_start,
+                     monitor->done + 1 - monitor->from_start)
+        .first;
 }
 
 /* Figures are stored in the model, so they are rounded: the last bits may differ by processor. */

@@ -4,7 +4,7 @@
 
 #include "eval/partition.h"
 #include "model/keeper.h"
-#include "train/lesson.h"
+#include "train/objective.h"
 
 enum {
     GBS_MOST_CHECKS = 20
@@ -24,6 +24,7 @@ typedef struct gbs_monitor {
     bool held_out; /* otherwise they are training rows, and are checked only at the end */
     uint64_t updates;
     size_t checks;
+    bool from_start; /* the first is of the model that the run starts from, which may be kept */
     gbs_enumeration enumeration;
     gbs_ais ais; /* of no steps where log Z is enumerated */
 
@@ -32,9 +33,8 @@ typedef struct gbs_monitor {
     float *best_parameters;
 } gbs_monitor;
 
-gbs_status gbs_monitor_begin(gbs_monitor *monitor, gbs_pool *pool, const gbs_graph *graph,
-                             const gbs_lesson *lesson, uint64_t updates,
-                             const gbs_options *options);
+gbs_status gbs_monitor_begin(gbs_monitor *monitor, gbs_pool *pool, const gbs_objective *objective,
+                             uint64_t updates);
 
 /* The number of updates after which the next check is due, or UINT64_MAX if none is left. */
 uint64_t gbs_monitor_due(const gbs_monitor *monitor);

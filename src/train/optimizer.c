@@ -44,7 +44,7 @@ gbs_status gbs_optimizer_take(gbs_optimizer *optimizer, gbs_pool *pool, const gb
     const size_t workers = gbs_thread_count(options);
     size_t tasks = 0;
 
-    *optimizer = (gbs_optimizer){graph, options};
+    *optimizer = (gbs_optimizer){graph, options, "run."};
     if (adam || options->momentum > 0)
         optimizer->first = gbs_pool_take(pool, graph->size, sizeof(float));
     if (adam)
@@ -169,6 +169,18 @@ static void shift_biases(const gbs_optimizer *optimizer)
     }
 }
 
+/* The sparsity penalty of Lee, Ekanadham and Ng (2008), which acts on the biases alone. It is added
+ * after the weights' step, whose centring needs the gradient as the objective made it. */
+static void pull_to_target(const stepping *job, const gbs_group *group)
+{
+    const gbs_options *options = job->optimizer->options;
+    float *gradient = job->gradient->own + group->offset;
+    const float *means = job->gradient->data_means + group->offset;
+
+    for (size_t unit = 0; unit < group->units.count; unit++)
+        gradient[unit] += (float)(options->sparsity_cost * (options->sparsity - means[unit]));
+}
+
 static void step_own(const stepping *job, size_t group)
 {
     const gbs_group *of = &job->optimizer->graph->groups[group];
@@ -177,6 +189,8 @@ static void step_own(const stepping *job, size_t group)
                                        (gbs_tile){job->gradient->own + of->offset, 1, size});
     gbs_rule rule = scaled_rule(job, job->optimizer->spreads[group]);
 
+    if (job->optimizer->options->sparsity > 0 && of->layer > 0 && of->units.kind->form == GBS_BITS)
+        pull_to_target(job, of);
     rule.l1 = 0;
     rule.l2 = 0;
     gbs_cpu()->step(&block, &rule, NULL);
@@ -185,10 +199,9 @@ static void step_own(const stepping *job, size_t group)
 
 /* The kernel keeps running means. For SGD that is the usual momentum at a higher rate, and for Adam
  * the rate makes up for the means' start at zero. */
-static gbs_rule rule_at(const gbs_options *options, uint64_t update, uint64_t updates)
+static gbs_rule rule_at(const gbs_options *options, uint64_t update, double rate_share)
 {
-    const double done = options->decay == GBS_DECAY_LINEAR ? (double)update / (double)updates : 0;
-    const double rate = options->learning_rate * (1 - done);
+    const double rate = options->learning_rate * rate_share;
     const double count = (double)update + 1;
     gbs_rule rule = {(float)(rate / (1 - options->momentum)), (float)options->momentum, 0,
                      (float)options->l1, (float)options->l2};
@@ -203,10 +216,10 @@ static gbs_rule rule_at(const gbs_options *options, uint64_t update, uint64_t up
 }
 
 void gbs_optimizer_step(const gbs_optimizer *optimizer, const gbs_gradient *gradient,
-                        uint64_t update, uint64_t updates)
+                        uint64_t update, double rate_share)
 {
     const gbs_graph *graph = optimizer->graph;
-    stepping job = {optimizer, gradient, rule_at(optimizer->options, update, updates)};
+    stepping job = {optimizer, gradient, rule_at(optimizer->options, update, rate_share)};
 
     if (optimizer->centres != NULL && gradient->total > 0) {
         const float share = (float)fmax(CENTRE_RATE, 1 / ((double)update + 1));
@@ -230,12 +243,16 @@ void gbs_optimizer_step(const gbs_optimizer *optimizer, const gbs_gradient *grad
 gbs_status gbs_optimizer_keep(const gbs_optimizer *optimizer, gbs_keeper keeper)
 {
     const gbs_graph *graph = optimizer->graph;
+    char prefix[GBS_NUMBER_SIZE];
 
+    gbs_format(prefix, sizeof prefix, "%smomentum.", optimizer->names);
     if (optimizer->first != NULL)
-        GBS_TRY(gbs_keep_parameters(keeper, "run.momentum.", graph, optimizer->first));
+        GBS_TRY(gbs_keep_parameters(keeper, prefix, graph, optimizer->first));
+    gbs_format(prefix, sizeof prefix, "%smean_square.", optimizer->names);
     if (optimizer->second != NULL)
-        GBS_TRY(gbs_keep_parameters(keeper, "run.mean_square.", graph, optimizer->second));
+        GBS_TRY(gbs_keep_parameters(keeper, prefix, graph, optimizer->second));
+    gbs_format(prefix, sizeof prefix, "%scentres.", optimizer->names);
     if (optimizer->centres != NULL)
-        GBS_TRY(gbs_keep_own(keeper, "run.centres.", graph, optimizer->centres));
+        GBS_TRY(gbs_keep_own(keeper, prefix, graph, optimizer->centres));
     return GBS_OK;
 }

@@ -8,6 +8,7 @@
 typedef struct gbs_optimizer {
     const gbs_graph *graph;
     const gbs_options *options;
+    const char *names;     /* how its tensors' names start in a checkpoint */
     float *first, *second; /* laid out like the parameters, or NULL where the rule needs none */
     float *centres;        /* the running mean of each slot, or NULL without centring */
     float spreads[GBS_MOST_GROUPS];
@@ -24,9 +25,9 @@ gbs_status gbs_optimizer_take(gbs_optimizer *optimizer, gbs_pool *pool, const gb
 /* Sizes the steps, once the graph has its base. */
 void gbs_optimizer_start(gbs_optimizer *optimizer);
 
-/* Makes update number `update`, counted from 0, of `updates`. */
+/* Makes update number `update`, counted from 0, at a share of the options' rate. */
 void gbs_optimizer_step(const gbs_optimizer *optimizer, const gbs_gradient *gradient,
-                        uint64_t update, uint64_t updates);
+                        uint64_t update, double rate_share);
 
 gbs_status gbs_optimizer_keep(const gbs_optimizer *optimizer, gbs_keeper keeper);
 

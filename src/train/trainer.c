@@ -7,6 +7,7 @@
 
 #include "base/report.h"
 #include "train/defaults.h"
+#include "train/init.h"
 #include "train/start.h"
 
 enum {
@@ -17,39 +18,51 @@ enum {
 /* In standardised units, no sensible parameter comes near this. */
 #define LARGEST_PARAMETER 1e4F
 
+/* Reads the data, and builds a graph for it. */
+static gbs_status build_model(gbs_trainer *trainer, const gbs_table *data)
+{
+    gbs_options *options = &trainer->options;
+
+    GBS_TRY(gbs_model_create(&trainer->model));
+    if (options->init != NULL) {
+        GBS_TRY(gbs_model_load(options->init, &trainer->init));
+        GBS_TRY(gbs_schema_copy(&trainer->model->schema, &trainer->init->schema));
+    }
+    GBS_TRY(gbs_lesson_open(&trainer->lesson, &trainer->model->schema, data, options));
+    if (trainer->init != NULL)
+        return gbs_init_build(trainer->model, trainer->init, options);
+
+    if (options->hidden == GBS_AUTO)
+        options->hidden = (int64_t)gbs_default_hidden(&trainer->model->schema);
+    return gbs_model_build_rbm(trainer->model, (size_t)options->hidden, options);
+}
+
 static gbs_status set_up(gbs_trainer *trainer, const gbs_table *data)
 {
     gbs_options *options = &trainer->options;
-    gbs_lesson *lesson = &trainer->lesson;
+    const gbs_lesson *lesson = &trainer->lesson;
 
     GBS_TRY(gbs_check_training_options(options));
-    if (options->checkpoint != NULL) {
-        gbs_options replacing = *options;
-
-        replacing.force = true;
-        GBS_TRY(gbs_check_output(options->checkpoint, &replacing));
-    }
-    GBS_TRY(gbs_model_create(&trainer->model));
+    GBS_TRY(build_model(trainer, data));
 
     gbs_model *model = trainer->model;
-    GBS_TRY(gbs_lesson_open(lesson, &model->schema, data, options));
-    if (options->hidden == GBS_AUTO)
-        options->hidden = (int64_t)gbs_default_hidden(&model->schema, lesson);
-    GBS_TRY(gbs_model_build_rbm(model, (size_t)options->hidden, options));
-    gbs_resolve_options(options, &model->graph, lesson);
+    GBS_TRY(gbs_resolve_options(options, &model->graph, lesson));
     trainer->updates = (uint64_t)options->epochs * lesson->batches;
 
     /* The run's memory is counted with the model's, and all is taken before any is filled. */
     trainer->pool.bytes = model->graph.pool.bytes;
     GBS_TRY(
-        gbs_contrastive_take(&trainer->objective, &trainer->pool, &model->graph, lesson, options));
+        gbs_objective_take(&trainer->objective, &trainer->pool, &model->graph, lesson, options));
     GBS_TRY(gbs_optimizer_take(&trainer->optimizer, &trainer->pool, &model->graph,
                                trainer->objective.gradient.most_rows, options));
-    GBS_TRY(gbs_monitor_begin(&trainer->monitor, &trainer->pool, &model->graph, lesson,
-                              trainer->updates, options));
+    GBS_TRY(gbs_monitor_begin(&trainer->monitor, &trainer->pool, &trainer->objective,
+                              trainer->updates));
 
     GBS_TRY(gbs_start_graph(&model->graph, lesson, (uint64_t)options->seed));
-    gbs_contrastive_start(&trainer->objective, (uint64_t)options->seed);
+    if (trainer->init != NULL)
+        gbs_init_copy(&model->graph, &trainer->init->graph);
+    if (trainer->objective.method->start != NULL)
+        trainer->objective.method->start(&trainer->objective);
     gbs_optimizer_start(&trainer->optimizer);
 
     model->recipe = gbs_options_recipe(options);
@@ -65,10 +78,10 @@ static void announce(const gbs_trainer *trainer)
 
     gbs_schema_announce(&trainer->model->schema, options);
     gbs_notice(options,
-               "%zu rows to train on and %zu held out; %lld hidden units, %s-%lld, %lld epoch%s",
+               "%zu rows to train on and %zu held out; %lld hidden units, %s, %lld epoch%s",
                lesson->train.count, lesson->valid.count, (long long)options->hidden,
-               trainer->objective.persistent ? "PCD" : "CD", (long long)options->steps,
-               (long long)options->epochs, gbs_plural((size_t)options->epochs));
+               trainer->objective.method->name, (long long)options->epochs,
+               gbs_plural((size_t)options->epochs));
 
     if (options->resume && trainer->update > 0)
         gbs_notice(options, "resuming after %llu of %llu updates",
@@ -113,6 +126,7 @@ void gbs_trainer_destroy(gbs_trainer *trainer)
         return;
     gbs_lesson_release(&trainer->lesson);
     gbs_model_destroy(trainer->model);
+    gbs_model_destroy(trainer->init);
     gbs_pool_release(&trainer->pool);
     free(trainer);
 }
@@ -142,9 +156,16 @@ static void make_update(gbs_trainer *trainer)
     const gbs_moment now = {(uint64_t)trainer->options.seed, trainer->update,
                             trainer->lesson.epoch};
 
-    gbs_contrastive_collect(&trainer->objective, &rows, now);
-    gbs_optimizer_step(&trainer->optimizer, &trainer->objective.gradient, trainer->update,
-                       trainer->updates);
+    gbs_objective *objective = &trainer->objective;
+    const double left = trainer->options.decay == GBS_DECAY_LINEAR
+                            ? 1 - (double)trainer->update / (double)trainer->updates
+                            : 1;
+
+    gbs_objective_collect(objective, &rows, now);
+    gbs_optimizer_step(&trainer->optimizer, &objective->gradient, trainer->update,
+                       left * objective->rate_share);
+    if (objective->method->follow != NULL)
+        objective->method->follow(objective, now);
     trainer->update++;
 }
 

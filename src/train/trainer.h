@@ -2,15 +2,16 @@
 #ifndef GBS_TRAIN_TRAINER_H
 #define GBS_TRAIN_TRAINER_H
 
-#include "train/contrastive.h"
 #include "train/monitor.h"
+#include "train/objective.h"
 #include "train/optimizer.h"
 
 struct gbs_trainer {
     gbs_options options; /* the caller's, with every "auto" resolved */
     gbs_model *model;
+    gbs_model *init; /* the model that the run starts from, or NULL */
     gbs_lesson lesson;
-    gbs_contrastive objective;
+    gbs_objective objective;
     gbs_optimizer optimizer;
     gbs_monitor monitor;
 

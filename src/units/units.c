@@ -200,6 +200,24 @@ void gbs_units_gradient_under(const gbs_units *units, gbs_range part, const gbs_
     }
 }
 
+/* A central difference, which is exact for the piecewise quadratic energies that kinds have. */
+void gbs_units_add_slopes(const gbs_units *units, gbs_values values, gbs_values slopes)
+{
+    const double step = 1e-4;
+
+    for (size_t index = 0; index < units->count; index++) {
+        const gbs_unit unit = gbs_unit_at(units, index);
+
+        for (size_t row = 0; row < values.rows; row++) {
+            const double x = gbs_reals_of(values, row)[index];
+            const double rise = further_terms(units->kind, &unit, x + step) -
+                                further_terms(units->kind, &unit, x - step);
+
+            gbs_reals_of(slopes, row)[index] += (float)(unit.own[0] + rise / (2 * step));
+        }
+    }
+}
+
 static float stored_form(const gbs_own *own, double value)
 {
     return own->is_log ? fminf(own->most, fmaxf(own->least, (float)log(value))) : (float)value;

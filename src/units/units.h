@@ -79,6 +79,9 @@ void gbs_units_gradient_at(const gbs_units *units, gbs_range part, gbs_values va
 void gbs_units_gradient_under(const gbs_units *units, gbs_range part, const gbs_fields *fields,
                               const float *weights, float *gradient);
 
+/* slopes += the derivative of minus the own energy at each continuous value. */
+void gbs_units_add_slopes(const gbs_units *units, gbs_values values, gbs_values slopes);
+
 /* Sets a unit with a law so that, without neighbours, it comes near these moments. */
 void gbs_units_start(const gbs_units *units, size_t unit, double mean, double variance);
 

@@ -42,6 +42,19 @@ void gbs_values_copy_where(gbs_values to, gbs_values from, gbs_values chosen)
     }
 }
 
+void gbs_values_swap(gbs_values left, gbs_values right, size_t row)
+{
+    char *restrict these = left.data + row * left.stride;
+    char *restrict those = right.data + row * right.stride;
+
+    for (size_t at = 0; at < left.stride; at++) {
+        const char byte = these[at];
+
+        these[at] = those[at];
+        those[at] = byte;
+    }
+}
+
 void gbs_values_add_up(float *sums, gbs_values values, const float *weights)
 {
     const gbs_kernels *cpu = gbs_cpu();
@@ -57,6 +70,13 @@ void gbs_values_add_up(float *sums, gbs_values values, const float *weights)
             for (size_t unit = 0; unit < values.count; unit++)
                 sums[gbs_indices_of(values, row)[unit]] += weight;
     }
+}
+
+void gbs_values_as_reals(gbs_values reals, gbs_values values)
+{
+    memset(reals.data, 0, values.rows * reals.stride);
+    for (gbs_range row = {0, 1}; row.first < values.rows; row.first++)
+        gbs_values_add_up(gbs_reals_of(reals, row.first), gbs_values_slice(values, row), NULL);
 }
 
 double gbs_values_dot(gbs_values values, size_t row, const float *vector)

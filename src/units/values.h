@@ -72,8 +72,13 @@ void gbs_values_copy(gbs_values to, gbs_values from);
 /* The same, for the units whose bit is on in `chosen`. */
 void gbs_values_copy_where(gbs_values to, gbs_values from, gbs_values chosen);
 
+void gbs_values_swap(gbs_values left, gbs_values right, size_t row);
+
 /* sums[slot] += weights[row] * value, over the rows. NULL weights are ones. */
 void gbs_values_add_up(float *sums, gbs_values values, const float *weights);
+
+/* The same rows with a float for each slot. */
+void gbs_values_as_reals(gbs_values reals, gbs_values values);
 
 /* The sum over one row's slots of value * vector[slot]. */
 double gbs_values_dot(gbs_values values, size_t row, const float *vector);

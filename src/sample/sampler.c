@@ -1,0 +1,268 @@
+/* The choice of a sampler, and of how long it runs. docs/sampling.md states the rules. */
+#include "sample/sampler.h"
+
+#include <string.h>
+
+#include "base/report.h"
+#include "sample/chains.h"
+
+enum {
+    LEAST_CHAINS = 32, /* enough to judge by, however few rows are wanted */
+    BLOCK_CHAINS = 256,
+    BLOCK_LADDERS = 64,
+    FIRST_STEPS = 128,
+    FORECAST_STEPS = 1024, /* from here on, R-hat says roughly how many steps would be needed */
+    MOST_STEPS = 1 << 17,
+    MOST_RUNGS = 64,
+    TUNING_ROUNDS = 4,
+    TUNING_STEPS = 64,
+    THINNING = 4 /* a ladder gives a further row each time it has run this part of its length */
+};
+
+/* What each sampler may spend on its first block, in the units of gbs_graph_sweep_cost(): some
+ * half a minute on two cores. */
+#define BUDGET 3e11
+
+#define HMC_SWEEPS 20 /* the cost of one trajectory */
+
+/* The share of a ladder's snapshots that may show a state left over from the start. */
+#define MOST_STALE 0.02
+
+static const char *const names[] = {"auto", "gibbs", "tempering", "hmc"};
+
+static size_t snapshot_count(const gbs_sampler *sampler)
+{
+    return gbs_min(GBS_SNAPSHOTS, sampler->steps / 2);
+}
+
+typedef struct running {
+    const gbs_sampler *sampler;
+    gbs_draws draws;
+} running;
+
+static void move(const running *job, const gbs_batch *slice, size_t first, size_t step)
+{
+    const gbs_sampler *sampler = job->sampler;
+    const gbs_temperature broad = {0, sampler->broad};
+    const gbs_range rows = {first, slice->rows};
+    gbs_draws draws = job->draws;
+
+    if (step == 0 && sampler->kind == GBS_SAMPLER_TEMPERING)
+        gbs_ladder_start(&sampler->ladder, rows, broad, draws);
+    else if (step == 0)
+        gbs_start_chains(slice, broad, draws);
+
+    draws.tick++;
+    if (sampler->kind == GBS_SAMPLER_TEMPERING) {
+        gbs_ladder_step(&sampler->ladder, rows, draws, step, step);
+        return;
+    }
+    gbs_sweep(slice, gbs_untempered(slice->graph), draws, (gbs_range){step, 1});
+    draws.tick += step;
+    if (sampler->kind == GBS_SAMPLER_HMC)
+        gbs_hmc_move(&sampler->hmc, slice, first, draws);
+}
+
+/* Snapshots are evenly spread over the second half of the run, the last at its end. */
+static void advance(void *context, const gbs_batch *slice, size_t first, gbs_range steps,
+                    size_t worker)
+{
+    const running *job = context;
+    const gbs_sampler *sampler = job->sampler;
+    const size_t snapshots = sampler->judging ? snapshot_count(sampler) : 0;
+
+    (void)worker;
+    for (size_t step = steps.first; step < steps.first + steps.count; step++) {
+        const size_t left = sampler->steps - 1 - step;
+
+        move(job, slice, first, step);
+        if (snapshots == 0 || left % sampler->spacing != 0 || left / sampler->spacing >= snapshots)
+            continue;
+        gbs_trace_record(&sampler->trace, snapshots - 1 - left / sampler->spacing, slice, first);
+        for (size_t row = first;
+             sampler->kind == GBS_SAMPLER_TEMPERING && row < first + slice->rows; row++)
+            sampler->stale[row] += !sampler->ladder.renewed[row];
+    }
+}
+
+/* Each block of independent chains has a seed of its own. */
+static gbs_status run(const gbs_sampler *sampler, gbs_range steps, size_t block, const char *task,
+                      const gbs_options *options)
+{
+    running job = {sampler, {gbs_subseed((uint64_t)options->seed, block, 0), GBS_FOR_SAMPLING}};
+    gbs_chain_run chains = {
+        &sampler->chains, advance, &job, steps, task, sampler->chains.rows * steps.first};
+
+    if (sampler->first_row > 0) {
+        chains.sweeps_before = sampler->first_row * steps.count;
+        chains.sweeps_in_all = sampler->count * steps.count;
+    }
+    return gbs_run_chains(&chains, options);
+}
+
+static gbs_status tune_ladder(gbs_sampler *sampler, const gbs_options *options)
+{
+    gbs_ladder *ladder = &sampler->ladder;
+
+    gbs_ladder_temper(ladder);
+    for (size_t round = 0; round < TUNING_ROUNDS; round++) {
+        GBS_TRY(run(sampler, (gbs_range){0, TUNING_STEPS << round / 2}, UINT32_MAX - round,
+                    "tuning the ladder", options));
+        gbs_ladder_tune(ladder, gbs_count_or(options->temperatures,
+                                             gbs_min(MOST_RUNGS, gbs_ladder_rungs_wanted(ladder))));
+    }
+    return GBS_OK;
+}
+
+static gbs_status begin(gbs_sampler *sampler, gbs_pool *pool, const gbs_batch *clamps,
+                        const gbs_options *options)
+{
+    const gbs_graph *graph = clamps->graph;
+    const bool tempering = sampler->kind == GBS_SAMPLER_TEMPERING;
+    const size_t rows =
+        gbs_min(gbs_max(sampler->count, LEAST_CHAINS), tempering ? BLOCK_LADDERS : BLOCK_CHAINS);
+
+    if (tempering)
+        sampler->ladder =
+            gbs_ladder_take(pool, graph, rows, gbs_count_or(options->temperatures, MOST_RUNGS));
+    else
+        sampler->chains = gbs_batch_take(pool, graph, rows, false);
+    if (sampler->kind == GBS_SAMPLER_HMC)
+        GBS_TRY(gbs_hmc_take(&sampler->hmc, pool, graph, rows));
+    sampler->broad = gbs_pool_take(pool, graph->own_size, sizeof *sampler->broad);
+    sampler->stale = gbs_pool_take(pool, rows, sizeof *sampler->stale);
+    sampler->trace = gbs_trace_take(pool, graph, rows);
+    GBS_TRY(gbs_pool_status(pool));
+
+    gbs_batch_repeat(tempering ? &sampler->ladder.states : &sampler->chains, clamps, 0);
+    if (!tempering)
+        return GBS_OK;
+    gbs_ladder_rung(&sampler->chains, &sampler->ladder, 0, (gbs_range){0, rows});
+    return tune_ladder(sampler, options);
+}
+
+static void judge(gbs_sampler *sampler)
+{
+    const size_t rows = sampler->chains.rows;
+    const size_t snapshots = snapshot_count(sampler);
+    size_t stale = 0;
+
+    sampler->acceptance = 0;
+    for (size_t row = 0; row < rows; row++) {
+        stale += sampler->stale[row];
+        sampler->stale[row] = 0;
+        if (sampler->kind == GBS_SAMPLER_HMC)
+            sampler->acceptance += sampler->hmc.accepted[row] / (double)(rows * sampler->steps);
+    }
+    sampler->r_hat = gbs_trace_r_hat(&sampler->trace, snapshots);
+    sampler->autocorrelation_time =
+        gbs_trace_memory(&sampler->trace, snapshots) * (double)sampler->spacing;
+    sampler->mixed = sampler->r_hat <= GBS_MOST_R_HAT &&
+                     (double)stale <= MOST_STALE * (double)(rows * snapshots);
+}
+
+static bool is_worth_doubling(const gbs_sampler *sampler)
+{
+    const double steps = (double)sampler->steps;
+    double sweeps = (double)sampler->chains.rows;
+
+    if (sampler->kind != GBS_SAMPLER_GIBBS)
+        sweeps *= sampler->kind == GBS_SAMPLER_HMC ? HMC_SWEEPS : (double)sampler->ladder.rungs;
+
+    /* R-hat squared, less one, falls about in step with the length of the run. */
+    const double most =
+        fmin(MOST_STEPS, BUDGET / (sweeps * gbs_graph_sweep_cost(sampler->chains.graph)));
+    const double needed =
+        steps * (pow(sampler->r_hat, 2) - 1) / (GBS_MOST_R_HAT * GBS_MOST_R_HAT - 1);
+    return 2 * steps <= most && (steps < FORECAST_STEPS || needed <= 2 * most);
+}
+
+/* Runs the first block for the steps that were asked, or doubles them until its chains agree. */
+static gbs_status settle(gbs_sampler *sampler, gbs_pool *pool, const gbs_batch *clamps,
+                         const gbs_options *options)
+{
+    GBS_TRY(begin(sampler, pool, clamps, options));
+    sampler->judging = true;
+    sampler->steps = gbs_count_or(options->steps, FIRST_STEPS);
+
+    for (size_t done = 0;; done = sampler->steps, sampler->steps *= 2) {
+        sampler->spacing = gbs_max(1, sampler->steps / 2 / GBS_SNAPSHOTS);
+        GBS_TRY(run(sampler, (gbs_range){done, sampler->steps - done}, 0, "sampling", options));
+        judge(sampler);
+        if (sampler->mixed || options->steps != GBS_AUTO || !is_worth_doubling(sampler))
+            break;
+    }
+    sampler->judging = false;
+    return GBS_OK;
+}
+
+gbs_status gbs_sampler_settle(gbs_sampler *sampler, gbs_pool *pool, const gbs_batch *clamps,
+                              size_t count, const gbs_options *options)
+{
+    const bool automatic = options->sampler == GBS_SAMPLER_AUTO;
+    gbs_sampler tempered = {GBS_SAMPLER_TEMPERING, count};
+
+    *sampler = (gbs_sampler){automatic ? GBS_SAMPLER_GIBBS : options->sampler, count};
+    GBS_TRY(settle(sampler, pool, clamps, options));
+    if (sampler->mixed || !automatic || options->steps != GBS_AUTO)
+        return GBS_OK;
+
+    gbs_notice(options, "Gibbs chains do not agree after %zu sweeps (R-hat %.3g); trying tempering",
+               sampler->steps, sampler->r_hat);
+    GBS_TRY(settle(&tempered, pool, clamps, options));
+    if (tempered.mixed || tempered.r_hat < sampler->r_hat)
+        *sampler = tempered;
+    return GBS_OK;
+}
+
+gbs_status gbs_sampler_next(gbs_sampler *sampler, const gbs_options *options)
+{
+    const size_t block = sampler->first_row / sampler->trace.chains + 1;
+    const size_t further = gbs_pieces(sampler->steps, THINNING);
+
+    sampler->first_row += sampler->chains.rows;
+    if (sampler->kind == GBS_SAMPLER_TEMPERING && options->steps == GBS_AUTO)
+        return run(sampler, (gbs_range){sampler->steps + (block - 1) * further, further}, 0,
+                   "sampling", options);
+
+    gbs_batch_slice(
+        &sampler->chains, &sampler->chains,
+        (gbs_range){0, gbs_min(sampler->chains.rows, sampler->count - sampler->first_row)});
+    return run(sampler, (gbs_range){0, sampler->steps}, block, "sampling", options);
+}
+
+static json_t *swap_rates(const gbs_ladder *ladder)
+{
+    json_t *rates = json_array();
+    int failed = 0;
+
+    for (size_t rung = 0; rung + 1 < ladder->rungs; rung++)
+        failed |= json_array_append_new(
+            rates, json_real(round(1000 * gbs_ladder_swap_rate(ladder, rung)) / 1000));
+    return gbs_json_unless(failed, rates);
+}
+
+json_t *gbs_sampler_conclude(const gbs_sampler *sampler, const gbs_options *options)
+{
+    const bool tempering = sampler->kind == GBS_SAMPLER_TEMPERING;
+    json_t *report =
+        json_pack("{s:I, s:s, s:I, s:b, s:o, s:o}", "rows", (json_int_t)sampler->count, "sampler",
+                  names[sampler->kind], "steps", (json_int_t)sampler->steps, "mixed",
+                  sampler->mixed, "r_hat", gbs_json_number(sampler->r_hat), "autocorrelation_time",
+                  gbs_json_number(sampler->autocorrelation_time));
+    int failed = 0;
+
+    if (tempering)
+        failed |= json_object_set_new(report, "swap_rates", swap_rates(&sampler->ladder));
+    if (sampler->kind == GBS_SAMPLER_HMC)
+        failed |= json_object_set_new(report, "acceptance", gbs_json_number(sampler->acceptance));
+    if (!sampler->mixed)
+        gbs_warn(
+            options,
+            "chains from dispersed starts have not mixed after %zu step%s, so the rows may not "
+            "have the model's proportions; try --sampler %s --steps %zu%s",
+            sampler->steps, gbs_plural(sampler->steps), names[sampler->kind],
+            gbs_max(FIRST_STEPS, 10 * sampler->steps),
+            tempering ? ", or train with a larger --l2" : ", or --sampler tempering");
+    return gbs_json_unless(failed, report);
+}

@@ -1,0 +1,38 @@
+/* Runs chains from dispersed starts until they agree, and then gives rows a block at a time. */
+#ifndef GBS_SAMPLE_SAMPLER_H
+#define GBS_SAMPLE_SAMPLER_H
+
+#include "sample/hmc.h"
+#include "sample/ladder.h"
+#include "sample/mixing.h"
+
+typedef struct gbs_sampler {
+    int kind; /* a GBS_SAMPLER_ other than auto */
+    size_t count;
+    gbs_batch chains; /* the latest block; under tempering, the top rung */
+    size_t first_row; /* of that block, among the `count` */
+    gbs_ladder ladder;
+    gbs_hmc hmc;
+    float *broad; /* own parameters that are all zero */
+
+    /* Of the first block, which is the one judged. */
+    gbs_trace trace;
+    bool judging;
+    size_t steps, spacing;
+    size_t *stale; /* for each chain, the snapshots of a state that had never been renewed */
+    double r_hat, autocorrelation_time, acceptance;
+    bool mixed;
+} gbs_sampler;
+
+/* Chooses a sampler and a length as the options allow, and draws the first block of `count` rows.
+ * `clamps` is one row. */
+gbs_status gbs_sampler_settle(gbs_sampler *sampler, gbs_pool *pool, const gbs_batch *clamps,
+                              size_t count, const gbs_options *options);
+
+/* Draws the next block. */
+gbs_status gbs_sampler_next(gbs_sampler *sampler, const gbs_options *options);
+
+/* Warns if the chains did not agree, and says how they ran. */
+json_t *gbs_sampler_conclude(const gbs_sampler *sampler, const gbs_options *options);
+
+#endif

@@ -1,0 +1,53 @@
+/* Copies a trained model into a larger one. */
+#include "train/init.h"
+
+#include <string.h>
+
+#define NEW_UNIT_SHARE 0.01F /* of the usual first weights; Adam soon makes up for it */
+
+gbs_status gbs_init_build(gbs_model *model, const gbs_model *init, gbs_options *options)
+{
+    const gbs_graph *graph = &init->graph;
+    size_t units = 0;
+
+    for (size_t group = 0; gbs_next_in(graph->hidden, &group); group++)
+        units += graph->groups[group].units.count;
+    options->hidden = (int64_t)gbs_count_or(options->hidden, units);
+    if ((size_t)options->hidden < units)
+        return GBS_FAIL(GBS_ERROR_USAGE,
+                        "--hidden: %s has %zu hidden units, and --init can only add to them; give "
+                        "at least as many",
+                        options->init, units);
+
+    GBS_TRY(gbs_model_add_visible(model));
+    for (size_t group = 0; gbs_next_in(graph->hidden, &group); group++) {
+        const gbs_units *old = &graph->groups[group].units;
+        const size_t added = group + 1 == graph->group_count ? (size_t)options->hidden - units : 0;
+
+        GBS_TRY(gbs_model_add_hidden(model, old->kind, old->count + added, old->levels[0]));
+    }
+    return gbs_graph_connect(&model->graph);
+}
+
+void gbs_init_copy(const gbs_graph *graph, const gbs_graph *init)
+{
+    gbs_cpu()->scale_row(graph->parameters, NEW_UNIT_SHARE, graph->size);
+
+    for (size_t group = 0; group < graph->group_count; group++) {
+        const gbs_units *to = &graph->groups[group].units;
+        const gbs_units *from = &init->groups[group].units;
+
+        for (size_t k = 0; k < to->kind->own_count; k++)
+            memcpy(to->own + k * to->stride, from->own + k * from->stride,
+                   from->width * sizeof(float));
+    }
+    for (size_t i = 0; i < graph->coupling_count; i++) {
+        const gbs_coupling *from = &init->couplings[i];
+
+        for (size_t row = 0; row < init->groups[from->lower].units.width; row++)
+            for (size_t column = 0; column < init->groups[from->upper].units.width; column++)
+                *gbs_panels_entry(graph->couplings[i].up, row, column) =
+                    *gbs_panels_entry(from->up, row, column);
+    }
+    gbs_graph_refresh(graph);
+}

@@ -1,0 +1,137 @@
+/* What all methods share: each task takes some rows through both phases. */
+#include "train/objective.h"
+
+#include "sample/sweep.h"
+
+enum {
+    SETTLING_STEPS = 200 /* of annealing, for chains that start under a trained model */
+};
+
+/* In the order of the option's choices. */
+static const gbs_method *const methods[] = {NULL,
+                                            &gbs_cd,
+                                            &gbs_pcd,
+                                            &gbs_fast_pcd,
+                                            &gbs_parallel_tempering,
+                                            &gbs_trajectory_tempering,
+                                            &gbs_exact_gradient,
+                                            &gbs_pseudo_likelihood,
+                                            &gbs_score_matching,
+                                            &gbs_ratio_matching};
+
+gbs_status gbs_objective_take(gbs_objective *objective, gbs_pool *pool, const gbs_graph *graph,
+                              const gbs_lesson *lesson, const gbs_options *options)
+{
+    const size_t rows = gbs_pieces(lesson->train.count, lesson->batches);
+
+    *objective =
+        (gbs_objective){methods[options->method],         graph,          options, lesson, rows,
+                        .sweeps = (size_t)options->steps, .rate_share = 1};
+    GBS_TRY(objective->method->take(objective, pool));
+    gbs_gradient_take(&objective->gradient, pool, graph, rows + objective->negatives.rows);
+    return gbs_positive_begin(&objective->positive, pool, graph, &lesson->source, rows);
+}
+
+gbs_draws gbs_objective_draws(const gbs_objective *objective, gbs_moment now)
+{
+    return (gbs_draws){now.seed, GBS_FOR_NEGATIVE_PHASE,
+                       .tick = now.update * ((uint64_t)objective->options->steps + 2)};
+}
+
+void gbs_objective_start_chains(const gbs_objective *objective, const gbs_batch *chains)
+{
+    const gbs_graph *graph = chains->graph;
+    gbs_draws draws = {(uint64_t)objective->options->seed, GBS_FOR_FIRST_CHAINS};
+    float *room = objective->gradient.own; /* free until the first update */
+
+    gbs_start_chains(chains, gbs_independent(graph), draws);
+    draws.tick++;
+    for (size_t step = 0; objective->options->init != NULL && step < SETTLING_STEPS; step++)
+        gbs_sweep(chains, gbs_temper(graph, (float)(step + 1) / SETTLING_STEPS, room), draws,
+                  (gbs_range){step, 1});
+}
+
+typedef struct collecting {
+    const gbs_objective *objective;
+    const gbs_rows *rows;
+    gbs_moment now;
+    size_t pieces;
+} collecting;
+
+static void collect_piece(void *context, size_t number, size_t worker)
+{
+    const collecting *job = context;
+    const gbs_objective *objective = job->objective;
+    const gbs_gradient *gradient = &objective->gradient;
+    const gbs_range rows = gbs_share(job->rows->count, job->pieces, number);
+    gbs_batch slice;
+    gbs_piece piece = {
+        job->now, &slice, {rows.first * objective->each, rows.count * objective->each}};
+
+    (void)worker;
+    if (objective->each == 0)
+        piece.negatives = gbs_share(objective->negatives.rows, job->pieces, number);
+
+    gbs_batch_slice(&slice, &gradient->phases[GBS_POSITIVE], rows);
+    gbs_positive_fill(&objective->positive, &slice, job->rows->numbers + rows.first, job->now);
+    objective->method->fill(objective, &piece);
+    gbs_gradient_weigh(gradient, GBS_POSITIVE, &slice);
+
+    gbs_batch_slice(&slice, &gradient->phases[GBS_NEGATIVE], piece.negatives);
+    gbs_gradient_weigh(gradient, GBS_NEGATIVE, &slice);
+}
+
+/* Each phase is averaged by its own count. With row weights, a batch counts for what it weighs. */
+static void set_weights(const gbs_objective *objective, const gbs_rows *rows, size_t negatives)
+{
+    const size_t each = objective->each;
+    float *positive = objective->gradient.weights;
+    float *negative = positive + rows->count;
+    double total = 0;
+
+    for (size_t row = 0; row < rows->count; row++) {
+        positive[row] = (float)(gbs_row_weight(rows, row) / objective->lesson->mean_weight /
+                                (double)rows->count);
+        total += positive[row];
+    }
+    for (size_t row = 0; row < negatives; row++)
+        negative[row] =
+            each > 0 ? -positive[row / each] / (float)each : (float)(-total / (double)negatives);
+}
+
+void gbs_objective_collect(gbs_objective *objective, const gbs_rows *rows, gbs_moment now)
+{
+    gbs_gradient *gradient = &objective->gradient;
+    const size_t negatives =
+        objective->each > 0 ? rows->count * objective->each : objective->negatives.rows;
+    collecting job = {
+        objective, rows, now,
+        gbs_batch_pieces(objective->graph, gbs_max(rows->count, negatives), objective->sweeps + 1)};
+
+    gbs_batch_slice(&gradient->phases[GBS_POSITIVE], &objective->positive.batch,
+                    (gbs_range){0, rows->count});
+    gbs_batch_slice(&gradient->phases[GBS_NEGATIVE], &objective->negatives,
+                    (gbs_range){0, negatives});
+    set_weights(objective, rows, negatives);
+    if (objective->method->prepare != NULL)
+        objective->method->prepare(objective, now);
+
+    gbs_parallel_for(job.pieces, collect_piece, &job);
+    gbs_gradient_finish(gradient);
+}
+
+gbs_status gbs_keep_chains(gbs_keeper keeper, const char *prefix, const gbs_batch *chains,
+                           gbs_set groups)
+{
+    for (size_t group = 0; gbs_next_in(groups, &group); group++)
+        GBS_TRY(gbs_keep_values(keeper, prefix, &chains->graph->groups[group],
+                                chains->groups[group].values));
+    return GBS_OK;
+}
+
+gbs_status gbs_objective_keep(const gbs_objective *objective, gbs_keeper keeper)
+{
+    if (objective->method->keep != NULL)
+        GBS_TRY(objective->method->keep(objective, keeper));
+    return gbs_positive_keep(&objective->positive, keeper);
+}

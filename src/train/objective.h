@@ -1,0 +1,75 @@
+/* An objective turns a batch of rows into a gradient. All share the positive phase, and differ only
+ * in where their weighted negative states come from, which a method says. */
+#ifndef GBS_TRAIN_OBJECTIVE_H
+#define GBS_TRAIN_OBJECTIVE_H
+
+#include "train/gradient.h"
+#include "train/positive.h"
+
+typedef struct gbs_objective gbs_objective;
+
+/* One thread's share of an update. */
+typedef struct gbs_piece {
+    gbs_moment now;
+    const gbs_batch *data; /* its slice of the positive phase, with the hidden inputs right */
+    gbs_range negatives;   /* its rows of the negative phase */
+} gbs_piece;
+
+typedef struct gbs_method {
+    const char *name;
+
+    /* Refuses units that do not suit it. Otherwise makes `state`, and sets `negatives`, `sweeps`
+     * and, if the negative states belong to the data's rows, `each`. */
+    gbs_status (*take)(gbs_objective *objective, gbs_pool *pool);
+
+    /* Fills a piece's negative states, with their inputs right. It may change the weights of those
+     * and of the piece's data, which start as equal and opposite averages. */
+    void (*fill)(const gbs_objective *objective, const gbs_piece *piece);
+
+    /* Any of these may be NULL. They run when the graph has its first parameters, before the pieces
+     * of an update, after its step, and for a checkpoint. */
+    void (*start)(gbs_objective *objective);
+    void (*prepare)(gbs_objective *objective, gbs_moment now);
+    void (*follow)(gbs_objective *objective, gbs_moment now);
+    gbs_status (*keep)(const gbs_objective *objective, gbs_keeper keeper);
+} gbs_method;
+
+extern const gbs_method gbs_cd, gbs_pcd, gbs_fast_pcd, gbs_parallel_tempering,
+    gbs_trajectory_tempering, gbs_exact_gradient, gbs_pseudo_likelihood, gbs_score_matching,
+    gbs_ratio_matching;
+
+struct gbs_objective {
+    const gbs_method *method;
+    const gbs_graph *graph;
+    const gbs_options *options;
+    const gbs_lesson *lesson;
+    size_t most_rows;
+    gbs_positive positive;
+    gbs_gradient gradient;
+
+    void *state;
+    gbs_batch negatives;
+    size_t each;       /* negative states for each row of data, or 0 where they stand alone */
+    size_t sweeps;     /* the work for each negative state, to share it out and size the monitor */
+    double rate_share; /* of the learning rate, which a method may lower */
+};
+
+gbs_status gbs_objective_take(gbs_objective *objective, gbs_pool *pool, const gbs_graph *graph,
+                              const gbs_lesson *lesson, const gbs_options *options);
+
+/* Makes objective->gradient from one batch of rows. */
+void gbs_objective_collect(gbs_objective *objective, const gbs_rows *rows, gbs_moment now);
+
+gbs_status gbs_objective_keep(const gbs_objective *objective, gbs_keeper keeper);
+
+/* For methods: the random numbers of an update, which has `steps` + 2 ticks to itself. */
+gbs_draws gbs_objective_draws(const gbs_objective *objective, gbs_moment now);
+
+/* For methods: starts chains near the graph's first distribution, with the hidden inputs right. */
+void gbs_objective_start_chains(const gbs_objective *objective, const gbs_batch *chains);
+
+/* For methods: keeps the values of some of a batch's groups. */
+gbs_status gbs_keep_chains(gbs_keeper keeper, const char *prefix, const gbs_batch *chains,
+                           gbs_set groups);
+
+#endif

@@ -1,0 +1,462 @@
+/* Every set of kernels, against plain code in double and against the other sets. */
+#include <string.h>
+#include <zlib.h>
+
+#include "support/models.h"
+
+/* Either side of a vector, a block, a panel, and a run of softplus terms. */
+static const size_t sizes[] = {1, 7, 16, 17, 63, 64, 65, 131, 1000, 2001};
+static const gbs_draws draws = {0x123456789ABCDEF, GBS_FOR_SAMPLING, 3, 0x5500000007, 11};
+
+enum {
+    ROWS = 3
+};
+
+/* A checksum of the floats and bits that one set has made. Sums in double are left out: their last
+ * bits depend on the width of the vectors. */
+static uLong checksum;
+
+static void must_agree(const void *bytes, size_t size)
+{
+    checksum = crc32_z(checksum, bytes, size);
+}
+
+static void tile_must_agree(gbs_tile tile)
+{
+    must_agree(tile.data, tile.rows * tile.stride * sizeof(float));
+}
+
+static float *row_of(gbs_tile tile, size_t row)
+{
+    return tile.data + row * tile.stride;
+}
+
+/* Its rows are further apart than they need be. Thirds fill a float's every bit. */
+static gbs_tile random_tile(size_t rows, size_t width, double size)
+{
+    const size_t stride = gbs_words(width) * GBS_PANEL + GBS_BLOCK;
+    const gbs_tile tile = {lasting(rows * stride, sizeof(float)), rows, width, stride};
+
+    for (size_t row = 0; row < rows; row++)
+        for (size_t column = 0; column < width; column++)
+            row_of(tile, row)[column] = random_float(3 * size) / 3;
+    return tile;
+}
+
+static gbs_tile copy_of(gbs_tile tile)
+{
+    tile.data = gbs_pool_copy(lasting_pool(), tile.data, tile.rows * tile.stride, sizeof(float));
+    return tile;
+}
+
+static float *random_row(size_t count, double size)
+{
+    return random_tile(1, count, size).data;
+}
+
+static uint64_t *random_bits(size_t count)
+{
+    uint64_t *bits = lasting(gbs_words(count), sizeof *bits);
+
+    for (size_t at = 0; at < count; at++)
+        gbs_set_bit(bits, at, random_below(2));
+    return bits;
+}
+
+static gbs_fields random_fields(size_t count, double size)
+{
+    const float *bias = random_row(count, 2);
+
+    return (gbs_fields){bias, random_tile(ROWS, count, size), 0.75F};
+}
+
+static double theta_of(const gbs_fields *fields, size_t row, size_t unit)
+{
+    return fields->bias[unit] + (double)fields->beta * row_of(fields->input, row)[unit];
+}
+
+static gbs_lists random_lists(size_t rows, size_t most, bool scaled)
+{
+    const gbs_tile values = random_tile(rows, most, 2);
+    gbs_lists lists = {lasting(rows * values.stride, sizeof(uint32_t)), scaled ? values.data : NULL,
+                       lasting(rows, sizeof(uint32_t)), values.stride};
+
+    for (size_t row = 1; row < rows; row++)
+        lists.length[row] = random_below(most + 1);
+    for (size_t at = 0; at < rows * lists.stride; at++)
+        lists.index[at] = random_below(most);
+    return lists;
+}
+
+static void check_gather(const gbs_kernels *cpu, gbs_tile panel, bool add, gbs_lists lists)
+{
+    const gbs_tile before = random_tile(ROWS, panel.width, 1);
+    const gbs_tile out = copy_of(before);
+
+    cpu->gather(out, add, lists, panel);
+    for (size_t row = 0; row < ROWS; row++) {
+        for (size_t column = 0; column < out.width; column++) {
+            double sum = add ? row_of(before, row)[column] : 0;
+
+            for (size_t at = row * lists.stride; at < row * lists.stride + lists.length[row]; at++)
+                sum += (lists.value != NULL ? lists.value[at] : 1.0) *
+                       row_of(panel, lists.index[at])[column];
+            assert_near(row_of(out, row)[column], sum, 1e-4);
+        }
+    }
+    tile_must_agree(out);
+}
+
+static void gather_adds_the_listed_rows(const gbs_kernels *cpu, size_t count)
+{
+    for (size_t width = GBS_BLOCK; width <= GBS_PANEL; width += GBS_BLOCK) {
+        const gbs_tile panel = random_tile(count, width, 1);
+
+        for (int variant = 0; variant < 4; variant++)
+            check_gather(cpu, panel, variant & 1, random_lists(ROWS, count, variant & 2));
+    }
+}
+
+static void check_multiply(const gbs_kernels *cpu, gbs_tile panel, size_t rows, bool add,
+                           bool transposed)
+{
+    const gbs_factor factor = {random_row(rows * panel.rows, 1), transposed ? 1 : panel.rows,
+                               transposed ? rows : 1};
+    const gbs_tile before = random_tile(rows, panel.width, 1);
+    const gbs_tile out = copy_of(before);
+
+    cpu->multiply(out, add, factor, panel);
+    for (size_t row = 0; row < rows; row++) {
+        for (size_t column = 0; column < out.width; column++) {
+            double sum = add ? row_of(before, row)[column] : 0;
+
+            for (size_t k = 0; k < panel.rows; k++)
+                sum += (double)factor.data[row * factor.row_step + k * factor.depth_step] *
+                       row_of(panel, k)[column];
+            assert_near(row_of(out, row)[column], sum, 1e-4);
+        }
+    }
+    tile_must_agree(out);
+}
+
+static void multiply_gives_the_matrix_product(const gbs_kernels *cpu, size_t count)
+{
+    for (size_t width = GBS_BLOCK; width <= GBS_PANEL; width += GBS_BLOCK) {
+        const gbs_tile panel = random_tile(count, width, 1);
+
+        for (int variant = 0; variant < 4; variant++)
+            check_multiply(cpu, panel, 1 + random_below(17), variant & 1, variant & 2);
+    }
+}
+
+static void transposes_swap_rows_and_columns(const gbs_kernels *cpu, size_t count)
+{
+    const gbs_tile in = random_tile(48, gbs_padded(count), 1);
+    const gbs_tile out = random_tile(in.width, in.rows, 1);
+    const uint64_t *bits = random_bits((size_t)GBS_PANEL * GBS_PANEL);
+    uint64_t *turned = gbs_pool_copy(lasting_pool(), bits, GBS_PANEL, sizeof *bits);
+
+    cpu->transpose(out, in);
+    for (size_t row = 0; row < in.rows; row++)
+        for (size_t column = 0; column < in.width; column++)
+            assert_near(row_of(out, column)[row], row_of(in, row)[column], 0);
+
+    cpu->transpose_bits(turned);
+    for (size_t row = 0; row < GBS_PANEL; row++)
+        for (size_t column = 0; column < GBS_PANEL; column++)
+            assert_int_equal(gbs_bit(&turned[column], row), gbs_bit(&bits[row], column));
+}
+
+static void list_bits_lists_those_that_are_on_in_order(const gbs_kernels *cpu, size_t count)
+{
+    const uint64_t *bits = random_bits(count);
+    const uint64_t *exceptions[] = {NULL, random_bits(count), bits};
+
+    for (size_t i = 0; i < GBS_COUNT_OF(exceptions); i++) {
+        uint32_t *list = lasting(count + GBS_BLOCK, sizeof *list);
+        const size_t length = cpu->list_bits(list, bits, exceptions[i], gbs_words(count), 100);
+        size_t found = 0;
+
+        for (size_t at = 0; at < count; at++)
+            if (gbs_bit(bits, at) && (exceptions[i] == NULL || !gbs_bit(exceptions[i], at)))
+                assert_int_equal(list[found++], 100 + at);
+        assert_int_equal(length, found);
+    }
+}
+
+static void a_bit_is_drawn_where_its_uniform_is_below_its_mean(const gbs_kernels *cpu, size_t count)
+{
+    const gbs_fields fields = random_fields(count, 6);
+    const size_t words = gbs_words(count);
+    uint64_t *bits = random_bits(ROWS * words * GBS_PANEL);
+    float *uniforms = random_row(count, 0);
+
+    cpu->draw_bits(bits, words, &fields, &draws);
+    for (size_t row = 0; row < ROWS; row++) {
+        cpu->uniforms(uniforms, 0, count, &draws, row);
+        for (size_t unit = 0; unit < words * GBS_PANEL; unit++) {
+            const double mean = unit < count ? 1 / (1 + exp(-theta_of(&fields, row, unit))) : -1;
+
+            if (fabs(uniforms[unit] - mean) > 1e-6)
+                assert_int_equal(gbs_bit(bits + row * words, unit), uniforms[unit] < mean);
+        }
+    }
+    must_agree(bits, ROWS * words * sizeof *bits);
+}
+
+static void sigmoid_and_softplus_hold_for_any_field(const gbs_kernels *cpu, size_t count)
+{
+    const double field_sizes[] = {0, 3, 30, 1000};
+
+    for (size_t i = 0; i < GBS_COUNT_OF(field_sizes); i++) {
+        const gbs_fields fields = random_fields(count, field_sizes[i]);
+        const gbs_tile means = random_tile(ROWS, count, 1);
+        double sums[ROWS] = {5, 5, 5};
+
+        cpu->sigmoid(means, &fields);
+        cpu->add_softplus(sums, &fields);
+        for (size_t row = 0; row < ROWS; row++) {
+            double sum = 5;
+
+            for (size_t unit = 0; unit < count; unit++) {
+                const double theta = theta_of(&fields, row, unit);
+
+                assert_near(row_of(means, row)[unit], 1 / (1 + exp(-theta)), 1e-6);
+                sum += log_add(0, theta);
+            }
+            for (size_t unit = count; unit < means.stride; unit++)
+                assert_near(row_of(means, row)[unit], 0, 0);
+            assert_near(sums[row], sum, 1e-6);
+        }
+        tile_must_agree(means);
+    }
+}
+
+static void exponentials_keep_their_relative_precision(const gbs_kernels *cpu, size_t count)
+{
+    const gbs_tile x = random_tile(1, count, 50);
+
+    for (size_t at = 0; at < count; at++)
+        x.data[at] = -fabsf(x.data[at]);
+
+    const gbs_tile y = copy_of(x);
+    cpu->exponentials(y.data, count);
+    for (size_t at = 0; at < gbs_padded(count); at++)
+        assert_near(y.data[at] / exp((double)x.data[at]), at < count, 1e-6);
+    tile_must_agree(y);
+}
+
+static void cut_bits_are_on_where_a_grey_exceeds_its_cut(const gbs_kernels *cpu, size_t count)
+{
+    float *greys = random_row(count, 1);
+    const float *cuts[] = {NULL, random_row(count, 1)};
+
+    greys[count / 3] = 0.5F;
+    greys[count / 2] = NAN;
+    for (size_t i = 0; i < GBS_COUNT_OF(cuts); i++) {
+        uint64_t *bits = random_bits(gbs_words(count) * GBS_PANEL);
+
+        cpu->cut_bits(bits, greys, cuts[i], count);
+        for (size_t at = 0; at < gbs_words(count) * GBS_PANEL; at++)
+            assert_int_equal(gbs_bit(bits, at),
+                             at < count && greys[at] > (cuts[i] != NULL ? cuts[i][at] : 0.5F));
+    }
+}
+
+static void rows_of_bits_and_floats_add_up(const gbs_kernels *cpu, size_t count)
+{
+    const uint64_t *bits = random_bits(count);
+    const float *row = random_row(count, 1);
+    const gbs_tile vector = random_tile(1, count, 1);
+    const gbs_tile sums = copy_of(vector);
+    double dot_bits = 0;
+    double dot = 0;
+
+    cpu->add_bits(sums.data, 0.3F, bits, count);
+    cpu->add_row(sums.data, -1.7F, row, count);
+    cpu->scale_row(sums.data, 0.6F, count);
+    for (size_t at = 0; at < gbs_padded(count); at++) {
+        assert_near(sums.data[at],
+                    0.6 * (vector.data[at] + 0.3 * gbs_bit(bits, at) - 1.7 * row[at]), 1e-6);
+        dot_bits += gbs_bit(bits, at) ? vector.data[at] : 0;
+        dot += (double)row[at] * vector.data[at];
+    }
+    assert_near(cpu->dot_bits(bits, vector.data, count), dot_bits, 1e-5);
+    assert_near(cpu->dot(row, vector.data, count), dot, 1e-5);
+    tile_must_agree(sums);
+}
+
+static void all_within_finds_one_number_that_is_not(const gbs_kernels *cpu, size_t count)
+{
+    const float outside[] = {2.5F, -2.5F, INFINITY, NAN};
+    float *numbers = random_row(count, 2);
+
+    numbers[0] = -2;
+    assert_true(cpu->all_within(numbers, count, 2));
+    for (size_t i = 0; i < GBS_COUNT_OF(outside); i++) {
+        numbers[count - 1] = outside[i];
+        assert_false(cpu->all_within(numbers, count, 2));
+    }
+}
+
+static void moments_leave_out_missing_cells(const gbs_kernels *cpu, size_t count)
+{
+    float *cells = random_row(count, 4);
+    double *moments = lasting(3 * count, sizeof *moments);
+
+    cells[count / 2] = NAN;
+    cpu->add_moments(moments, 0.5, cells, count);
+    cpu->add_moments(moments, 2, cells, count);
+    for (size_t power = 0; power < 3; power++)
+        for (size_t at = 0; at < count; at++)
+            assert_near(moments[power * count + at],
+                        at == count / 2 ? 0 : 2.5 * pow(cells[at], (double)power), 1e-12);
+}
+
+static void count_equal_counts_agreeing_bytes(const gbs_kernels *cpu, size_t count)
+{
+    const size_t size = gbs_words(count) * GBS_PANEL;
+    uint8_t *left = lasting(size, 1);
+    uint8_t *right = lasting(size, 1);
+    size_t equal = 0;
+
+    for (size_t at = 0; at < size; at++) {
+        left[at] = 127 * random_below(3);
+        right[at] = 127 * random_below(3);
+        equal += left[at] == right[at];
+    }
+    assert_int_equal(cpu->count_equal(left, right, size), equal);
+    assert_int_equal(cpu->count_equal(left, left, size), size);
+}
+
+/* The rules themselves are checked in tests/train, against a whole run. */
+static void a_centred_step_shifts_each_side_by_the_others_means(const gbs_kernels *cpu,
+                                                                size_t count)
+{
+    const gbs_rule rule = {0.1F, 0.9F, 0.999F, 0.01F, 0.02F};
+    const gbs_tile before = random_tile(1 + count % GBS_PANEL, gbs_padded(1 + count % 60), 1);
+    const gbs_tile memories = random_tile(2 * before.rows, before.width, 0);
+    const gbs_stepped block = {copy_of(before), memories.data, row_of(memories, before.rows),
+                               random_tile(before.rows, before.width, 1)};
+    gbs_centre sides[2];
+
+    for (int side = 0; side < 2; side++) {
+        sides[side].mean = random_row(GBS_PANEL, 1);
+        sides[side].gradient = random_row(GBS_PANEL, 1);
+        sides[side].shift = random_row((size_t)GBS_PANEL * GBS_BLOCK, 0);
+    }
+    cpu->step(&block, &rule, sides);
+    tile_must_agree(block.values);
+    tile_must_agree(memories);
+    for (int side = 0; side < 2; side++)
+        must_agree(sides[side].shift, sizeof(float) * GBS_PANEL * GBS_BLOCK);
+
+    double row_shifts[GBS_PANEL] = {0};
+    double column_shifts[GBS_PANEL] = {0};
+    for (size_t row = 0; row < before.rows; row++) {
+        for (size_t column = 0; column < before.width; column++) {
+            const double change = row_of(block.values, row)[column] - row_of(before, row)[column];
+
+            row_shifts[row] += change * sides[1].mean[column];
+            column_shifts[column] += change * sides[0].mean[row];
+        }
+    }
+    for (size_t at = 0; at < GBS_PANEL; at++) {
+        double shift = 0;
+
+        for (size_t lane = 0; lane < GBS_BLOCK; lane++)
+            shift += sides[0].shift[at * GBS_BLOCK + lane];
+        assert_near(shift, row_shifts[at], 1e-5);
+        assert_near(sides[1].shift[at], column_shifts[at], 1e-5);
+    }
+}
+
+static void vector_uniforms_are_the_words_of_scalar_philox(const gbs_kernels *cpu, size_t count)
+{
+    const size_t first = (size_t)2 * GBS_PANEL;
+    const uint32_t row = 5;
+    float *uniforms = random_row(count, 0);
+
+    cpu->uniforms(uniforms, first, count, &draws, row);
+    for (size_t unit = first; unit < first + count; unit++) {
+        uint32_t words[4] = {unit / 64 * 16 + unit % 16, draws.row + row, (uint32_t)draws.tick,
+                             gbs_draws_word(&draws)};
+
+        gbs_philox(words, draws.seed);
+        assert_near(uniforms[unit - first], (double)(words[unit / 16 % 4] >> 8 | 1) * 0x1p-24, 0);
+    }
+}
+
+static void normals_fit_the_bell_curve(const gbs_kernels *cpu, size_t count)
+{
+    const value_grid grid = {-8, 0.125, 128, true};
+    double *counts = lasting(grid.cells + 1, sizeof *counts);
+    double *chances = lasting(grid.cells + 1, sizeof *chances);
+    float *normals = random_row(count, 0);
+
+    for (size_t row = 0; row < 2000 + 20000 / count; row += 1 + count / 100) {
+        cpu->normals(normals, 0, count, &draws, row);
+        must_agree(normals, count * sizeof *normals);
+        for (size_t at = 0; at < count; at++)
+            counts[cell_of(grid, normals[at])]++;
+    }
+    for (size_t cell = 0; cell < grid.cells; cell++) {
+        const double low = grid.first + grid.step * (double)cell;
+
+        chances[cell] = (erf((low + grid.step) / M_SQRT2) - erf(low / M_SQRT2)) / 2;
+    }
+    assert_likely(p_value_of_fit(counts, chances, grid.cells + 1));
+}
+
+typedef struct kernel_test {
+    void (*check)(const gbs_kernels *cpu, size_t count);
+} kernel_test;
+
+static void on_every_set(void **state)
+{
+    const kernel_test *test = *state;
+
+    for (size_t i = 0; i < GBS_COUNT_OF(sizes); i++) {
+        uLong of_first_set = 0;
+
+        for (size_t set = 0; gbs_kernels_available(set) != NULL; set++) {
+            name_case("%s kernels, size %zu", gbs_kernels_available(set)->name, sizes[i]);
+            seed_random(i);
+            checksum = 0;
+            test->check(gbs_kernels_available(set), sizes[i]);
+            of_first_set = set == 0 ? checksum : of_first_set;
+            assert_near((double)checksum, (double)of_first_set, 0);
+        }
+    }
+}
+
+#define ON_EVERY_SET(check)                                                                        \
+    {                                                                                              \
+#check, on_every_set, .initial_state = &(kernel_test)                                      \
+        {                                                                                          \
+            check                                                                                  \
+        }                                                                                          \
+    }
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        ON_EVERY_SET(gather_adds_the_listed_rows),
+        ON_EVERY_SET(multiply_gives_the_matrix_product),
+        ON_EVERY_SET(transposes_swap_rows_and_columns),
+        ON_EVERY_SET(list_bits_lists_those_that_are_on_in_order),
+        ON_EVERY_SET(a_bit_is_drawn_where_its_uniform_is_below_its_mean),
+        ON_EVERY_SET(sigmoid_and_softplus_hold_for_any_field),
+        ON_EVERY_SET(exponentials_keep_their_relative_precision),
+        ON_EVERY_SET(cut_bits_are_on_where_a_grey_exceeds_its_cut),
+        ON_EVERY_SET(rows_of_bits_and_floats_add_up),
+        ON_EVERY_SET(all_within_finds_one_number_that_is_not),
+        ON_EVERY_SET(moments_leave_out_missing_cells),
+        ON_EVERY_SET(count_equal_counts_agreeing_bytes),
+        ON_EVERY_SET(a_centred_step_shifts_each_side_by_the_others_means),
+        ON_EVERY_SET(vector_uniforms_are_the_words_of_scalar_philox),
+        ON_EVERY_SET(normals_fit_the_bell_curve),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -84,6 +84,8 @@ WRITERS = [
     "score absent absent.csv",
     "transform absent absent.csv",
     "sample absent",
+    "impute absent absent.csv",
+    "denoise absent absent.csv --noise 0.1",
     "convert absent.csv",
     "export absent",
     "import absent",

@@ -6,6 +6,7 @@ import subprocess
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 from harness import INTERRUPTED, PATIENCE, command, contents, refusal, results, run
 
@@ -80,10 +81,14 @@ def test_ctrl_c_ends_a_wait_for_input():
         "sample model -n 300 --steps 20 -o out.npy",
         "score model builtin:digits --estimator ais --ais-steps 50 -o out.npy",
         "transform model builtin:digits -o out.npy",
+        "impute model holes.npy -o out.npy",
+        "impute model holes.npy --draws 2 -o out.npy",
+        "denoise model holes.npy --noise 0.1 -o out.npy",
     ],
 )
 def test_one_two_and_three_threads_write_the_same_bytes(unbroken, line):
     Path("model").symlink_to(unbroken)
+    np.save("holes.npy", np.random.default_rng(0).choice([0, 1, np.nan], (40, 64)))
     written = set()
 
     for threads in [1, 2, 3]:

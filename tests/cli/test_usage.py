@@ -3,12 +3,13 @@
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 from harness import USAGE, contents, refusal, results, run
 
 COMMANDS = [
     *("demo", "train", "eval", "score", "transform"),
-    *("sample", "info", "convert", "export", "import"),
+    *("sample", "impute", "denoise", "info", "convert", "export", "import"),
 ]
 
 
@@ -48,6 +49,11 @@ def test_help_shows_only_the_flags_that_a_command_takes():
 
 def test_the_examples_in_the_help_work_one_after_another():
     shorter = {"train": "--epochs 2", "eval": "--ais-steps 20", "sample": "--steps 5"}
+
+    # The examples of impute and denoise speak of files that a user would bring.
+    Path("penguins.csv").write_text("species,mass\nAdelie,3750\nGentoo,\nGentoo,5000\n")
+    run("train penguins.csv --hidden 2 --epochs 2 -o penguins.safetensors")
+    np.save("noisy.npy", np.eye(3, 64))
 
     for name in COMMANDS[1:]:
         run(example_of(name), shorter.get(name, ""))

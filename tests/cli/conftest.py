@@ -33,5 +33,5 @@ def data(bits, tmp_path_factory):
 def model(data, tmp_path_factory):
     """A model of `data` with 5 hidden units."""
     path = tmp_path_factory.mktemp("model") / "bits.safetensors"
-    run("train", data, "--hidden 5 --epochs 200 --batch-size 20 -o", path)
+    run("train", data, "--hidden 5 --method pcd --steps 5 --epochs 200 --batch-size 20 -o", path)
     return path

@@ -139,31 +139,16 @@ static void holes_too_many_to_enumerate_are_estimated_and_counted(void **state)
                     0, 0.2);
 }
 
-static double pseudo_likelihood(const oracle *machine, double *row)
-{
-    const double log_weight = oracle_log_weight(machine, row);
-    double sum = 0;
-
-    for (size_t unit = 0; unit < machine->visible; unit++) {
-        const double seen = row[unit];
-
-        row[unit] = NAN;
-        sum += isnan(seen) ? 0 : log_weight - oracle_log_weight(machine, row);
-        row[unit] = seen;
-    }
-    return sum;
-}
-
 static void check_pseudo_likelihoods(const gbs_model *model, double hole_share, double tolerance)
 {
     const oracle machine = oracle_of(model);
     const size_t rows = 3;
-    double *cells = random_rows(&machine, rows, hole_share);
+    const double *cells = random_rows(&machine, rows, hole_share);
     const double *scores = scores_of(model, table_from(cells, rows, machine.visible),
                                      options_from("quantity=pseudo-likelihood"));
 
     for (size_t row = 0; row < rows; row++)
-        assert_near(scores[row], pseudo_likelihood(&machine, cells + row * machine.visible),
+        assert_near(scores[row], oracle_pseudo_likelihood(&machine, cells + row * machine.visible),
                     tolerance);
 }
 

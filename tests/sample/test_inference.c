@@ -1,6 +1,4 @@
 /* Hidden means, best guesses and denoised rows, against exact conditionals. */
-#include <string.h>
-
 #include "support/models.h"
 
 enum {
@@ -49,15 +47,6 @@ static void transform_averages_over_the_holes(void **state)
     check_hidden_means(random_model((model_shape){ALL_KINDS, 8, "categorical", 1}, 0.5), 0.4, 0.05);
 }
 
-static double log_weight_with(const oracle *machine, const double *row, size_t unit, double value)
-{
-    double changed[MOST_COLUMNS];
-
-    memcpy(changed, row, machine->visible * sizeof *row);
-    changed[unit] = value;
-    return oracle_log_weight(machine, changed);
-}
-
 /* A label's guess is its likeliest value, a count's its rounded mean, and a number's its mean. */
 static void check_guess(const oracle *machine, const double *row, size_t unit, double guess)
 {
@@ -67,11 +56,11 @@ static void check_guess(const oracle *machine, const double *row, size_t unit, d
         assert_near(guess, row[unit], 0);
     } else if (machine->units[unit].kind->is_categorical || grid.cells == 2) {
         const double log_total = oracle_log_weight(machine, row);
-        const double chance = exp(log_weight_with(machine, row, unit, guess) - log_total);
+        const double chance = exp(oracle_log_weight_with(machine, row, unit, guess) - log_total);
 
         assert_in_range(cell_of(grid, guess), 0, grid.cells - 1);
         for (size_t level = 0; level < grid.cells; level++)
-            assert_true(exp(log_weight_with(machine, row, unit, node_value(grid, level)) -
+            assert_true(exp(oracle_log_weight_with(machine, row, unit, node_value(grid, level)) -
                             log_total) < chance + TIE);
     } else {
         const double mean = oracle_slope(machine, row, bias_place(machine->units[unit].slot));
@@ -124,7 +113,7 @@ static void draws_give_each_separate_mode_its_share(void **state)
     gbs_table_destroy(draws);
 
     const double up =
-        exp(log_weight_with(&machine, given, 1, 1) - oracle_log_weight(&machine, given));
+        exp(oracle_log_weight_with(&machine, given, 1, 1) - oracle_log_weight(&machine, given));
     assert_likely(p_value_of_fit(counts, (double[]){1 - up, up}, 2));
 }
 
@@ -198,7 +187,7 @@ static void denoise_gives_a_number_its_posterior_mean_and_keeps_trusted_cells(vo
 
         for (size_t node = 0; node < node_count(grid); node++) {
             const double x = node_value(grid, node);
-            const double weight = exp(log_weight_with(&machine, noisy, 0, x) -
+            const double weight = exp(oracle_log_weight_with(&machine, noisy, 0, x) -
                                       pow((x - noisy[0]) / deviation, 2) / 2);
 
             total += weight;

@@ -86,6 +86,46 @@ static void long_chains_keep_their_law_past_a_refresh_of_the_inputs(void **state
         joint_fit(&machine, drawn(model, 3000, options_from("sampler=gibbs steps=300")), NULL));
 }
 
+static void tempered_samples_fit_the_enumerated_states_with_or_without_clamps(void **state)
+{
+    const gbs_model *model = random_model((model_shape){BOUNDED_KINDS, 5, "binary,spin", 4}, 1);
+    const oracle machine = oracle_of(model);
+    const double given[] = {1, NAN, NAN, NAN, NAN};
+    const char *tempering = "sampler=tempering temperatures=3 steps=40";
+
+    (void)state;
+    assert_likely(joint_fit(&machine, drawn(model, 3000, options_from("%s", tempering)), NULL));
+    assert_likely(
+        joint_fit(&machine, drawn(model, 3000, options_from("%s clamp=1=1", tempering)), given));
+}
+
+static void hybrid_monte_carlo_fits_the_density_of_each_continuous_kind(void **state)
+{
+    const char *shapes[] = {"gaussian,binary", "relu,binary", "double-relu,binary"};
+    const size_t rows = 4000;
+
+    (void)state;
+    for (size_t i = 0; i < GBS_COUNT_OF(shapes); i++) {
+        const gbs_model *model = random_model((model_shape){shapes[i], 2, "binary", 2}, 1);
+        const oracle machine = oracle_of(model);
+        const value_grid grid = oracle_grid(&machine, 0);
+        const double log_z = oracle_log_weight(&machine, NULL);
+        const gbs_table *samples = drawn(model, rows, options_from("sampler=hmc steps=8"));
+        double *counts = lasting(grid.cells + 1, sizeof *counts);
+        double *chances = lasting(grid.cells + 1, sizeof *chances);
+
+        for (size_t row = 0; row < rows; row++)
+            counts[cell_of(grid, gbs_table_number(samples, row, 0))]++;
+        for (size_t node = 0; node < node_count(grid); node++) {
+            const double row[] = {node_value(grid, node), NAN};
+
+            chances[cell_of(grid, row[0])] +=
+                node_weight(grid) * exp(oracle_log_weight(&machine, row) - log_z);
+        }
+        assert_likely(p_value_of_fit(counts, chances, grid.cells + 1));
+    }
+}
+
 static void the_default_sampler_fits_the_enumerated_states(void **state)
 {
     const gbs_model *model = random_model((model_shape){"binary", 5, "binary", 3}, 2);
@@ -176,6 +216,8 @@ int main(void)
         cmocka_unit_test(samples_fit_the_enumerated_states),
         cmocka_unit_test(the_test_of_fit_notices_one_wrong_weight),
         cmocka_unit_test(long_chains_keep_their_law_past_a_refresh_of_the_inputs),
+        cmocka_unit_test(tempered_samples_fit_the_enumerated_states_with_or_without_clamps),
+        cmocka_unit_test(hybrid_monte_carlo_fits_the_density_of_each_continuous_kind),
         cmocka_unit_test(the_default_sampler_fits_the_enumerated_states),
         cmocka_unit_test(samples_of_every_pairing_have_the_exact_mean),
         cmocka_unit_test(clamped_samples_fit_the_conditional),

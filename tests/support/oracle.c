@@ -2,6 +2,7 @@
 #include "support/oracle.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     MOST_UNITS = 256
@@ -212,18 +213,43 @@ double oracle_log_weight(const oracle *machine, const double *row)
     return sum_from(&sum, sum.outer.first);
 }
 
-double oracle_slope(const oracle *machine, const double *row, size_t place)
+double oracle_log_weight_with(const oracle *machine, const double *row, size_t unit, double value)
+{
+    double changed[MOST_UNITS];
+
+    memcpy(changed, row, machine->visible * sizeof *row);
+    changed[unit] = value;
+    return oracle_log_weight(machine, changed);
+}
+
+double oracle_pseudo_likelihood(const oracle *machine, const double *row)
+{
+    const double log_weight = oracle_log_weight(machine, row);
+    double sum = 0;
+
+    for (size_t unit = 0; unit < machine->visible; unit++)
+        sum += log_weight - oracle_log_weight_with(machine, row, unit, NAN);
+    return sum;
+}
+
+double oracle_slope_of(row_function function, const oracle *machine, const double *row,
+                       size_t place)
 {
     const double step = 1e-4;
     const double value = machine->parameters[place];
 
     machine->parameters[place] = value + step;
-    const double above = oracle_log_weight(machine, row);
+    const double above = function(machine, row);
     machine->parameters[place] = value - step;
-    const double below = oracle_log_weight(machine, row);
+    const double below = function(machine, row);
 
     machine->parameters[place] = value;
     return (above - below) / (2 * step);
+}
+
+double oracle_slope(const oracle *machine, const double *row, size_t place)
+{
+    return oracle_slope_of(oracle_log_weight, machine, row, place);
 }
 
 size_t oracle_state_count(const oracle *machine)

@@ -78,7 +78,19 @@ value_grid oracle_grid(const oracle *machine, size_t unit);
  * For a NULL row that is log Z. */
 double oracle_log_weight(const oracle *machine, const double *row);
 
-/* Its derivative by one parameter. That by a bias is the slot's mean, given the row. */
+/* The same with one of the row's cells changed. */
+double oracle_log_weight_with(const oracle *machine, const double *row, size_t unit, double value);
+
+/* The sum over the seen cells of log P(cell | the other seen ones). */
+double oracle_pseudo_likelihood(const oracle *machine, const double *row);
+
+typedef double (*row_function)(const oracle *machine, const double *row);
+
+/* A function's derivative by one parameter. */
+double oracle_slope_of(row_function function, const oracle *machine, const double *row,
+                       size_t place);
+
+/* That of the log weight. By a bias, it is the slot's mean given the row. */
 double oracle_slope(const oracle *machine, const double *row, size_t place);
 
 /* The visible states of a machine with finitely many, numbered with the first unit fastest. */

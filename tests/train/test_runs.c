@@ -154,6 +154,9 @@ static gbs_options *options_of(const awkward_run *run, const char *more)
 static const char *const recipes[] = {
     ADAM "method=pcd chains=23 valid_fraction=0.1",
     UNWATCHED "method=cd optimizer=sgd momentum=0.5 l1=0.001",
+    ADAM UNWATCHED "method=fpcd chains=23",
+    ADAM UNWATCHED "method=pt chains=7 temperatures=3",
+    ADAM UNWATCHED "method=ptt chains=7",
 };
 
 static void one_two_and_three_threads_give_the_same_bytes(void **state)

@@ -33,12 +33,13 @@ typedef struct phases {
     size_t count, columns;
 } phases;
 
-/* The data and the latest chains. `weights` may be NULL. */
-static phases phases_of(const gbs_trainer *trainer, const double *data, const double *weights)
+/* The data and the latest chains, if the method runs any. `weights` may be NULL. */
+static phases phases_of(const gbs_trainer *trainer, const double *data, const double *weights,
+                        bool has_chains)
 {
     const gbs_schema *schema = &trainer->model->schema;
     const gbs_batch *chains = &trainer->objective.gradient.phases[GBS_NEGATIVE];
-    phases rows = {.count = ROWS + chains->rows, .columns = schema->count};
+    phases rows = {.count = ROWS + (has_chains ? chains->rows : 0), .columns = schema->count};
     double total = 0;
 
     rows.cells = lasting(rows.count * rows.columns, sizeof *rows.cells);
@@ -61,14 +62,58 @@ static phases phases_of(const gbs_trainer *trainer, const double *data, const do
     return rows;
 }
 
+static double log_likelihood(const oracle *machine, const double *row)
+{
+    return oracle_log_weight(machine, row) - oracle_log_weight(machine, NULL);
+}
+
+/* Minus the squared chance of each flipped cell, given the rest (Hyvarinen 2007). */
+static double ratio_match(const oracle *machine, const double *row)
+{
+    const double log_weight = oracle_log_weight(machine, row);
+    double sum = 0;
+
+    for (size_t unit = 0; unit < machine->visible; unit++)
+        sum -= pow(1 - exp(log_weight - oracle_log_weight_with(machine, row, unit, NAN)), 2);
+    return sum;
+}
+
+/* Minus half the squared slope of the log density, and its curvature (Hyvarinen 2005). */
+static double score_match(const oracle *machine, const double *row)
+{
+    const double step = 0.01;
+    const double middle = oracle_log_weight(machine, row);
+    double sum = 0;
+
+    for (size_t unit = 0; unit < machine->visible; unit++) {
+        const double above = oracle_log_weight_with(machine, row, unit, row[unit] + step);
+        const double below = oracle_log_weight_with(machine, row, unit, row[unit] - step);
+
+        sum -=
+            pow((above - below) / (2 * step), 2) / 2 + (above - 2 * middle + below) / (step * step);
+    }
+    return sum;
+}
+
+/* A method, and what it climbs. Those that climb the log weight also descend it at their chains. */
+typedef struct method {
+    const char *settings;
+    row_function of_row;
+    double tolerance;
+} method;
+
+static const method cd = {"method=cd", oracle_log_weight, 1e-4};
+static const method pcd = {"method=pcd", oracle_log_weight, 1e-4};
+
 /* One step of plain SGD is the gradient times the rate. */
-static void check_gradient(const double *data, size_t columns, const double *weights,
+static void check_gradient(const double *data, size_t columns, const double *weights, method how,
                            const char *settings)
 {
-    gbs_options *options = options_from(
-        WHOLE_BATCHES "optimizer=sgd learning_rate=0.125 centering=off l2=0 %s", settings);
+    gbs_options *options =
+        options_from(WHOLE_BATCHES "optimizer=sgd learning_rate=0.125 centering=off l2=0 %s %s",
+                     how.settings, settings);
 
-    name_case("%s", settings);
+    name_case("%s %s", how.settings, settings);
     if (weights != NULL)
         assert_ok(gbs_options_set_table(options, "weights", table_from(weights, ROWS, 1)));
 
@@ -78,7 +123,7 @@ static void check_gradient(const double *data, size_t columns, const double *wei
     assert_ok(gbs_trainer_step(trainer, 1));
 
     const oracle after = oracle_of(trainer->model);
-    const phases rows = phases_of(trainer, data, weights);
+    const phases rows = phases_of(trainer, data, weights, how.of_row == oracle_log_weight);
     float **places = places_in(trainer->model);
     gbs_trainer_destroy(trainer);
 
@@ -86,23 +131,24 @@ static void check_gradient(const double *data, size_t columns, const double *wei
         double slope = 0;
 
         for (size_t row = 0; places[at] != NULL && row < rows.count; row++)
-            slope += rows.shares[row] * oracle_slope(&before, rows.cells + row * columns, at);
-        assert_near((after.parameters[at] - before.parameters[at]) / 0.125, slope, 1e-4);
+            slope += rows.shares[row] *
+                     oracle_slope_of(how.of_row, &before, rows.cells + row * columns, at);
+        assert_near((after.parameters[at] - before.parameters[at]) / 0.125, slope, how.tolerance);
     }
 }
 
 static const double row_weights[ROWS] = {1, 5, 0.25, 2, 2, 7, 0.5, 1, 3};
 
 /* Columns of these kinds, each of which shows its lowest values in the first rows. */
-static void check_gradient_of(model_shape shape, const char *method, const double *weights)
+static void check_gradient_of(model_shape shape, method how, const double *weights)
 {
     const gbs_model *model = random_model(shape, 0);
     const oracle machine = oracle_of(model);
     double *data = random_rows(&machine, ROWS, 0);
     char settings[GBS_MESSAGE_SIZE];
 
-    gbs_format(settings, sizeof settings, "method=%s hidden_kind=%s hidden=%zu", method,
-               shape.hidden_kinds, shape.hidden);
+    gbs_format(settings, sizeof settings, "hidden_kind=%s hidden=%zu", shape.hidden_kinds,
+               shape.hidden);
     for (size_t i = 0; i < shape.visible; i++) {
         const value_grid grid = oracle_grid(&machine, i);
 
@@ -110,23 +156,23 @@ static void check_gradient_of(model_shape shape, const char *method, const doubl
         for (size_t row = 0; !grid.continuous && row < gbs_min(grid.cells, 4); row++)
             data[row * shape.visible + i] = node_value(grid, row);
     }
-    check_gradient(data, shape.visible, weights, settings);
+    check_gradient(data, shape.visible, weights, how, settings);
 }
 
 static void the_gradient_agrees_with_finite_differences(void **state)
 {
     (void)state;
-    check_gradient_of((model_shape){"binary", 5, "binary", 3}, "cd", NULL);
-    check_gradient_of((model_shape){"categorical", 25, "binary", 2}, "pcd", NULL);
-    check_gradient_of((model_shape){ALL_KINDS, 10, BOUNDED_KINDS, 5}, "cd", NULL);
-    check_gradient_of((model_shape){"categorical,binary", 2, ALL_KINDS, 8}, "pcd", NULL);
+    check_gradient_of((model_shape){"binary", 5, "binary", 3}, cd, NULL);
+    check_gradient_of((model_shape){"categorical", 25, "binary", 2}, pcd, NULL);
+    check_gradient_of((model_shape){ALL_KINDS, 10, BOUNDED_KINDS, 5}, cd, NULL);
+    check_gradient_of((model_shape){"categorical,binary", 2, ALL_KINDS, 8}, pcd, NULL);
 }
 
 static void a_row_counts_for_its_weight(void **state)
 {
     (void)state;
-    check_gradient_of((model_shape){ALL_KINDS, 10, BOUNDED_KINDS, 4}, "pcd", row_weights);
-    check_gradient_of((model_shape){"binary", 2, "gaussian,double-relu", 2}, "pcd", row_weights);
+    check_gradient_of((model_shape){ALL_KINDS, 10, BOUNDED_KINDS, 4}, pcd, row_weights);
+    check_gradient_of((model_shape){"binary", 2, "gaussian,double-relu", 2}, pcd, row_weights);
 }
 
 static void greys_that_are_kept_enter_the_gradient_as_they_are(void **state)
@@ -136,8 +182,33 @@ static void greys_that_are_kept_enter_the_gradient_as_they_are(void **state)
     (void)state;
     for (size_t i = 0; i < GBS_COUNT_OF(greys); i++)
         greys[i] = fabsf(random_float(1));
-    check_gradient(greys, 5, NULL, "binarize=none visible=binary hidden=3 method=cd");
-    check_gradient(greys, 5, row_weights, "binarize=none visible=binary hidden=3 method=pcd");
+    check_gradient(greys, 5, NULL, cd, "binarize=none visible=binary hidden=3");
+    check_gradient(greys, 5, row_weights, pcd, "binarize=none visible=binary hidden=3");
+}
+
+static void the_exact_method_climbs_the_likelihood_from_either_side(void **state)
+{
+    const method exact = {"method=exact", log_likelihood, 1e-4};
+
+    (void)state;
+    check_gradient_of((model_shape){"categorical,binary", 2, "binary", 9}, exact, row_weights);
+    check_gradient_of((model_shape){"spin", 1, "relu,poisson", 2}, exact, NULL);
+    check_gradient_of((model_shape){BOUNDED_KINDS, 6, "categorical,spin", 2}, exact, NULL);
+    check_gradient_of((model_shape){"relu,gaussian,poisson", 3, "binary", 1}, exact, row_weights);
+}
+
+/* With as many steps as columns, they take every column. */
+static void methods_without_chains_climb_their_own_objectives(void **state)
+{
+    const method pseudo = {"method=pseudo-likelihood steps=6", oracle_pseudo_likelihood, 1e-4};
+    const method ratio = {"method=ratio-matching steps=6", ratio_match, 1e-4};
+    const method score = {"method=score-matching steps=6", score_match, 5e-3};
+
+    (void)state;
+    check_gradient_of((model_shape){BOUNDED_KINDS, 6, "binary,categorical", 3}, pseudo,
+                      row_weights);
+    check_gradient_of((model_shape){"binary,spin", 6, "spin,binomial", 3}, ratio, row_weights);
+    check_gradient_of((model_shape){"gaussian", 6, "binary,categorical", 3}, score, row_weights);
 }
 
 /* ---- The optimisers, written plainly for binary units ---------------------------------------- */
@@ -282,7 +353,7 @@ static void check_recipe(recipe rule, size_t visible, size_t hidden)
         assert_ok(gbs_trainer_step(trainer, 1));
 
         const oracle after = oracle_of(trainer->model);
-        const phases rows = phases_of(trainer, data, NULL);
+        const phases rows = phases_of(trainer, data, NULL, true);
 
         assert_int_equal(rows.count, ROWS + CHAINS);
         check_update(&run, &before, &after, &rows);
@@ -317,6 +388,8 @@ int main(void)
         cmocka_unit_test(the_gradient_agrees_with_finite_differences),
         cmocka_unit_test(a_row_counts_for_its_weight),
         cmocka_unit_test(greys_that_are_kept_enter_the_gradient_as_they_are),
+        cmocka_unit_test(the_exact_method_climbs_the_likelihood_from_either_side),
+        cmocka_unit_test(methods_without_chains_climb_their_own_objectives),
         cmocka_unit_test(each_part_of_the_optimiser_follows_its_formula),
         cmocka_unit_test(the_parts_work_together_across_tiles_of_weights),
     };

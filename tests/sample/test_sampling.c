@@ -88,29 +88,30 @@ static void long_chains_keep_their_law_past_a_refresh_of_the_inputs(void **state
 
 static void tempered_samples_fit_the_enumerated_states_with_or_without_clamps(void **state)
 {
-    const gbs_model *model = random_model((model_shape){BOUNDED_KINDS, 5, "binary,spin", 4}, 1);
+    const gbs_model *model = random_model((model_shape){BOUNDED_KINDS, 5, "binary,spin", 4}, 2.5);
     const oracle machine = oracle_of(model);
     const double given[] = {1, NAN, NAN, NAN, NAN};
-    const char *tempering = "sampler=tempering temperatures=3 steps=40";
+    const char *tempering = "sampler=tempering temperatures=4 steps=100";
 
     (void)state;
-    assert_likely(joint_fit(&machine, drawn(model, 3000, options_from("%s", tempering)), NULL));
+    assert_likely(joint_fit(&machine, drawn(model, 2000, options_from("%s", tempering)), NULL));
     assert_likely(
-        joint_fit(&machine, drawn(model, 3000, options_from("%s clamp=1=1", tempering)), given));
+        joint_fit(&machine, drawn(model, 2000, options_from("%s clamp=1=1", tempering)), given));
 }
 
+/* Few cells and many draws, because leapfrog without its Metropolis test errs only a little. */
 static void hybrid_monte_carlo_fits_the_density_of_each_continuous_kind(void **state)
 {
     const char *shapes[] = {"gaussian,binary", "relu,binary", "double-relu,binary"};
-    const size_t rows = 4000;
+    const size_t rows = 25000;
 
     (void)state;
     for (size_t i = 0; i < GBS_COUNT_OF(shapes); i++) {
         const gbs_model *model = random_model((model_shape){shapes[i], 2, "binary", 2}, 1);
         const oracle machine = oracle_of(model);
-        const value_grid grid = oracle_grid(&machine, 0);
+        const value_grid grid = {oracle_grid(&machine, 0).first, 0.5, 96, true};
         const double log_z = oracle_log_weight(&machine, NULL);
-        const gbs_table *samples = drawn(model, rows, options_from("sampler=hmc steps=8"));
+        const gbs_table *samples = drawn(model, rows, options_from("sampler=hmc steps=6"));
         double *counts = lasting(grid.cells + 1, sizeof *counts);
         double *chances = lasting(grid.cells + 1, sizeof *chances);
 

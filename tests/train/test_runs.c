@@ -105,7 +105,7 @@ static gbs_table *table_with_holes(const lesson *from, size_t one_in)
 /* Filling the holes with any one value would lose far more than this. */
 static void mixed_kinds_are_learnt_to_the_likelihood_of_their_source_despite_holes(void **state)
 {
-    const lesson mixed = lesson_from((model_shape){ALL_KINDS, 8, "binary", 2}, 1.2, 1000);
+    const lesson mixed = lesson_from((model_shape){ALL_KINDS, 16, "binary", 2}, 1.2, 1000);
     const gbs_table *complete = table_with_holes(&mixed, 0);
     const gbs_options *options =
         options_from(ADAM UNWATCHED "hidden=4 method=pcd steps=2 chains=50 batch_size=50 epochs=60 "
@@ -137,7 +137,7 @@ static awkward_run awkward(const char *settings)
     run.weights = table_from(weights, mixed.rows, 1);
     gbs_format(run.settings, sizeof run.settings,
                "hidden=70 hidden_kind=binary,categorical batch_size=25 epochs=3 steps=2 "
-               "learning_rate=0.002 %s %s",
+               "learning_rate=0.05 %s %s",
                mixed.kinds, settings);
     name_case("%s", settings);
     return run;
@@ -153,7 +153,7 @@ static gbs_options *options_of(const awkward_run *run, const char *more)
 
 static const char *const recipes[] = {
     ADAM "method=pcd chains=23 valid_fraction=0.1",
-    UNWATCHED "method=cd optimizer=sgd momentum=0.5 l1=0.001",
+    UNWATCHED "method=cd optimizer=sgd momentum=0.5 l1=0.001 learning_rate=0.002",
     ADAM UNWATCHED "method=fpcd chains=23",
     ADAM UNWATCHED "method=pt chains=7 temperatures=3",
     ADAM UNWATCHED "method=ptt chains=7",

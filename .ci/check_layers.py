@@ -17,6 +17,7 @@ LAYERS = [
     "sample",
     "eval",
     "train",
+    "diagnose",
 ]
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
 ROOT = Path(__file__).resolve().parent.parent

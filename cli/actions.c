@@ -29,6 +29,12 @@ gbs_status run_sample(job *task)
     return job_write_table(task, task->table);
 }
 
+gbs_status run_diagnose(job *task)
+{
+    TRY(job_load(task));
+    return gbs_diagnose(task->model, task->data, task->options, &task->report);
+}
+
 gbs_status run_info(job *task)
 {
     TRY(job_load(task));

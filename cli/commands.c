@@ -5,9 +5,11 @@
 
 #include "actions.h"
 #include "console.h"
+#include "findings.h"
 
 static const operand_kind model = {"MODEL", .may_be_model = true};
 static const operand_kind data = {"DATA", .may_be_table = true};
+static const operand_kind optional_data = {"DATA", .may_be_table = true, .is_optional = true};
 static const operand_kind model_or_data = {"FILE", .may_be_model = true, .may_be_table = true};
 static const operand_kind folder = {"DIR"};
 
@@ -76,6 +78,13 @@ const command commands[] = {
      "--noise states. Missing cells are filled too.",
      "digits.safetensors noisy.npy --noise 0.1 -o clean.npy"},
 
+    {"diagnose", {&model, &optional_data}, NULL, .run = run_diagnose, .print = findings_print,
+     .summary = "Check whether chains mix, and whether samples match data",
+     "Answers two questions apart: do chains from dispersed starts come to agree, and do their "
+     "samples have the data's moments without copying its rows. For a tiny model it adds the exact "
+     "transition matrix, its spectral gap, and the bias of CD-k.",
+     "digits.safetensors builtin:digits"},
+
     {"info", {&model_or_data}, NULL, .run = run_info,
      .summary = "Show what a model or a data file holds",
      "Shows a model's layers, columns and training options, or a data file's columns as training "
@@ -137,7 +146,8 @@ void command_append_usage(const command *chosen, char *text, size_t size)
 
     text_append(text, size, "gibbsite %s", chosen->name);
     for (size_t i = 0; i < command_operand_count(chosen); i++)
-        text_append(text, size, " %s", chosen->operands[i]->placeholder);
+        text_append(text, size, chosen->operands[i]->is_optional ? " [%s]" : " %s",
+                    chosen->operands[i]->placeholder);
     if (output != NULL)
         text_append(text, size, output->fallback != NULL ? " [-o %s]" : " -o %s",
                     output->placeholder);

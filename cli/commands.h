@@ -2,6 +2,8 @@
 #ifndef CLI_COMMANDS_H
 #define CLI_COMMANDS_H
 
+#include <jansson.h>
+
 #include "gibbsite.h"
 
 enum {
@@ -14,6 +16,7 @@ struct job;
 typedef struct operand_kind {
     const char *placeholder;
     bool may_be_model, may_be_table;
+    bool is_optional; /* only the last can be */
 } operand_kind;
 
 /* What -o names. */
@@ -36,6 +39,7 @@ typedef struct command {
     gbs_status (*derive)(const gbs_model *model, const gbs_table *data, const gbs_options *options,
                          gbs_table **table, gbs_report **report);
     gbs_status (*run)(struct job *task);
+    void (*print)(json_t *results);           /* a layout for people, in place of the usual one */
     void (*epilogue)(const struct job *task); /* words for people, under the results */
 
     bool copies_cells; /* so numbers keep the input's spelling */

@@ -1,12 +1,9 @@
 /* Lays out the tables of commands and flags as --help. */
 #include "help.h"
 
-#include <string.h>
-
 #include "flags.h"
 
 enum {
-    WIDTH = 79,
     SUMMARY_COLUMN = 13,
     FLAG_HELP_COLUMN = 26,
     GAP = 2
@@ -19,24 +16,6 @@ const char help_on_data[] =
     "sequences, gzipped or not. Its format is recognised by its content. A lone - is standard "
     "input, and builtin:digits and builtin:bars-and-stripes need no file.";
 
-/* Fills lines from column `indent` to the right margin. The cursor is at that column already. */
-static void print_wrapped(FILE *stream, const char *text, size_t indent)
-{
-    size_t column = indent;
-
-    while (*text != '\0') {
-        const size_t length = strcspn(text, " ");
-
-        if (column > indent && column + 1 + length > WIDTH) {
-            fprintf(stream, "\n%*s", (int)indent, "");
-            column = indent;
-        }
-        column += (size_t)fprintf(stream, "%s%.*s", column > indent ? " " : "", (int)length, text);
-        text += length + strspn(text + length, " ");
-    }
-    fputc('\n', stream);
-}
-
 /* A heading, and its text from `column` on: beside it if there is room, or else beneath. */
 static void print_entry(FILE *stream, const char *heading, const char *text, size_t column)
 {
@@ -47,7 +26,7 @@ static void print_entry(FILE *stream, const char *heading, const char *text, siz
         used = 0;
     }
     fprintf(stream, "%*s", (int)(column - used), "");
-    print_wrapped(stream, text, column);
+    text_print_wrapped(stream, text, column);
 }
 
 void help_print_overview(FILE *stream)
@@ -58,7 +37,7 @@ void help_print_overview(FILE *stream)
         print_entry(stream, commands[i].name, commands[i].summary, SUMMARY_COLUMN);
 
     fputc('\n', stream);
-    print_wrapped(stream, help_on_data, 0);
+    text_print_wrapped(stream, help_on_data, 0);
     fprintf(stream, "\nExamples:\n"
                     "  gibbsite demo           see it all work, in a few seconds\n"
                     "  gibbsite help train     a command's flags, and an example\n"
@@ -87,7 +66,7 @@ void help_print_command(const command *chosen)
 
     command_append_usage(chosen, usage, sizeof usage);
     printf("Usage: %s [FLAGS]\n\n", usage);
-    print_wrapped(stdout, chosen->description, 0);
+    text_print_wrapped(stdout, chosen->description, 0);
     printf("\nExample:\n  gibbsite %s %s\n", chosen->name, chosen->example);
     for (flag_group group = GROUP_OWN; group < GROUP_NONE; group++)
         print_flags(chosen, group);

@@ -90,7 +90,7 @@ static void print_results(const job *task)
     if (request_is_on(asked, "json")) {
         results_print_json(task->results);
     } else if (!request_streams(asked)) {
-        results_print(task->results);
+        (asked->chosen->print != NULL ? asked->chosen->print : results_print)(task->results);
         if (asked->chosen->epilogue != NULL)
             asked->chosen->epilogue(task);
     }

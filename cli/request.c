@@ -130,7 +130,8 @@ static gbs_status check_complete(request *asked)
     const command *chosen = asked->chosen;
     size_t count = 0;
 
-    if (asked->operand_count < command_operand_count(chosen))
+    if (asked->operand_count < command_operand_count(chosen) &&
+        !chosen->operands[asked->operand_count]->is_optional)
         return refuse(asked, chosen->operands[asked->operand_count]->placeholder, "is missing");
     TRY(request_count(asked, &count));
     return chosen->output != NULL ? settle_output(asked, chosen->output) : GBS_OK;

@@ -52,8 +52,6 @@ static void print_line(const json_t *object, const char *key, int indent, size_t
            measure);
 }
 
-static void print_object(json_t *object, int indent);
-
 static void print_section(const char *key, json_t *value, int indent)
 {
     char label[PHRASE_SIZE] = "";
@@ -64,11 +62,11 @@ static void print_section(const char *key, json_t *value, int indent)
         listing_print(value, indent + INDENT);
     } else {
         printf("\n%*s%s:\n", indent, "", label);
-        print_object(value, indent + INDENT);
+        results_print_at(value, indent + INDENT);
     }
 }
 
-static void print_object(json_t *object, int indent)
+void results_print_at(json_t *object, int indent)
 {
     const size_t label_width = widest_label(object);
 
@@ -82,5 +80,5 @@ static void print_object(json_t *object, int indent)
 
 void results_print(json_t *results)
 {
-    print_object(results, 0);
+    results_print_at(results, 0);
 }

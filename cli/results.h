@@ -8,5 +8,6 @@ void results_print_json(const json_t *results);
 
 /* A line for each plain key, then a section for each object and a table for each list of them. */
 void results_print(json_t *results);
+void results_print_at(json_t *object, int indent);
 
 #endif

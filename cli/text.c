@@ -69,3 +69,20 @@ bool text_has_word(const char *list, const char *word)
     }
     return false;
 }
+
+void text_print_wrapped(FILE *stream, const char *text, size_t indent)
+{
+    size_t column = indent;
+
+    while (*text != '\0') {
+        const size_t length = strcspn(text, " ");
+
+        if (column > indent && column + 1 + length > LINE_WIDTH) {
+            fprintf(stream, "\n%*s", (int)indent, "");
+            column = indent;
+        }
+        column += (size_t)fprintf(stream, "%s%.*s", column > indent ? " " : "", (int)length, text);
+        text += length + strspn(text + length, " ");
+    }
+    fputc('\n', stream);
+}

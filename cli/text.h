@@ -15,6 +15,7 @@
 #endif
 
 enum {
+    LINE_WIDTH = 79,
     TEXT_SIZE = 8192, /* holds a sentence with the longest path in it */
     PHRASE_SIZE = 256 /* holds a flag, a number with its unit, or a cell of a table */
 };
@@ -32,5 +33,8 @@ size_t text_width(const char *text);
 
 /* Whether `word` is among the words that spaces part in `list`. */
 bool text_has_word(const char *list, const char *word);
+
+/* Fills lines from column `indent` to the right margin. The cursor is at that column already. */
+void text_print_wrapped(FILE *stream, const char *text, size_t indent);
 
 #endif

@@ -22,6 +22,9 @@ static const wording wordings[] = {
     {"valid_log_likelihood", "held-out log-likelihood", "nats a row"},
     {"train_log_likelihood", "training log-likelihood", "nats a row"},
     {"log_z", "log Z", "nats"},
+    {"r_hat", "R-hat"},
+    {"cd_start", "CD starts from"},
+    {"cd_bias", "bias of CD-k"},
 };
 
 static const wording *wording_of(const char *key)
@@ -108,7 +111,7 @@ void append_measure(char phrase[PHRASE_SIZE], const json_t *object, const char *
         append_with_error(phrase, json_number_value(value), error);
     else
         append_value(phrase, value);
-    if (json_is_number(value) && known != NULL)
+    if (json_is_number(value) && known != NULL && known->unit != NULL)
         text_append(phrase, PHRASE_SIZE, " %s", known->unit);
 }
 

@@ -218,6 +218,13 @@ GBS_API gbs_status gbs_impute(const gbs_model *model, const gbs_table *data,
 GBS_API gbs_status gbs_denoise(const gbs_model *model, const gbs_table *data,
                                const gbs_options *options, gbs_table **clean, gbs_report **report);
 
+/* ---- Examining a model ----------------------------------------------------------------------- */
+
+/* Whether chains mix, and whether their samples match `data`, which may be NULL. For a tiny model,
+ * also the exact transition matrix and the bias of contrastive divergence. */
+GBS_API gbs_status gbs_diagnose(const gbs_model *model, const gbs_table *data,
+                                const gbs_options *options, gbs_report **report);
+
 #ifdef __cplusplus
 }
 #endif

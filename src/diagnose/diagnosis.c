@@ -1,0 +1,161 @@
+/* The course of a diagnosis, and the verdict on the fit. */
+#include "diagnose/diagnosis.h"
+
+enum {
+    /* With these many rows, a gap of a fifth of a deviation stands clear of the noise. */
+    DATA_ROWS = 4096,
+    SAMPLE_ROWS = 2048,
+
+    FEWEST_ROWS = 256,   /* enough to look at, and kept however wide the rows are */
+    MOST_CELLS = 1 << 24 /* of one cloud: 64 MB */
+};
+
+static size_t rows_that_fit(const gbs_model *model, size_t wanted)
+{
+    const size_t hidden = gbs_graph_slots(&model->graph, model->graph.hidden);
+
+    return gbs_min(wanted, gbs_max(FEWEST_ROWS, MOST_CELLS / gbs_max(model->schema.count, hidden)));
+}
+
+/* The rows are drawn at random, since even steps could fall in with a pattern in their order. */
+static gbs_status read_data(gbs_diagnosis *job)
+{
+    const size_t rows = job->source.table->rows;
+
+    job->chosen = gbs_pool_take(&job->pool, rows, sizeof *job->chosen);
+    GBS_TRY(gbs_pool_status(&job->pool));
+    for (size_t row = 0; row < rows; row++)
+        job->chosen[row] = (uint32_t)row;
+    gbs_shuffle(job->chosen, rows, &(gbs_draws){(uint64_t)job->options->seed, GBS_FOR_SHUFFLING});
+
+    const gbs_scan scan = {&job->model->graph, &job->source, .rows = job->chosen,
+                           rows_that_fit(job->model, gbs_min(rows, DATA_ROWS))};
+    return gbs_cloud_scan(&job->data, &job->pool, scan, job->options);
+}
+
+gbs_status gbs_diagnosis_open(gbs_diagnosis *job, const gbs_model *model, const gbs_table *data,
+                              const gbs_options *options)
+{
+    options = gbs_options_or_defaults(options);
+    *job = (gbs_diagnosis){model, options, *options, json_object()};
+    job->quiet.notice = NULL;
+    if (job->findings == NULL)
+        return gbs_json_failure();
+
+    job->features = gbs_list_features(&job->pool, model);
+    job->feature_count = gbs_graph_slots(&model->graph, model->graph.visible);
+    GBS_TRY(gbs_pool_status(&job->pool));
+    if (data == NULL)
+        return GBS_OK;
+    GBS_TRY(gbs_source_open(&job->source, &model->schema, data, options));
+    return read_data(job);
+}
+
+/* Adds a sentence for each kind of moment that is off, and says whether there was one. */
+static bool tell_gaps(const gbs_diagnosis *job, char *verdict, size_t size)
+{
+    bool any = false;
+
+    for (size_t i = 0; i < GBS_COMPARISONS; i++) {
+        const gbs_comparison *of = &job->comparisons[i];
+        char name[2 * GBS_NAME_SIZE];
+
+        if (of->off == 0)
+            continue;
+        gbs_append(
+            verdict, size, "%s%zu of %zu %s%s %s, %s %s. ", any ? "" : "No. ", of->off, of->count,
+            of->noun, gbs_plural(of->count), of->off == 1 ? "is clearly off" : "are clearly off",
+            of->off == 1 ? "that of" : "most of all that of", gbs_gap_name(job, of->gaps, name));
+        any = true;
+    }
+    return any;
+}
+
+/* The answer is null where there is none. */
+static json_t *judge_fit(const gbs_diagnosis *job, char *verdict, size_t size)
+{
+    if (!job->mixed) {
+        gbs_append(verdict, size,
+                   "The fit cannot be judged from chains that have not mixed: their samples may "
+                   "not have the model's proportions.");
+        return json_null();
+    }
+    if (tell_gaps(job, verdict, size)) {
+        gbs_append(verdict, size, "Train for more --epochs, or with more --hidden units.%s",
+                   job->copying ? " Its samples also copy rows of the data." : "");
+        return json_false();
+    }
+    if (job->copying) {
+        gbs_append(verdict, size,
+                   "No. The moments match, but the samples lie closer to the data's rows than "
+                   "these do to each other, so the model copies them. Unless they list every "
+                   "possible case, train with more rows, fewer --hidden units or a larger --l2.");
+        return json_false();
+    }
+    gbs_append(
+        verdict, size,
+        "Yes. In means, spreads and correlations, %zu samples do not clearly differ from %zu "
+        "row%s of data, and they are no copies.",
+        job->samples.rows, job->data.rows, gbs_plural(job->data.rows));
+    return json_true();
+}
+
+static gbs_status examine_fit(gbs_diagnosis *job)
+{
+    char verdict[2 * GBS_MESSAGE_SIZE] = "";
+
+    GBS_TRY(gbs_add_findings(job->findings,
+                             json_pack("{s:{s:I, s:I}}", "fit", "rows", (json_int_t)job->data.rows,
+                                       "samples", (json_int_t)job->samples.rows)));
+
+    json_t *fit = json_object_get(job->findings, "fit");
+    GBS_TRY(gbs_compare_moments(job, fit));
+    GBS_TRY(gbs_find_dead_units(job, fit));
+    GBS_TRY(gbs_measure_nearness(job, fit));
+
+    json_t *fits = judge_fit(job, verdict, sizeof verdict);
+    if (job->dead_units > 0)
+        gbs_append(verdict, sizeof verdict, " %zu hidden unit%s dead.", job->dead_units,
+                   job->dead_units == 1 ? " is" : "s are");
+    gbs_blank_controls(verdict);
+    return gbs_add_findings(job->findings,
+                            json_pack("{s:o, s:s}", "fits", fits, "fit_verdict", verdict));
+}
+
+gbs_status gbs_diagnosis_run(gbs_diagnosis *job)
+{
+    const bool has_data = job->source.table != NULL;
+
+    GBS_TRY(
+        gbs_examine_mixing(job, has_data ? rows_that_fit(job->model, SAMPLE_ROWS) : FEWEST_ROWS));
+    if (has_data)
+        GBS_TRY(examine_fit(job));
+    else
+        GBS_TRY(gbs_add_findings(job->findings,
+                                 json_pack("{s:n, s:n, s:s}", "fit", "fits", "fit_verdict",
+                                           "The fit cannot be judged without data.")));
+    return gbs_examine_exactly(job);
+}
+
+void gbs_diagnosis_release(gbs_diagnosis *job)
+{
+    json_decref(job->findings);
+    gbs_source_release(&job->source);
+    gbs_pool_release(&job->pool);
+}
+
+gbs_status gbs_diagnose(const gbs_model *model, const gbs_table *data, const gbs_options *options,
+                        gbs_report **report)
+{
+    gbs_diagnosis job;
+
+    gbs_report_clear(report);
+
+    gbs_status status = gbs_diagnosis_open(&job, model, data, options);
+    if (status == GBS_OK)
+        status = gbs_diagnosis_run(&job);
+    if (status == GBS_OK)
+        status = gbs_report_create(json_incref(job.findings), report);
+    gbs_diagnosis_release(&job);
+    return status;
+}

@@ -1,0 +1,75 @@
+/* A model under examination. Each part adds its findings to one JSON object, and the page draws
+ * from what they leave here. docs/diagnosing.md states the rules. */
+#ifndef GBS_DIAGNOSE_DIAGNOSIS_H
+#define GBS_DIAGNOSE_DIAGNOSIS_H
+
+#include "base/report.h"
+#include "diagnose/cloud.h"
+
+/* One moment of the data against the same of the samples. Both are in the units' own terms. */
+typedef struct gbs_gap {
+    size_t first, second; /* features; the second is GBS_NOWHERE unless it is of a pair */
+    double data, samples;
+    double size, noise; /* the gap and its standard error, in a measure common to its kind */
+} gbs_gap;
+
+typedef struct gbs_comparison {
+    const char *key, *noun; /* "means", "mean" */
+    gbs_gap *gaps;          /* those that are off come first, and the larger before the smaller */
+    size_t count, off;
+} gbs_comparison;
+
+enum {
+    GBS_MEANS,
+    GBS_SPREADS,
+    GBS_CORRELATIONS,
+    GBS_COMPARISONS
+};
+
+typedef struct gbs_diagnosis {
+    const gbs_model *model;
+    const gbs_options *options;
+    gbs_options quiet; /* the same without notices, for work whose outcome a verdict tells */
+    json_t *findings;
+
+    gbs_source source; /* its table is NULL where there is no data */
+    uint32_t *chosen;  /* the rows of it that `data` holds */
+    gbs_cloud data, samples;
+    gbs_feature *features;
+    size_t feature_count;
+
+    bool mixed, copying;
+    size_t dead_units;
+    gbs_comparison comparisons[GBS_COMPARISONS];
+    gbs_pool pool;
+} gbs_diagnosis;
+
+/* Checks the data, which may be NULL. The diagnosis is to be released even if this fails. */
+gbs_status gbs_diagnosis_open(gbs_diagnosis *job, const gbs_model *model, const gbs_table *data,
+                              const gbs_options *options);
+
+gbs_status gbs_diagnosis_run(gbs_diagnosis *job);
+void gbs_diagnosis_release(gbs_diagnosis *job);
+
+/* Takes over `json`, which is NULL if building it ran out of memory, and adds its keys. */
+static inline gbs_status gbs_add_findings(json_t *findings, json_t *json)
+{
+    return json_object_update_new(findings, json) == 0 ? GBS_OK : gbs_json_failure();
+}
+
+/* "Has it mixed?" It leaves up to `rows` samples. */
+gbs_status gbs_examine_mixing(gbs_diagnosis *job, size_t rows);
+
+/* The three parts of "Does it fit?", which add their keys to `fit`. */
+gbs_status gbs_compare_moments(gbs_diagnosis *job, json_t *fit);
+gbs_status gbs_find_dead_units(gbs_diagnosis *job, json_t *fit);
+gbs_status gbs_measure_nearness(gbs_diagnosis *job, json_t *fit);
+
+/* "body_mass_g", or "body_mass_g with sex=male". Returns `name`. */
+const char *gbs_gap_name(const gbs_diagnosis *job, const gbs_gap *gap,
+                         char name[2 * GBS_NAME_SIZE]);
+
+/* Adds the key `exact`, which for a model that is not tiny is null. */
+gbs_status gbs_examine_exactly(gbs_diagnosis *job);
+
+#endif

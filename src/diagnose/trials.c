@@ -1,0 +1,155 @@
+/* "Has it mixed?" Each sampler runs once, and the one that `sample` would end with gives rows. */
+#include "diagnose/diagnosis.h"
+#include "sample/sampler.h"
+
+/* In the units of gbs_graph_sweep_cost(), of which two cores do some 1e10 a second: what may go on
+ * rows beyond the first block, and on a ladder that is run for its swap rates alone. */
+#define ROWS_BUDGET 5e10
+#define LADDER_BUDGET 5e9
+
+enum {
+    LADDER_SWEEPS = 512, /* in one step of the fewest ladders, at a usual height */
+    TUNING_STEPS = 1024  /* about what tuning them costs */
+};
+
+typedef struct trials {
+    gbs_diagnosis *job;
+    size_t rows;
+    gbs_batch clamps;          /* none */
+    gbs_sampler first, ladder; /* the ladder has no steps unless it was run as a second sampler */
+    gbs_sampler *chosen;
+} trials;
+
+static gbs_status try_sampler(trials *run, gbs_sampler *sampler, int kind, size_t rows)
+{
+    gbs_options options = run->job->quiet;
+
+    options.sampler = kind;
+    return gbs_sampler_settle(sampler, &run->job->pool, &run->clamps, rows, &options);
+}
+
+static bool is_ladder_cheap(const gbs_sampler *gibbs)
+{
+    const double sweeps = (double)(gibbs->steps + TUNING_STEPS) * LADDER_SWEEPS;
+
+    return sweeps * gbs_graph_sweep_cost(gibbs->chains.graph) <= LADDER_BUDGET;
+}
+
+static gbs_status choose(trials *run)
+{
+    const gbs_options *options = run->job->options;
+
+    run->chosen = &run->first;
+    if (options->sampler != GBS_SAMPLER_AUTO)
+        return try_sampler(run, &run->first, options->sampler, run->rows);
+
+    GBS_TRY(try_sampler(run, &run->first, GBS_SAMPLER_GIBBS, run->rows));
+
+    const bool needed = !run->first.mixed && options->steps == GBS_AUTO;
+    if (needed || is_ladder_cheap(&run->first))
+        GBS_TRY(try_sampler(run, &run->ladder, GBS_SAMPLER_TEMPERING, needed ? run->rows : 1));
+    if (needed && (run->ladder.mixed || run->ladder.r_hat < run->first.r_hat))
+        run->chosen = &run->ladder;
+    return GBS_OK;
+}
+
+/* More rows from chains that have not mixed would tell nothing more. */
+static size_t affordable_rows(const gbs_sampler *sampler)
+{
+    const size_t rungs = sampler->kind == GBS_SAMPLER_TEMPERING ? sampler->ladder.rungs : 1;
+    const double each =
+        (double)(sampler->steps * rungs) * gbs_graph_sweep_cost(sampler->chains.graph);
+    const size_t block = sampler->chains.rows;
+    const size_t further = sampler->mixed ? (size_t)(ROWS_BUDGET / each) / block : 0;
+
+    return gbs_min(sampler->count, (1 + further) * block);
+}
+
+static gbs_status draw_samples(gbs_diagnosis *job, gbs_sampler *sampler)
+{
+    sampler->count = affordable_rows(sampler);
+    job->samples = gbs_cloud_take(&job->pool, &job->model->schema, sampler->count);
+    GBS_TRY(gbs_pool_status(&job->pool));
+
+    gbs_cloud_fill(&job->samples, 0, &sampler->chains);
+    while (sampler->first_row + sampler->chains.rows < sampler->count) {
+        GBS_TRY(gbs_sampler_next(sampler, &job->quiet));
+        gbs_cloud_fill(&job->samples, sampler->first_row, &sampler->chains);
+    }
+    return GBS_OK;
+}
+
+static gbs_status run_samplers(void *context)
+{
+    trials *run = context;
+
+    GBS_TRY(choose(run));
+    return draw_samples(run->job, run->chosen);
+}
+
+static void tell_trial(const gbs_sampler *sampler, char verdict[GBS_MESSAGE_SIZE])
+{
+    static const char *const subjects[] = {[GBS_SAMPLER_GIBBS] = "Plain Gibbs chains",
+                                           [GBS_SAMPLER_TEMPERING] = "Tempered chains",
+                                           [GBS_SAMPLER_HMC] = "Hybrid Monte Carlo chains"};
+
+    gbs_append(verdict, GBS_MESSAGE_SIZE, " %s from dispersed starts %s after %zu step%s",
+               subjects[sampler->kind], sampler->mixed ? "agree" : "do not agree", sampler->steps,
+               gbs_plural(sampler->steps));
+    if (sampler->mixed)
+        gbs_append(verdict, GBS_MESSAGE_SIZE, ", and forget a state in about %.0f.",
+                   ceil(sampler->autocorrelation_time));
+    else if (sampler->r_hat <= GBS_MOST_R_HAT)
+        gbs_append(verdict, GBS_MESSAGE_SIZE, ": some still hold the state that they began with.");
+    else if (isfinite(sampler->r_hat))
+        gbs_append(verdict, GBS_MESSAGE_SIZE, " (R-hat %.3g).", sampler->r_hat);
+    else
+        gbs_append(verdict, GBS_MESSAGE_SIZE, ", which are too few to judge by.");
+}
+
+static const char *tell_mixing(const trials *run, char verdict[GBS_MESSAGE_SIZE])
+{
+    const bool mixed = run->chosen->mixed;
+
+    gbs_format(verdict, GBS_MESSAGE_SIZE, "%s%s.", mixed ? "Yes" : "No",
+               mixed && !run->first.mixed ? ", with tempering" : "");
+    tell_trial(&run->first, verdict);
+    if (!run->first.mixed && run->ladder.steps > 0)
+        tell_trial(&run->ladder, verdict);
+    if (!mixed)
+        gbs_append(verdict, GBS_MESSAGE_SIZE,
+                   " Try --sampler tempering with more --steps, or train with a larger --l2.");
+    return verdict;
+}
+
+/* The swap rates move from the list of samplers to the top, whichever of them was chosen. */
+static gbs_status enter_trial(const trials *run, const gbs_sampler *sampler)
+{
+    json_t *findings = run->job->findings;
+    json_t *trial = gbs_sampler_conclude(sampler, &run->job->quiet);
+    json_t *rates = json_object_get(trial, "swap_rates");
+    int failed = rates != NULL ? json_object_set(findings, "swap_rates", rates) : 0;
+
+    json_object_del(trial, "swap_rates");
+    json_object_del(trial, "rows");
+    if (sampler == run->chosen)
+        failed |= json_object_update(findings, trial);
+    failed |= json_array_append_new(json_object_get(findings, "samplers"), trial);
+    return failed ? gbs_json_failure() : GBS_OK;
+}
+
+gbs_status gbs_examine_mixing(gbs_diagnosis *job, size_t rows)
+{
+    trials run = {job, rows, gbs_batch_take(&job->pool, &job->model->graph, 1, false)};
+    char verdict[GBS_MESSAGE_SIZE];
+
+    GBS_TRY(gbs_pool_status(&job->pool));
+    GBS_TRY(gbs_with_team(job->options, run_samplers, &run));
+    job->mixed = run.chosen->mixed;
+
+    GBS_TRY(gbs_add_findings(job->findings, json_pack("{s:b, s:s, s:[], s:[]}", "mixed", job->mixed,
+                                                      "mixing_verdict", tell_mixing(&run, verdict),
+                                                      "samplers", "swap_rates")));
+    GBS_TRY(enter_trial(&run, &run.first));
+    return run.ladder.steps > 0 ? enter_trial(&run, &run.ladder) : GBS_OK;
+}

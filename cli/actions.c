@@ -35,6 +35,14 @@ gbs_status run_diagnose(job *task)
     return gbs_diagnose(task->model, task->data, task->options, &task->report);
 }
 
+gbs_status run_report(job *task)
+{
+    TRY(job_load(task));
+    TRY(gbs_write_report(task->model, task->data, task->asked->output, task->options,
+                         &task->report));
+    return job_note_output(task);
+}
+
 gbs_status run_info(job *task)
 {
     TRY(job_load(task));

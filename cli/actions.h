@@ -13,6 +13,7 @@ gbs_status run_eval(job *task);
 gbs_status run_transform(job *task);
 gbs_status run_sample(job *task);
 gbs_status run_diagnose(job *task);
+gbs_status run_report(job *task);
 gbs_status run_info(job *task);
 gbs_status run_convert(job *task);
 gbs_status run_export(job *task);

@@ -24,6 +24,9 @@ static const output_kind table_file = {
 static const output_kind arrays_or_picture = {
     "DIR", "The folder for the arrays, or a .png file for a picture of the filters.",
     .may_be_table = true};
+static const output_kind page_file = {
+    "OUT.html", "The page to write.",
+    .check = gbs_check_output};
 static const output_kind demo_folder = {
     "DIR", "The folder for the model and the pictures.",
     .fallback = "gibbsite-demo"};
@@ -84,6 +87,12 @@ const command commands[] = {
      "samples have the data's moments without copying its rows. For a tiny model it adds the exact "
      "transition matrix, its spectral gap, and the bias of CD-k.",
      "digits.safetensors builtin:digits"},
+
+    {"report", {&model, &optional_data}, &page_file, .run = run_report,
+     .summary = "Write one HTML page of verdicts and pictures",
+     "Writes a page that needs no other file: the likelihood, mixing and fit in plain words, the "
+     "learning curve, the weights, samples beside data, and their moments.",
+     "digits.safetensors builtin:digits -o digits.html"},
 
     {"info", {&model_or_data}, NULL, .run = run_info,
      .summary = "Show what a model or a data file holds",

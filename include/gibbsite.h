@@ -225,6 +225,10 @@ GBS_API gbs_status gbs_denoise(const gbs_model *model, const gbs_table *data,
 GBS_API gbs_status gbs_diagnose(const gbs_model *model, const gbs_table *data,
                                 const gbs_options *options, gbs_report **report);
 
+/* Writes one self-contained HTML page of verdicts and pictures, atomically. `data` may be NULL. */
+GBS_API gbs_status gbs_write_report(const gbs_model *model, const gbs_table *data, const char *path,
+                                    const gbs_options *options, gbs_report **report);
+
 #ifdef __cplusplus
 }
 #endif

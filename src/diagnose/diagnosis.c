@@ -95,7 +95,7 @@ static json_t *judge_fit(const gbs_diagnosis *job, char *verdict, size_t size)
     gbs_append(
         verdict, size,
         "Yes. In means, spreads and correlations, %zu samples do not clearly differ from %zu "
-        "row%s of data, and they are no copies.",
+        "row%s of data, nor do they copy them.",
         job->samples.rows, job->data.rows, gbs_plural(job->data.rows));
     return json_true();
 }
@@ -129,12 +129,10 @@ gbs_status gbs_diagnosis_run(gbs_diagnosis *job)
     GBS_TRY(
         gbs_examine_mixing(job, has_data ? rows_that_fit(job->model, SAMPLE_ROWS) : FEWEST_ROWS));
     if (has_data)
-        GBS_TRY(examine_fit(job));
-    else
-        GBS_TRY(gbs_add_findings(job->findings,
-                                 json_pack("{s:n, s:n, s:s}", "fit", "fits", "fit_verdict",
-                                           "The fit cannot be judged without data.")));
-    return gbs_examine_exactly(job);
+        return examine_fit(job);
+    return gbs_add_findings(job->findings,
+                            json_pack("{s:n, s:n, s:s}", "fit", "fits", "fit_verdict",
+                                      "The fit cannot be judged without data."));
 }
 
 void gbs_diagnosis_release(gbs_diagnosis *job)
@@ -154,6 +152,8 @@ gbs_status gbs_diagnose(const gbs_model *model, const gbs_table *data, const gbs
     gbs_status status = gbs_diagnosis_open(&job, model, data, options);
     if (status == GBS_OK)
         status = gbs_diagnosis_run(&job);
+    if (status == GBS_OK)
+        status = gbs_examine_exactly(&job);
     if (status == GBS_OK)
         status = gbs_report_create(json_incref(job.findings), report);
     gbs_diagnosis_release(&job);

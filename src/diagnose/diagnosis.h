@@ -48,6 +48,7 @@ typedef struct gbs_diagnosis {
 gbs_status gbs_diagnosis_open(gbs_diagnosis *job, const gbs_model *model, const gbs_table *data,
                               const gbs_options *options);
 
+/* Answers both questions. */
 gbs_status gbs_diagnosis_run(gbs_diagnosis *job);
 void gbs_diagnosis_release(gbs_diagnosis *job);
 

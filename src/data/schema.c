@@ -53,6 +53,15 @@ gbs_status gbs_schema_finish(gbs_schema *schema)
     return GBS_OK;
 }
 
+size_t gbs_schema_slots(const gbs_schema *schema)
+{
+    size_t slots = 0;
+
+    for (size_t group = 0; group < schema->group_count; group++)
+        slots += schema->groups[group].width;
+    return slots;
+}
+
 /* An exact name comes first, then one in another letter case, then a number. */
 static size_t lookup(const gbs_schema *schema, const char *name)
 {

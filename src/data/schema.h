@@ -68,6 +68,8 @@ gbs_status gbs_schema_code_column(gbs_schema *schema, size_t index, const gbs_ta
 /* Tells the notice callback what was decided. */
 void gbs_schema_announce(const gbs_schema *schema, const gbs_options *options);
 
+size_t gbs_schema_slots(const gbs_schema *schema);
+
 /* The column that a user means by a name or a number from 1. `flag` starts the message if none. */
 gbs_status gbs_schema_find(const gbs_schema *schema, const char *name, const char *flag,
                            size_t *index);

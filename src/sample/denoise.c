@@ -13,6 +13,9 @@ enum {
     CHAINS = 8 /* the evidence leaves few explanations to tell apart */
 };
 
+/* Noise below a ten-thousandth of a deviation is lost in the rounding of floats. */
+#define MOST_PRECISION 1e8
+
 /* One thread's view of the graph, with own parameters of its own and the weights shared. */
 typedef struct posterior {
     gbs_graph graph;
@@ -36,6 +39,11 @@ static bool is_label(const gbs_column *column)
     return column->kind->levels == 2 || column->kind->form == GBS_INDICES;
 }
 
+static double log_odds_kept(double noise)
+{
+    return log1p(-noise) - log(noise);
+}
+
 /* A label was kept, or changed to any other with equal chance. A number had a Gaussian added. */
 static void add_evidence(const gbs_units *units, const gbs_column *column, double noise,
                          double seen)
@@ -44,13 +52,13 @@ static void add_evidence(const gbs_units *units, const gbs_column *column, doubl
     float *own = units->own + units->first_slot[column->unit];
 
     if (kind->form == GBS_INDICES) {
-        own[(size_t)seen] += (float)log((1 - noise) * (column->levels - 1) / noise);
+        own[(size_t)seen] += (float)(log_odds_kept(noise) + log(column->levels - 1.0));
     } else if (kind->levels == 2) {
         const double side = 2 * (seen - kind->lowest) / kind->spacing - 1;
 
-        own[0] += (float)(side * log((1 - noise) / noise) / kind->spacing);
+        own[0] += (float)(side * log_odds_kept(noise) / kind->spacing);
     } else {
-        const double precision = (column->scale / noise) * (column->scale / noise);
+        const double precision = fmin(MOST_PRECISION, pow(column->scale / noise, 2));
 
         own[0] += (float)(precision * seen);
         for (size_t k = 1; k < kind->own_count; k++)

@@ -84,8 +84,6 @@ static size_t automatic_chains(const imputing *job, size_t steps)
     const double affordable =
         ROW_BUDGET / (2 * (double)steps * gbs_graph_sweep_cost(&job->model->graph));
 
-    if (!job->rewrite.are_means)
-        return GBS_INFERENCE_CHAINS;
     return gbs_max(GBS_INFERENCE_CHAINS, (size_t)fmin(affordable, MOST_CHAINS));
 }
 

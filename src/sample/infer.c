@@ -74,9 +74,13 @@ double gbs_infer_best(const gbs_inference *room, size_t group, size_t unit)
 
     if (gbs_is_continuous(kind))
         return means[0];
-    if (kind->form != GBS_INDICES)
-        return gbs_level_value(
-            kind, (size_t)fmin(GBS_MOST_COUNT, 0.5 + (means[0] - kind->lowest) / kind->spacing));
+    if (kind->form != GBS_INDICES) {
+        const double most =
+            kind->support == GBS_FINITE ? of->units.levels[unit] - 1 : GBS_MOST_COUNT;
+
+        return gbs_level_value(kind,
+                               (size_t)fmin(most, 0.5 + (means[0] - kind->lowest) / kind->spacing));
+    }
     for (size_t level = 1; level < of->units.levels[unit]; level++)
         if (means[level] > means[best])
             best = level;

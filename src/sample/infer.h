@@ -9,8 +9,7 @@
 #include "model/scan.h"
 #include "sample/sweep.h"
 
-/* Enough for the shares of a row's explanations to a few percent. docs/tables.md has the effect of
- * more on imputation. */
+/* Enough for the shares of a row's explanations to some five percent. */
 enum {
     GBS_INFERENCE_CHAINS = 16,
     GBS_INFERENCE_STEPS = 32,

@@ -134,7 +134,7 @@ static void start_fast(gbs_objective *objective)
 {
     fast_weights *state = objective->state;
 
-    gbs_optimizer_start(&state->optimizer);
+    gbs_optimizer_start(&state->optimizer, 1);
     add_fast_to_slow(objective, (gbs_moment){0});
     start_persistent(objective);
 }

@@ -1,61 +1,130 @@
-/* Defaults, from the size and the kinds of the data. */
+/* Defaults, from the size and the kinds of the data. Each number was chosen on validation rows of
+ * the benchmark data, or on other masks than those that the benchmarks report. */
 #include "train/defaults.h"
 
 #include <math.h>
-#include <stdlib.h>
 
-#define K(name, value) (getenv(name) ? atof(getenv(name)) : (value))
+#include "data/clusters.h"
+#include "sample/enumerate.h"
+
+enum {
+    LEAST_ROWS_TO_HOLD_OUT = 200, /* a tenth of fewer says too little, and is missed in training */
+    MOST_HELD_OUT = 2000,
+    LEAST_HIDDEN = 64,
+    MOST_HIDDEN = 512,
+    SMALL_TABLE = 256, /* slots, up to which trajectory tempering learns at a useful rate */
+    FEW_STATES = 1024, /* up to which the exact gradient costs no more than chains */
+    STEPS = 8,
+    LEAST_CHAINS = 100,    /* where the rows are fewer than a batch */
+    COMPARED_COLUMNS = 16, /* of each row, for methods that compare rows with their neighbours */
+    TEMPERATURES = 8,
+    UPDATES = 24000,
+    LEAST_UPDATES = 2000,
+    MOST_EPOCHS = 4000
+};
+
+#define HELD_OUT_SHARE 0.1
+#define ADAM_RATE 0.005
+#define SGD_RATE 0.05
+
+/* The work of a run, in the units of gbs_graph_sweep_cost(): a minute or two on two cores. */
+#define BUDGET 4e11
+
+/* A first principal component that is this strong and this cleanly cut is a barrier to Gibbs. */
+#define BARRIER_STRENGTH 30
+#define BARRIER_SEPARATION 0.8
+
+/* L2 is a prior, so it is divided by the rows. The prior is tighter where the columns are many for
+ * the rows, since chance correlations are then strong. */
+#define PRIOR_PRECISION 5
+#define PRIOR_PRECISION_A_COLUMN 20
 
 gbs_status gbs_check_training_options(const gbs_options *options)
 {
+    gbs_options replacing = *options;
+
     if (options->momentum > 0 && options->optimizer == GBS_OPTIMIZER_ADAM)
         return GBS_FAIL(GBS_ERROR_USAGE,
                         "--momentum belongs to sgd, and Adam has its own; add --optimizer sgd");
     if (options->resume && options->checkpoint == NULL)
         return GBS_FAIL(GBS_ERROR_USAGE, "--resume needs a file to resume from; give --checkpoint");
 
-    gbs_options replacing = *options;
     replacing.force = true;
     return options->checkpoint != NULL ? gbs_check_output(options->checkpoint, &replacing) : GBS_OK;
 }
 
 double gbs_default_valid_fraction(size_t rows, const gbs_options *options)
 {
-    if (options->monitor == GBS_MONITOR_NONE || rows < 200)
+    if (options->monitor == GBS_MONITOR_NONE || rows < LEAST_ROWS_TO_HOLD_OUT)
         return 0;
-    return fmin(0.1, 2000 / (double)rows);
+    return fmin(HELD_OUT_SHARE, MOST_HELD_OUT / (double)rows);
 }
 
 size_t gbs_default_hidden(const gbs_schema *schema)
 {
-    size_t slots = 0;
+    return gbs_min(MOST_HIDDEN, gbs_max(LEAST_HIDDEN, gbs_padded(gbs_schema_slots(schema))));
+}
+
+static gbs_status choose_method(const gbs_graph *graph, const gbs_lesson *lesson, int *method)
+{
+    const gbs_schema *schema = lesson->source.schema;
+    const size_t slots = gbs_schema_slots(schema);
+    gbs_clustering clustering;
+    bool has_numbers = false;
 
     for (size_t group = 0; group < schema->group_count; group++)
-        slots += schema->groups[group].width;
-    return gbs_min(512, gbs_max(32, gbs_padded(slots)));
+        has_numbers |=
+            schema->groups[group].kind->levels != 2 && schema->groups[group].kind->law != NULL;
+    GBS_TRY(gbs_find_clustering(&lesson->source, lesson->train.numbers, lesson->train.count,
+                                &clustering));
+
+    if (gbs_plan_enumeration(graph, NULL, 0).states <= FEW_STATES && slots <= SMALL_TABLE)
+        *method = GBS_METHOD_EXACT;
+    else if ((has_numbers && slots <= SMALL_TABLE) || (clustering.strength >= BARRIER_STRENGTH &&
+                                                       clustering.separation >= BARRIER_SEPARATION))
+        *method = GBS_METHOD_PTT;
+    else
+        *method = GBS_METHOD_PCD;
+    return GBS_OK;
+}
+
+/* Where even a short run would be over the budget, sweeps go before updates do. */
+static size_t default_steps(const gbs_options *options, const gbs_graph *graph)
+{
+    const double affordable =
+        BUDGET / LEAST_UPDATES / ((double)options->chains * gbs_graph_sweep_cost(graph));
+
+    if (options->method >= GBS_METHOD_PSEUDO_LIKELIHOOD)
+        return COMPARED_COLUMNS;
+    return options->method == GBS_METHOD_PT ? 1 : (size_t)fmax(1, fmin(STEPS, affordable - 2));
 }
 
 gbs_status gbs_resolve_options(gbs_options *options, const gbs_graph *graph,
                                const gbs_lesson *lesson)
 {
+    const double rows = lesson->effective_rows;
+    const double columns = (double)lesson->source.schema->unit_count;
     const size_t batch = gbs_pieces(lesson->train.count, lesson->batches);
-    (void)graph;
 
     if (options->method == GBS_METHOD_AUTO)
-        options->method = GBS_METHOD_PCD;
-    if (options->steps == GBS_AUTO)
-        options->steps = 5;
-    if (options->method == GBS_METHOD_CD)
-        options->chains = (int64_t)batch;
-    if (options->chains == GBS_AUTO)
-        options->chains = options->batch_size;
-    if (options->epochs == GBS_AUTO)
-        options->epochs = (int64_t)gbs_pieces(20000, lesson->batches);
+        GBS_TRY(choose_method(graph, lesson, &options->method));
+    options->chains =
+        options->method == GBS_METHOD_CD
+            ? (int64_t)batch
+            : (int64_t)gbs_count_or(options->chains,
+                                    gbs_min(options->batch_size, gbs_max(batch, LEAST_CHAINS)));
+    options->steps = (int64_t)gbs_count_or(options->steps, default_steps(options, graph));
+    options->temperatures = (int64_t)gbs_count_or(options->temperatures, TEMPERATURES);
+
+    const double update_cost =
+        (double)batch * (double)(gbs_min(options->steps, STEPS) + 2) * gbs_graph_sweep_cost(graph);
+    const double updates = fmax(LEAST_UPDATES, fmin(UPDATES, BUDGET / update_cost));
+    options->epochs = (int64_t)gbs_count_or(
+        options->epochs, gbs_min(MOST_EPOCHS, gbs_pieces((size_t)updates, lesson->batches)));
+
     if (options->learning_rate == GBS_AUTO)
-        options->learning_rate = options->optimizer == GBS_OPTIMIZER_ADAM ? 0.005 : 0.05;
+        options->learning_rate = options->optimizer == GBS_OPTIMIZER_ADAM ? ADAM_RATE : SGD_RATE;
     if (options->l2 == GBS_AUTO)
-        options->l2 = K("L2C", 3) / lesson->effective_rows;
-    if (options->temperatures == GBS_AUTO)
-        options->temperatures = 6;
+        options->l2 = (PRIOR_PRECISION + PRIOR_PRECISION_A_COLUMN * columns / rows) / rows;
     return GBS_OK;
 }

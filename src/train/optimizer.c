@@ -16,6 +16,10 @@ enum {
 /* The share of a batch's mean that enters the centres (Melchior, Fischer and Wiskott 2016). */
 #define CENTRE_RATE 0.01
 
+/* L1 rises to its full strength over this share of the run. Near zero the weights' gradient is as
+ * small as they are, so at once it would hold them all at zero for good. */
+#define L1_RAMP 0.5
+
 typedef struct gbs_weight_task {
     const gbs_coupling *coupling;
     size_t row, column;
@@ -66,10 +70,11 @@ gbs_status gbs_optimizer_take(gbs_optimizer *optimizer, gbs_pool *pool, const gb
     return gbs_pool_status(pool);
 }
 
-void gbs_optimizer_start(gbs_optimizer *optimizer)
+void gbs_optimizer_start(gbs_optimizer *optimizer, uint64_t updates)
 {
     const gbs_graph *graph = optimizer->graph;
 
+    optimizer->updates = updates;
     for (size_t group = 0; group < graph->group_count; group++) {
         const gbs_units base = gbs_graph_units(graph, group, graph->base);
 
@@ -120,10 +125,13 @@ static void step_weights(void *context, size_t number, size_t worker)
     _Alignas(64) float row_shifts[GBS_PANEL][GBS_BLOCK];
     gbs_outer outer = optimizer->outers[worker];
     gbs_outer_term terms[GBS_PHASES];
+    const gbs_units *lower = &optimizer->graph->groups[coupling->lower].units;
+    float sizes[GBS_PANEL];
 
     gbs_gradient_terms(job->gradient, coupling->lower, terms);
-    gbs_outer_begin(&outer, &optimizer->graph->groups[coupling->lower].units, task->row, terms,
-                    GBS_PHASES);
+    gbs_outer_begin(&outer, lower, task->row, terms, GBS_PHASES);
+    for (size_t row = 0; gbs_is_continuous(lower->kind) && row < outer.slots; row++)
+        sizes[row] = gbs_unit_size(lower, task->row + row);
     if (centred) {
         memset(row_shifts, 0, sizeof row_shifts);
         memset(task->column_shift, 0, TASK_COLUMNS * sizeof(float));
@@ -142,6 +150,7 @@ static void step_weights(void *context, size_t number, size_t worker)
                                  task->column_shift + (column - task->column));
         }
         block.values.rows = gradient.rows;
+        block.row_rates = gbs_is_continuous(lower->kind) ? sizes : NULL;
         gbs_cpu()->step(&block, &rule, centred ? sides : NULL);
         gbs_dense_mirror_block(coupling, task->row, column);
     }
@@ -199,12 +208,14 @@ static void step_own(const stepping *job, size_t group)
 
 /* The kernel keeps running means. For SGD that is the usual momentum at a higher rate, and for Adam
  * the rate makes up for the means' start at zero. */
-static gbs_rule rule_at(const gbs_options *options, uint64_t update, double rate_share)
+static gbs_rule rule_at(const gbs_optimizer *optimizer, uint64_t update, double rate_share)
 {
+    const gbs_options *options = optimizer->options;
     const double rate = options->learning_rate * rate_share;
     const double count = (double)update + 1;
+    const double l1_share = fmin(1, count / (L1_RAMP * (double)optimizer->updates));
     gbs_rule rule = {(float)(rate / (1 - options->momentum)), (float)options->momentum, 0,
-                     (float)options->l1, (float)options->l2};
+                     (float)(options->l1 * l1_share), (float)options->l2};
 
     if (options->optimizer == GBS_OPTIMIZER_ADAM) {
         rule.rate = (float)(rate * sqrt(1 - pow(ADAM_SQUARE_MEMORY, count)) /
@@ -219,7 +230,7 @@ void gbs_optimizer_step(const gbs_optimizer *optimizer, const gbs_gradient *grad
                         uint64_t update, double rate_share)
 {
     const gbs_graph *graph = optimizer->graph;
-    stepping job = {optimizer, gradient, rule_at(optimizer->options, update, rate_share)};
+    stepping job = {optimizer, gradient, rule_at(optimizer, update, rate_share)};
 
     if (optimizer->centres != NULL && gradient->total > 0) {
         const float share = (float)fmax(CENTRE_RATE, 1 / ((double)update + 1));

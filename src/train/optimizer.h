@@ -12,6 +12,7 @@ typedef struct gbs_optimizer {
     float *first, *second; /* laid out like the parameters, or NULL where the rule needs none */
     float *centres;        /* the running mean of each slot, or NULL without centring */
     float spreads[GBS_MOST_GROUPS];
+    uint64_t updates; /* of the whole run */
 
     struct gbs_weight_task *tasks;
     size_t task_count;
@@ -23,7 +24,7 @@ gbs_status gbs_optimizer_take(gbs_optimizer *optimizer, gbs_pool *pool, const gb
                               size_t rows, const gbs_options *options);
 
 /* Sizes the steps, once the graph has its base. */
-void gbs_optimizer_start(gbs_optimizer *optimizer);
+void gbs_optimizer_start(gbs_optimizer *optimizer, uint64_t updates);
 
 /* Makes update number `update`, counted from 0, at a share of the options' rate. */
 void gbs_optimizer_step(const gbs_optimizer *optimizer, const gbs_gradient *gradient,

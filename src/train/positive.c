@@ -4,7 +4,7 @@
 #include "sample/sweep.h"
 
 enum {
-    HOLE_SWEEPS = 3 /* a visit; more did not improve imputation on the benchmark tables */
+    HOLE_SWEEPS = 3 /* a visit: fewer than the negative chains make, as most cells are held */
 };
 
 gbs_status gbs_positive_begin(gbs_positive *phase, gbs_pool *pool, const gbs_graph *graph,

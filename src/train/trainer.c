@@ -63,7 +63,7 @@ static gbs_status set_up(gbs_trainer *trainer, const gbs_table *data)
         gbs_init_copy(&model->graph, &trainer->init->graph);
     if (trainer->objective.method->start != NULL)
         trainer->objective.method->start(&trainer->objective);
-    gbs_optimizer_start(&trainer->optimizer);
+    gbs_optimizer_start(&trainer->optimizer, trainer->updates);
 
     model->recipe = gbs_options_recipe(options);
     return model->recipe != NULL ? GBS_OK : gbs_json_failure();

@@ -9,12 +9,19 @@
 
 enum {
     RESERVOIR_SIZE = 10, /* members for each chain */
-    ROUNDS_APART = 8,    /* between the samples of a refill: a few times the wait for a trade */
-    SETTLING_ROUNDS = 16
+    ROUNDS_APART = 6,    /* between the samples of a refill: a few times the wait for a trade */
+    SETTLING_ROUNDS = 12
 };
 
 #define FREEZE_BELOW 0.3
 #define ROLL_BACK_BELOW 0.1
+
+/* The rate starts low, since the first modes form within a few updates. It then grows with each
+ * update and falls with each freeze, which settles at some 70 updates between freezes: about as
+ * much work as a refill. */
+#define FIRST_RATE_SHARE 0.1
+#define RATE_GROWTH 1.003
+#define RATE_AFTER_FREEZE 0.8
 
 typedef struct trajectory {
     gbs_graph frozen;
@@ -33,6 +40,7 @@ static gbs_status take(gbs_objective *objective, gbs_pool *pool)
     GBS_TRY(gbs_pool_status(pool));
     GBS_TRY(gbs_graph_twin(&state->frozen, pool, objective->graph));
     objective->state = state;
+    objective->rate_share = FIRST_RATE_SHARE;
     objective->negatives = gbs_batch_take(pool, objective->graph, chains, false);
     state->reservoir = gbs_batch_take(pool, &state->frozen, RESERVOIR_SIZE * chains, false);
     state->refill = gbs_batch_take(pool, &state->frozen, RESERVOIR_SIZE * chains, false);
@@ -138,7 +146,7 @@ static double run_rounds(const gbs_objective *objective, gbs_moment now, gbs_ran
     return acceptance;
 }
 
-static void freeze(const gbs_objective *objective, gbs_moment now)
+static void freeze(gbs_objective *objective, gbs_moment now)
 {
     trajectory *state = objective->state;
     const gbs_batch *chains = &objective->negatives;
@@ -152,6 +160,7 @@ static void freeze(const gbs_objective *objective, gbs_moment now)
     }
     state->reservoir = state->refill;
     state->refill = spent;
+    objective->rate_share *= RATE_AFTER_FREEZE;
     gbs_graph_assign(&state->frozen, objective->graph);
     weigh_reservoir(state);
 }
@@ -169,6 +178,7 @@ static void roll_back(gbs_objective *objective)
 
 static void follow(gbs_objective *objective, gbs_moment now)
 {
+    objective->rate_share = fmin(1, objective->rate_share * RATE_GROWTH);
     if (run_rounds(objective, now, (gbs_range){0, 0}) >= FREEZE_BELOW)
         return;
     if (run_rounds(objective, now, (gbs_range){0, SETTLING_ROUNDS}) >= ROLL_BACK_BELOW)

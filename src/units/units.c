@@ -244,6 +244,13 @@ double gbs_units_spread(const gbs_units *units)
     return sqrt(fmax(1, sum / (double)units->count));
 }
 
+float gbs_unit_size(const gbs_units *units, size_t unit)
+{
+    const bool has_precision = units->kind->own_count > 1 && units->kind->own[1].is_log;
+
+    return has_precision ? expf(0.5F * fmaxf(0, units->own[units->stride + unit])) : 1;
+}
+
 void gbs_units_constrain(const gbs_units *units)
 {
     for (size_t k = 1; k < units->kind->own_count; k++) {

@@ -37,10 +37,14 @@ INLINE vfloat stepped(const gbs_stepped *block, const gbs_rule *rule, size_t at,
 }
 
 /* Centred, the gradient is that of (v - mu)(h - lambda): a correction of rank two. */
-INLINE void step_rows(bool centred, gbs_stepped block, gbs_rule rule, gbs_centre rows,
+INLINE void step_rows(bool centred, gbs_stepped block, gbs_rule common, gbs_centre rows,
                       gbs_centre columns)
 {
     for (size_t row = 0; row < block.values.rows; row++) {
+        gbs_rule rule = common;
+
+        if (block.row_rates != NULL)
+            rule.rate *= block.row_rates[row];
         for (size_t column = 0; column < block.values.width; column += LANES) {
             const size_t at = row * block.values.stride + column;
             const vfloat before = load(block.values.data + at);

@@ -1,31 +1,5 @@
-/* Checks a table's cells once, and then encodes its rows on demand, so that no copy is made. */
+/* Opens a source: checks every cell once, and prepares to read rows fast. */
 #include "data/source.h"
-
-#include <string.h>
-
-#include "data/cell.h"
-
-enum {
-    CACHE_LINE = 64,
-    MOST_EXPECTED = 4096 /* bytes of a row to fetch ahead; the processor follows from there */
-};
-
-/* The schema's column at a place in the table, if it has a unit. */
-static const gbs_column *column_at(const gbs_source *source, size_t place)
-{
-    const size_t index = source->column_at[place];
-
-    if (index == GBS_NOWHERE || source->schema->columns[index].kind == NULL)
-        return NULL;
-    return &source->schema->columns[index];
-}
-
-static float encode(const gbs_source *source, const gbs_column *column, size_t place, double cell)
-{
-    if (source->encoded[place] != NULL && !isnan(cell))
-        return source->encoded[place][(size_t)cell];
-    return (float)gbs_encode_number(column, cell / source->table->divisor);
-}
 
 static gbs_status encode_labels(gbs_source *source)
 {
@@ -35,14 +9,14 @@ static gbs_status encode_labels(gbs_source *source)
     GBS_TRY(gbs_pool_status(&source->pool));
 
     for (size_t place = 0; place < table->columns; place++) {
-        if (column_at(source, place) == NULL || !gbs_table_holds_text(table, place))
+        if (gbs_source_column(source, place) == NULL || !gbs_table_holds_text(table, place))
             continue;
 
         const gbs_labels *labels = &table->labels[place];
         float *values = gbs_pool_take(&source->pool, labels->count, sizeof *values);
         GBS_TRY(gbs_pool_status(&source->pool));
         for (size_t i = 0; i < labels->count; i++)
-            values[i] = (float)gbs_encode_text(column_at(source, place), labels->texts[i]);
+            values[i] = (float)gbs_encode_text(gbs_source_column(source, place), labels->texts[i]);
         source->encoded[place] = values;
     }
     return GBS_OK;
@@ -61,8 +35,8 @@ static bool is_surely_good(const gbs_source *source, const gbs_column *column, s
                 return false;
         return true;
     }
-    if (isinf(encode(source, column, place, summary->low)) ||
-        isinf(encode(source, column, place, summary->high)))
+    if (isinf(gbs_source_encode(source, column, place, summary->low)) ||
+        isinf(gbs_source_encode(source, column, place, summary->high)))
         return false;
     if (!summary->between || column->codes != NULL)
         return !summary->between;
@@ -94,14 +68,14 @@ static gbs_status check_cells(gbs_source *source, bool in_training)
 
     GBS_TRY(gbs_pool_status(&source->pool));
     for (size_t place = 0; place < table->columns; place++)
-        if (column_at(source, place) != NULL &&
-            !is_surely_good(source, column_at(source, place), place))
+        if (gbs_source_column(source, place) != NULL &&
+            !is_surely_good(source, gbs_source_column(source, place), place))
             doubts[count++] = place;
 
     for (size_t row = 0; row < table->rows && count > 0; row++)
         for (const size_t *place = doubts; place < doubts + count; place++)
-            if (isinf(encode(source, column_at(source, *place), *place,
-                             gbs_table_number(table, row, *place))))
+            if (isinf(gbs_source_encode(source, gbs_source_column(source, *place), *place,
+                                        gbs_table_number(table, row, *place))))
                 return refuse_cell(source, row, *place, in_training);
     return GBS_OK;
 }
@@ -113,8 +87,8 @@ static bool is_grey(const gbs_source *source, const gbs_column *column, size_t p
     if (column->kind->form != GBS_BITS || column->codes != NULL || summary->present == 0)
         return false;
 
-    const float low = encode(source, column, place, summary->low);
-    const float high = encode(source, column, place, summary->high);
+    const float low = gbs_source_encode(source, column, place, summary->low);
+    const float high = gbs_source_encode(source, column, place, summary->high);
     return summary->between || low != floorf(low) || high != floorf(high);
 }
 
@@ -123,8 +97,8 @@ static gbs_status find_greys_and_holes(gbs_source *source)
     const gbs_table *table = source->table;
 
     for (size_t place = 0; place < table->columns; place++) {
-        if (column_at(source, place) != NULL) {
-            source->has_greys |= is_grey(source, column_at(source, place), place);
+        if (gbs_source_column(source, place) != NULL) {
+            source->has_greys |= is_grey(source, gbs_source_column(source, place), place);
             source->holes += table->rows - source->summaries[place].present;
         }
     }
@@ -141,7 +115,7 @@ static gbs_status find_greys_and_holes(gbs_source *source)
         for (size_t at = first; at < end; at++)
             source->holes_in[row] +=
                 isnan(gbs_table_stored(table, at)) &&
-                column_at(source, sparse ? table->entry_column[at] : at - first) != NULL;
+                gbs_source_column(source, sparse ? table->entry_column[at] : at - first) != NULL;
     }
     return GBS_OK;
 }
@@ -155,12 +129,35 @@ static bool is_plain(const gbs_source *source, size_t group)
         const gbs_column *column = &schema->columns[members[unit]];
         const size_t place = source->place_of[members[unit]];
 
-        if (column->kind->form != GBS_BITS || column->codes != NULL ||
-            column->scale != schema->scale || place != source->place_of[members[0]] + unit ||
-            source->encoded[place] != NULL)
+        const bool is_bit = column->kind->form == GBS_BITS && column->scale == schema->scale;
+
+        if (!(is_bit || gbs_is_continuous(column->kind)) || column->codes != NULL ||
+            place != source->place_of[members[0]] + unit || source->encoded[place] != NULL)
             return false;
     }
-    return source->table->type != GBS_CELLS_DOUBLE;
+    return true;
+}
+
+static gbs_status prepare_plain(gbs_source *source, size_t group)
+{
+    const gbs_schema *schema = source->schema;
+    const size_t count = schema->groups[group].count;
+    const double divisor = source->table->divisor;
+
+    source->plain[group] = is_plain(source, group);
+    if (!source->plain[group] || !gbs_is_continuous(schema->groups[group].kind))
+        return GBS_OK;
+
+    source->shifts[group] = gbs_pool_take(&source->pool, count, sizeof(double));
+    source->factors[group] = gbs_pool_take(&source->pool, count, sizeof(double));
+    GBS_TRY(gbs_pool_status(&source->pool));
+    for (size_t unit = 0; unit < count; unit++) {
+        const gbs_column *column = &schema->columns[schema->columns_of[group][unit]];
+
+        source->shifts[group][unit] = column->shift * divisor;
+        source->factors[group][unit] = 1 / (column->scale * divisor);
+    }
+    return GBS_OK;
 }
 
 static gbs_status prepare_reading(gbs_source *source)
@@ -171,7 +168,7 @@ static gbs_status prepare_reading(gbs_source *source)
         const size_t count = schema->groups[group].count;
 
         if (source->table->row_start == NULL) {
-            source->plain[group] = is_plain(source, group);
+            GBS_TRY(prepare_plain(source, group));
             continue;
         }
         source->zero_row[group] = gbs_pool_take(&source->pool, count, sizeof(float));
@@ -222,77 +219,6 @@ gbs_status gbs_source_open_new(gbs_source *source, gbs_schema *schema, const gbs
     GBS_TRY(summarise(source, schema, table));
     GBS_TRY(gbs_schema_infer(schema, table, source->summaries, options));
     return bind(source, options, true);
-}
-
-static void read_plain(const gbs_source *source, size_t at, size_t count, float *restrict cells)
-{
-    const float divisor = (float)(source->table->divisor * source->schema->scale);
-    const uint8_t *restrict bytes = source->table->cells;
-    const float *restrict floats = source->table->cells;
-
-    if (source->table->type == GBS_CELLS_FLOAT)
-        for (size_t i = 0; i < count; i++)
-            cells[i] = floats[at + i] / divisor;
-    else if (divisor != 1)
-        for (size_t i = 0; i < count; i++)
-            cells[i] = (float)bytes[at + i] / divisor;
-    else
-        for (size_t i = 0; i < count; i++)
-            cells[i] = bytes[at + i];
-}
-
-static void read_sparse(const gbs_source *source, size_t row, float *const cells[])
-{
-    const gbs_table *table = source->table;
-
-    for (size_t group = 0; group < source->schema->group_count; group++)
-        memcpy(cells[group], source->zero_row[group],
-               source->schema->groups[group].count * sizeof(float));
-
-    for (size_t at = table->row_start[row]; at < table->row_start[row + 1]; at++) {
-        const size_t place = table->entry_column[at];
-        const gbs_column *column = column_at(source, place);
-
-        if (column != NULL)
-            cells[column->group][column->unit] =
-                encode(source, column, place, gbs_table_stored(table, at));
-    }
-}
-
-void gbs_source_read(const gbs_source *source, size_t row, float *const cells[])
-{
-    const gbs_schema *schema = source->schema;
-    const size_t start = row * source->table->columns;
-
-    if (source->table->row_start != NULL) {
-        read_sparse(source, row, cells);
-        return;
-    }
-    for (size_t group = 0; group < schema->group_count; group++) {
-        const size_t *members = schema->columns_of[group];
-        const size_t count = schema->groups[group].count;
-
-        if (source->plain[group]) {
-            read_plain(source, start + source->place_of[members[0]], count, cells[group]);
-            continue;
-        }
-        for (size_t unit = 0; unit < count; unit++) {
-            const size_t place = source->place_of[members[unit]];
-
-            cells[group][unit] = encode(source, &schema->columns[members[unit]], place,
-                                        gbs_table_stored(source->table, start + place));
-        }
-    }
-}
-
-void gbs_source_expect(const gbs_source *source, size_t row)
-{
-    const gbs_table *table = source->table;
-    const size_t size = table->columns * gbs_cell_size(table->type);
-
-    for (size_t at = 0; table->row_start == NULL && at < gbs_min(size, MOST_EXPECTED);
-         at += CACHE_LINE)
-        __builtin_prefetch((const char *)table->cells + row * size + at);
 }
 
 void gbs_source_release(gbs_source *source)

@@ -2,7 +2,7 @@
 #ifndef GBS_DATA_SOURCE_H
 #define GBS_DATA_SOURCE_H
 
-#include "data/schema.h"
+#include "data/cell.h"
 
 /* It starts from {0}, borrows the table and the schema, and is read-only once it is open. */
 typedef struct gbs_source {
@@ -14,7 +14,8 @@ typedef struct gbs_source {
     size_t *column_at; /* and each of the table's in the schema */
     float **encoded;   /* for each of the table's columns of text, the value of each label */
     float *zero_row[GBS_MOST_KINDS]; /* what a sparse table's absent entries come to */
-    bool plain[GBS_MOST_KINDS];      /* a group is a run of the table's columns, only scaled */
+    bool plain[GBS_MOST_KINDS]; /* a group is a run of the table's columns of numbers, uncoded */
+    double *shifts[GBS_MOST_KINDS], *factors[GBS_MOST_KINDS]; /* that standardise such a group */
 
     bool has_greys;     /* some binary unit is given a value between 0 and 1 */
     uint32_t *holes_in; /* each row, or NULL where no row has any */
@@ -41,6 +42,25 @@ void gbs_source_expect(const gbs_source *source, size_t row);
 static inline bool gbs_row_has_holes(const gbs_source *source, size_t row)
 {
     return source->holes_in != NULL && source->holes_in[row] > 0;
+}
+
+/* The schema's column at a place in the table, if it has a unit. */
+static inline const gbs_column *gbs_source_column(const gbs_source *source, size_t place)
+{
+    const size_t index = source->column_at[place];
+
+    if (index == GBS_NOWHERE || source->schema->columns[index].kind == NULL)
+        return NULL;
+    return &source->schema->columns[index];
+}
+
+/* The unit's value for a stored cell at that place. */
+static inline float gbs_source_encode(const gbs_source *source, const gbs_column *column,
+                                      size_t place, double cell)
+{
+    if (source->encoded[place] != NULL && !isnan(cell))
+        return source->encoded[place][(size_t)cell];
+    return (float)gbs_encode_number(column, cell / source->table->divisor);
 }
 
 /* Finds each of the schema's columns in the table, by name where both have names. */

@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum {
     GZIP_WRAPPER = 16 /* added to zlib's window bits */
@@ -41,7 +42,13 @@ static gbs_status refill(gbs_byte_source *source)
         return GBS_OK;
     source->zip.next_in = source->block;
     source->zip.avail_in = (uInt)fread(source->block, 1, sizeof source->block, source->file);
-    return ferror(source->file) ? cannot_read(source) : GBS_OK;
+    if (ferror(source->file))
+        return cannot_read(source);
+
+    source->passed += source->zip.avail_in;
+    if (source->watcher == NULL || source->passed > source->size)
+        return GBS_OK;
+    return gbs_progress(source->watcher, "reading", "bytes", source->passed, source->size);
 }
 
 gbs_status gbs_byte_source_open(gbs_byte_source *source, const char *path)
@@ -56,6 +63,10 @@ gbs_status gbs_byte_source_open(gbs_byte_source *source, const char *path)
     source->file = is_standard ? stdin : fopen(path, "rbe");
     if (source->file == NULL)
         return cannot_read(source);
+
+    struct stat found;
+    if (fstat(fileno(source->file), &found) == 0 && S_ISREG(found.st_mode))
+        source->size = (uint64_t)found.st_size;
 
     GBS_TRY(refill(source));
     if (source->zip.avail_in < 2 || memcmp(source->block, "\x1f\x8b", 2) != 0)

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <zlib.h>
 
-#include "base/memory.h"
+#include "base/options.h"
 
 enum {
     GBS_BLOCK_SIZE = 1 << 16 /* few system calls, and still within the L2 cache */
@@ -14,6 +14,8 @@ enum {
 typedef struct gbs_byte_source {
     char *origin;
     FILE *file;
+    uint64_t size, passed;      /* in bytes as stored; the size is 0 for a pipe */
+    const gbs_options *watcher; /* whose progress callback follows the reading, or NULL */
     bool is_gzip, in_member;
     z_stream zip; /* its next_in and avail_in are the unused part of the block, gzip or not */
     uint8_t block[GBS_BLOCK_SIZE];

@@ -101,6 +101,11 @@ void gbs_input_close(gbs_input *input)
     free(input);
 }
 
+void gbs_input_watch(gbs_input *input, const gbs_options *options)
+{
+    input->source.watcher = options;
+}
+
 const char *gbs_input_origin(const gbs_input *input)
 {
     return input->source.origin;

@@ -19,6 +19,9 @@ typedef struct gbs_line {
 gbs_status gbs_input_open(const char *path, gbs_input **input);
 void gbs_input_close(gbs_input *input);
 
+/* Reports further reading to the progress callback of `options`, which may cancel it. */
+void gbs_input_watch(gbs_input *input, const gbs_options *options);
+
 /* The file, as messages name it. */
 const char *gbs_input_origin(const gbs_input *input);
 

@@ -87,6 +87,7 @@ static gbs_status read_file(const char *path, const gbs_options *options, gbs_ta
     read_fn reader = NULL;
 
     GBS_TRY(gbs_input_open(path, &input));
+    gbs_input_watch(input, options);
 
     gbs_status status = recognise(input, options, &reader);
     if (status == GBS_OK)
@@ -111,11 +112,5 @@ static gbs_status read_table(const char *path, const gbs_options *options, gbs_t
 gbs_status gbs_table_read(const char *path, const gbs_options *options, gbs_table **table)
 {
     *table = NULL;
-
-    const gbs_status status = read_table(path, gbs_options_or_defaults(options), table);
-    if (status != GBS_OK) {
-        gbs_table_destroy(*table);
-        *table = NULL;
-    }
-    return status;
+    return gbs_table_unless(read_table(path, gbs_options_or_defaults(options), table), table);
 }

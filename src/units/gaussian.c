@@ -1,4 +1,6 @@
 /* Gaussian units with precision g: A(theta) = theta^2 / 2g + log(2 pi / g) / 2. */
+#include <string.h>
+
 #include "units/special.h"
 #include "units/strips.h"
 
@@ -78,6 +80,26 @@ static void means(const gbs_units *units, const gbs_fields *fields, gbs_values o
     samples(units, fields, NULL, out);
 }
 
+static void gradient_at(const gbs_units *units, gbs_range part, gbs_values values,
+                        const float *weights, float *gradient)
+{
+    for (gbs_range strip = {0}; gbs_next_strip(&strip, part.count);) {
+        const size_t first = part.first + strip.first;
+        const float *log_precision = units->own + units->stride + first;
+        float squares[GBS_STRIP];
+
+        memset(squares, 0, strip.count * sizeof *squares);
+        for (size_t row = 0; row < values.rows; row++) {
+            const float *x = gbs_reals_of(values, row) + first;
+
+            for (size_t i = 0; i < strip.count; i++)
+                squares[i] += weights[row] * x[i] * x[i];
+        }
+        for (size_t i = 0; i < strip.count; i++)
+            gradient[units->stride + first + i] -= 0.5F * expf(log_precision[i]) * squares[i];
+    }
+}
+
 static const gbs_law law = {log_normaliser, expect, variance, draw, start, gbs_precision_statistic};
 
 const gbs_kind gbs_gaussian = {
@@ -90,4 +112,5 @@ const gbs_kind gbs_gaussian = {
     .add_log_normaliser = add_log_normalisers,
     .mean = means,
     .sample = samples,
+    .gradient_at = gradient_at,
 };

@@ -84,6 +84,8 @@ struct gbs_kind {
     void (*mean)(const gbs_units *units, const gbs_fields *fields, gbs_values means);
     void (*sample)(const gbs_units *units, const gbs_fields *fields, const gbs_draws *draws,
                    gbs_values values);
+    void (*gradient_at)(const gbs_units *units, gbs_range part, gbs_values values,
+                        const float *weights, float *gradient);
 };
 
 /* Kind number `index`, or NULL past the last. Groups are laid out in this order. */

@@ -168,6 +168,10 @@ static void add_gradient(const gbs_units *units, size_t index, const gbs_unit *u
 void gbs_units_gradient_at(const gbs_units *units, gbs_range part, gbs_values values,
                            const float *weights, float *gradient)
 {
+    if (units->kind->gradient_at != NULL) {
+        units->kind->gradient_at(units, part, values, weights, gradient);
+        return;
+    }
     for (size_t index = part.first; index < part.first + part.count; index++) {
         const gbs_unit unit = gbs_unit_at(units, index);
         double sums[GBS_MOST_OWN] = {0};

@@ -5,6 +5,7 @@ enum {
     /* With these many rows, a gap of a fifth of a deviation stands clear of the noise. */
     DATA_ROWS = 4096,
     SAMPLE_ROWS = 2048,
+    TELLING_ROWS = 50, /* with fewer, noise hides even a correlation of 0.6 */
 
     FEWEST_ROWS = 256,   /* enough to look at, and kept however wide the rows are */
     MOST_CELLS = 1 << 24 /* of one cloud: 64 MB */
@@ -82,7 +83,7 @@ static json_t *judge_fit(const gbs_diagnosis *job, char *verdict, size_t size)
     }
     if (tell_gaps(job, verdict, size)) {
         gbs_append(verdict, size, "Train for more --epochs, or with more --hidden units.%s",
-                   job->copying ? " Its samples also copy rows of the data." : "");
+                   job->copying ? " The samples also lie unusually close to the data's rows." : "");
         return json_false();
     }
     if (job->copying) {
@@ -92,11 +93,17 @@ static json_t *judge_fit(const gbs_diagnosis *job, char *verdict, size_t size)
                    "possible case, train with more rows, fewer --hidden units or a larger --l2.");
         return json_false();
     }
-    gbs_append(
-        verdict, size,
-        "Yes. In means, spreads and correlations, %zu samples do not clearly differ from %zu "
-        "row%s of data, nor do they copy them.",
-        job->samples.rows, job->data.rows, gbs_plural(job->data.rows));
+    if (job->data.rows < TELLING_ROWS || job->comparisons[GBS_MEANS].count == 0) {
+        gbs_append(verdict, size,
+                   "The fit cannot be judged from so little data: nothing is clearly off, but "
+                   "noise would hide even a large gap. Give at least %d rows.",
+                   TELLING_ROWS);
+        return json_null();
+    }
+    gbs_append(verdict, size,
+               "Yes. In means, spreads and correlations, %zu samples do not clearly differ from "
+               "%zu rows of data, nor do they copy them.",
+               job->samples.rows, job->data.rows);
     return json_true();
 }
 

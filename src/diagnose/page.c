@@ -73,7 +73,7 @@ static void show_likelihood(FILE *page, const json_t *summary)
         return;
     }
     gbs_html(page,
-             "<strong>%.2f &plusmn; %.2f nats a row</strong><p>That is %.2f %s than the %.2f of "
+             "<strong>%.2f &plusmn; %.2f</strong> nats a row<p>That is %.2f %s than the %.2f of "
              "independent columns. ",
              value, number_in(summary, "log_likelihood_error"), fabs(value - baseline),
              value > baseline ? "better" : "worse", baseline);

@@ -104,7 +104,7 @@ static void tell_trial(const gbs_sampler *sampler, char verdict[GBS_MESSAGE_SIZE
     else if (isfinite(sampler->r_hat))
         gbs_append(verdict, GBS_MESSAGE_SIZE, " (R-hat %.3g).", sampler->r_hat);
     else
-        gbs_append(verdict, GBS_MESSAGE_SIZE, ", which are too few to judge by.");
+        gbs_append(verdict, GBS_MESSAGE_SIZE, ", too few to judge by.");
 }
 
 static const char *tell_mixing(const trials *run, char verdict[GBS_MESSAGE_SIZE])

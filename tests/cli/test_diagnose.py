@@ -130,6 +130,14 @@ def test_an_untrained_model_mixes_and_does_not_fit(data):
     assert found["fit"]["correlations"]["worst"][0]["name"] in found["fit_verdict"]
 
 
+def test_a_few_rows_are_no_ground_for_a_good_verdict():
+    rows = np.random.default_rng(9).integers(0, 2, (10, 12))
+    found = results("diagnose", machine(np.zeros((2, 12)), np.zeros(12), np.zeros(2)), table(rows))
+
+    assert found["fits"] is None
+    assert "so little data" in found["fit_verdict"]
+
+
 def test_the_one_column_that_is_off_is_named_and_holes_and_greys_are_not_blamed():
     random = np.random.default_rng(5)
     rows = random.random((1000, 12))
@@ -159,7 +167,7 @@ def test_a_wrong_spread_is_found_in_the_users_units():
 
 def test_tempering_takes_over_where_gibbs_is_stuck_and_stuck_chains_judge_no_fit():
     model = machine(np.full((1, 24), 6.0), np.full(24, -3.0), [-72.0])
-    data = table(np.repeat([[0], [1]] * 20, 24, axis=1))
+    data = table(np.repeat([[0], [1]] * 50, 24, axis=1))
     auto = results("diagnose", model, data)
     gibbs = results("diagnose", model, data, "--sampler gibbs --steps 200")
 

@@ -9,7 +9,8 @@ from harness import USAGE, contents, refusal, results, run
 
 COMMANDS = [
     *("demo", "train", "eval", "score", "transform"),
-    *("sample", "impute", "denoise", "info", "convert", "export", "import"),
+    *("sample", "impute", "denoise", "diagnose", "report"),
+    *("info", "convert", "export", "import"),
 ]
 
 

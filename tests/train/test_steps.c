@@ -105,6 +105,21 @@ typedef struct method {
 static const method cd = {"method=cd", oracle_log_weight, 1e-4};
 static const method pcd = {"method=pcd", oracle_log_weight, 1e-4};
 
+/* The weights of a continuous visible unit step at the root of its precision, if that is over one.
+ */
+static double rate_factor(const oracle *machine, size_t at)
+{
+    for (const oracle_unit *unit = machine->units; unit < machine->units + machine->visible;
+         unit++) {
+        const size_t first = weight_place(machine, unit->slot, machine->visible_slots);
+
+        if (at >= first && at < first + machine->hidden_slots && unit->kind->grid != NULL &&
+            unit->kind->grid->continuous)
+            return sqrt(fmax(1, exp(machine->parameters[bias_place(unit->slot) + 1])));
+    }
+    return 1;
+}
+
 /* One step of plain SGD is the gradient times the rate. */
 static void check_gradient(const double *data, size_t columns, const double *weights, method how,
                            const char *settings)
@@ -133,7 +148,9 @@ static void check_gradient(const double *data, size_t columns, const double *wei
         for (size_t row = 0; places[at] != NULL && row < rows.count; row++)
             slope += rows.shares[row] *
                      oracle_slope_of(how.of_row, &before, rows.cells + row * columns, at);
-        assert_near((after.parameters[at] - before.parameters[at]) / 0.125, slope, how.tolerance);
+        assert_near((after.parameters[at] - before.parameters[at]) / 0.125 /
+                        rate_factor(&before, at),
+                    slope, how.tolerance);
     }
 }
 
@@ -296,7 +313,8 @@ static void check_step(const plain_run *run, size_t at, bool is_weight, double g
     }
 
     const double moved = before + rate * run->first[at];
-    const double pull = is_weight ? rate * rule.l1 / (1 - rule.momentum) : 0;
+    const double l1 = rule.l1 * fmin(1, count / (UPDATES / 2.0));
+    const double pull = is_weight ? rate * l1 / (1 - rule.momentum) : 0;
     assert_near(after, copysign(fmax(0, fabs(moved) - pull), moved), tolerance);
 }
 

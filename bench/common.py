@@ -108,6 +108,24 @@ def open_gibbsite(options: argparse.Namespace) -> Iterator[Gibbsite]:
         yield Gibbsite(options.gibbsite, Path(scratch))
 
 
+@dataclass(frozen=True)
+class Bench:
+    """Trains one model at a time, with --train-flags last, and evaluates it."""
+
+    gibbsite: Gibbsite
+    options: argparse.Namespace
+
+    @property
+    def model(self) -> Path:
+        return self.gibbsite.scratch / "model.safetensors"
+
+    def train(self, rows: Path | str, *flags: object) -> float:
+        return self.gibbsite.run("train", rows, "-o", self.model, *flags, *self.options.train_flags)
+
+    def evaluate(self, rows: Path | str, *flags: object) -> Any:
+        return self.gibbsite.results("eval", self.model, rows, *flags)
+
+
 def grey_mnist_path(data: Path, split: str) -> Path:
     """`split` is train or t10k."""
     return data / "mnist" / f"{split}-images-idx3-ubyte.gz"
@@ -116,6 +134,11 @@ def grey_mnist_path(data: Path, split: str) -> Path:
 def binarized_mnist_path(data: Path, split: str) -> Path:
     """`split` is train, valid or test."""
     return data / "mnist-binarized" / f"binarized_mnist_{split}.amat.gz"
+
+
+def density_path(data: Path, name: str, split: str) -> Path:
+    """`split` is train, valid or test."""
+    return data / "density" / f"{name}.{split}.data.gz"
 
 
 def grey_mnist(data: Path, split: str) -> Array:
@@ -154,11 +177,11 @@ def blas_kernels() -> str:
 
 
 def print_setting(gibbsite: Gibbsite, packages: Iterable[str], *notes: str) -> None:
+    peers = ", ".join(f"{package} {version(package)}" for package in packages)
     lines = [
         f"Processor: {processor()}, {cores()} cores",
         output_of([gibbsite.path, "--version"]).strip(),
-        "Peers: " + ", ".join(f"{package} {version(package)}" for package in packages),
-        f"BLAS under scikit-learn: {blas_kernels()}",
+        *([f"Peers: {peers}", f"BLAS under scikit-learn: {blas_kernels()}"] if peers else []),
         *notes,
     ]
     print("\n".join(f"- {line}" for line in lines if line))
@@ -178,3 +201,18 @@ def print_table(header: Row, rows: Iterable[Row]) -> None:
 
 def verdict(target: str, met: bool) -> str:
     return f"{target}: {'met' if met else '**missed**'}"
+
+
+def likelihood(results: Any) -> str:
+    text = f"{results['log_likelihood']:.2f} ± {results['log_likelihood_error']:.2f}"
+    return text if results["reliable"] else f"{text} (unreliable)"
+
+
+def against(published: float, results: Any) -> str:
+    return verdict(f"published {published:.2f}", results["log_likelihood"] >= published)
+
+
+def reverse_likelihood(results: Any) -> str:
+    """An exact likelihood has no second direction."""
+    reverse = results.get("reverse_log_likelihood")
+    return "exact" if reverse is None else f"{reverse:.2f}"

@@ -1,17 +1,15 @@
 """Test log-likelihoods, in nats a row, of models trained with the defaults."""
 
-import argparse
-from collections.abc import Iterator
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 from sklearn.datasets import load_digits
 from sklearn.neural_network import BernoulliRBM
 
 import common
-from common import Array, Gibbsite, Row, verdict
+from common import Array, Bench, Row, against, likelihood, reverse_likelihood, verdict
 
 # Melchior et al. 2016, 16 hidden units.
 SMALL_MNIST_PUBLISHED = -143.86
@@ -19,6 +17,9 @@ SMALL_MNIST_PUBLISHED = -143.86
 MNIST_PUBLISHED = -86.34
 # Uria et al. 2016, 23 hidden units.
 DENSITY_PUBLISHED = {"adult": -16.26, "dna": -96.74, "mushrooms": -15.15, "nips": -277.37}
+
+MNIST_HIDDEN = 500
+BINARIZED_MNIST_TARGET = -88
 
 # AIS has found log Z if it comes this close: three of its errors, and never less than the
 # hundredth of a nat to which likelihoods are reported.
@@ -28,31 +29,6 @@ DIGITS_ROWS, DIGITS_HIDDEN, DIGITS_BATCH = 1300, 12, 100
 DIGITS_SPREAD = 0.5
 # scikit-learn's default of 10 epochs would be only 130 updates at this batch size.
 DIGITS_PEER_EPOCHS = 200
-
-
-@dataclass(frozen=True)
-class Bench:
-    gibbsite: Gibbsite
-    options: argparse.Namespace
-
-    @property
-    def model(self) -> Path:
-        return self.gibbsite.scratch / "model.safetensors"
-
-    def train(self, rows: Path, *flags: object) -> float:
-        return self.gibbsite.run("train", rows, "-o", self.model, *flags, *self.options.train_flags)
-
-    def evaluate(self, rows: Path, *flags: object) -> Any:
-        return self.gibbsite.results("eval", self.model, rows, *flags)
-
-
-def likelihood(results: Any) -> str:
-    text = f"{results['log_likelihood']:.2f} ± {results['log_likelihood_error']:.2f}"
-    return text if results["reliable"] else f"{text} (unreliable)"
-
-
-def against(published: float, results: Any) -> str:
-    return verdict(f"published {published:.2f}", results["log_likelihood"] >= published)
 
 
 def small_mnist(bench: Bench) -> Iterator[Row]:
@@ -70,13 +46,39 @@ def small_mnist(bench: Bench) -> Iterator[Row]:
 
 
 def mnist(bench: Bench) -> Iterator[Row]:
-    seconds = bench.train(common.grey_mnist_path(bench.options.data, "train"), "--hidden", 500)
+    seconds = bench.train(
+        common.grey_mnist_path(bench.options.data, "train"), "--hidden", MNIST_HIDDEN
+    )
     ais = bench.evaluate(common.binarized_mnist_path(bench.options.data, "test"))
 
-    task = "grey MNIST, 500 hidden, binarised test set"
+    task = f"grey MNIST, {MNIST_HIDDEN} hidden, binarised test set"
     yield [task, "AIS", likelihood(ais), against(MNIST_PUBLISHED, ais), ""]
-    yield [task, "reverse AIS", f"{ais['reverse_log_likelihood']:.2f}", "", ""]
+    yield [task, "reverse AIS", reverse_likelihood(ais), "", ""]
     yield [task, "seconds to train", f"{seconds:.1f}", "", ""]
+
+
+def binarized_mnist(bench: Bench) -> Iterator[Row]:
+    """Both sides keep their own defaults, so they do different work."""
+    rows = common.binarized_mnist(bench.options.data, "train")
+    test = common.binarized_mnist_path(bench.options.data, "test")
+    seconds = bench.train(bench.gibbsite.save("mnist", rows), "--hidden", MNIST_HIDDEN)
+    ais = bench.evaluate(test)
+
+    task = f"binarised MNIST, {MNIST_HIDDEN} hidden"
+    met = ais["log_likelihood"] >= BINARIZED_MNIST_TARGET
+    yield [task, "AIS", likelihood(ais), verdict(f"at least {BINARIZED_MNIST_TARGET}", met), ""]
+    yield [task, "reverse AIS", reverse_likelihood(ais), "", ""]
+    if bench.options.no_peers:
+        yield [task, "seconds to train", f"{seconds:.1f}", "", ""]
+        return
+
+    floats = rows.astype(np.float32)
+    start = time.perf_counter()
+    BernoulliRBM(MNIST_HIDDEN, random_state=0).fit(floats)
+    theirs = time.perf_counter() - start
+
+    target = verdict("at most scikit-learn's", seconds <= theirs)
+    yield [task, "seconds to train", f"{seconds:.1f}", target, f"{theirs:.1f}"]
 
 
 def import_scikit_learn(bench: Bench, rows: Array) -> None:
@@ -118,23 +120,28 @@ def digits(bench: Bench) -> Iterator[Row]:
     yield [task, "best less worst", f"{spread:.2f}", target, f"{their_spread:.2f}"]
 
 
-def density(bench: Bench) -> Iterator[Row]:
-    folder = bench.options.data / "density"
+def density(bench: Bench, size: str, flags: list[str]) -> Iterator[Row]:
     for name, published in DENSITY_PUBLISHED.items():
-        for size, flags in {"defaults": [], "200 hidden": ["--hidden", "200"]}.items():
-            bench.train(folder / f"{name}.train.data.gz", *flags)
-            results = bench.evaluate(folder / f"{name}.test.data.gz")
-            estimator = results["estimator"].replace("ais", "AIS")
-            target = against(published, results)
-            yield [f"{name}, {size}", estimator, likelihood(results), target, ""]
+        bench.train(common.density_path(bench.options.data, name, "train"), *flags)
+        results = bench.evaluate(common.density_path(bench.options.data, name, "test"))
+        estimator = results["estimator"].replace("ais", "AIS")
+        yield [f"{name}, {size}", estimator, likelihood(results), against(published, results), ""]
 
 
-PARTS = {"mnist-16": small_mnist, "mnist-500": mnist, "digits": digits, "density": density}
+PARTS: dict[str, Callable[[Bench], Iterator[Row]]] = {
+    "mnist-16": small_mnist,
+    "mnist-500": mnist,
+    "mnist-binarized": binarized_mnist,
+    "digits": digits,
+    "density": partial(density, size="defaults", flags=[]),
+    "density-200": partial(density, size="200 hidden", flags=["--hidden", "200"]),
+}
 
 
 def main() -> None:
     parser = common.make_parser(__doc__, PARTS)
     common.add_train_flags(parser)
+    parser.add_argument("--no-peers", action="store_true", help="skip scikit-learn on MNIST")
     options = parser.parse_args()
 
     with common.open_gibbsite(options) as gibbsite:

@@ -15,18 +15,9 @@ enum {
 typedef struct trials {
     gbs_diagnosis *job;
     size_t rows;
-    gbs_batch clamps;          /* none */
-    gbs_sampler first, ladder; /* the ladder has no steps unless it was run as a second sampler */
-    gbs_sampler *chosen;
+    gbs_batch clamps; /* none */
+    gbs_samplers tried;
 } trials;
-
-static gbs_status try_sampler(trials *run, gbs_sampler *sampler, int kind, size_t rows)
-{
-    gbs_options options = run->job->quiet;
-
-    options.sampler = kind;
-    return gbs_sampler_settle(sampler, &run->job->pool, &run->clamps, rows, &options);
-}
 
 static bool is_ladder_cheap(const gbs_sampler *gibbs)
 {
@@ -37,20 +28,16 @@ static bool is_ladder_cheap(const gbs_sampler *gibbs)
 
 static gbs_status choose(trials *run)
 {
-    const gbs_options *options = run->job->options;
+    gbs_diagnosis *job = run->job;
+    gbs_sampler *ladder = &run->tried.ladder;
 
-    run->chosen = &run->first;
-    if (options->sampler != GBS_SAMPLER_AUTO)
-        return try_sampler(run, &run->first, options->sampler, run->rows);
+    GBS_TRY(gbs_samplers_try(&run->tried, &job->pool, &run->clamps, run->rows, &job->quiet));
+    if (job->options->sampler != GBS_SAMPLER_AUTO || ladder->steps > 0 ||
+        !is_ladder_cheap(&run->tried.first))
+        return GBS_OK;
 
-    GBS_TRY(try_sampler(run, &run->first, GBS_SAMPLER_GIBBS, run->rows));
-
-    const bool needed = !run->first.mixed && options->steps == GBS_AUTO;
-    if (needed || is_ladder_cheap(&run->first))
-        GBS_TRY(try_sampler(run, &run->ladder, GBS_SAMPLER_TEMPERING, needed ? run->rows : 1));
-    if (needed && (run->ladder.mixed || run->ladder.r_hat < run->first.r_hat))
-        run->chosen = &run->ladder;
-    return GBS_OK;
+    ladder->count = 1;
+    return gbs_sampler_settle(ladder, &job->pool, &run->clamps, &job->quiet);
 }
 
 /* More rows from chains that have not mixed would tell nothing more. */
@@ -84,7 +71,7 @@ static gbs_status run_samplers(void *context)
     trials *run = context;
 
     GBS_TRY(choose(run));
-    return draw_samples(run->job, run->chosen);
+    return draw_samples(run->job, run->tried.chosen);
 }
 
 static void tell_trial(const gbs_sampler *sampler, char verdict[GBS_MESSAGE_SIZE])
@@ -109,13 +96,13 @@ static void tell_trial(const gbs_sampler *sampler, char verdict[GBS_MESSAGE_SIZE
 
 static const char *tell_mixing(const trials *run, char verdict[GBS_MESSAGE_SIZE])
 {
-    const bool mixed = run->chosen->mixed;
+    const bool mixed = run->tried.chosen->mixed;
 
     gbs_format(verdict, GBS_MESSAGE_SIZE, "%s%s.", mixed ? "Yes" : "No",
-               mixed && !run->first.mixed ? ", with tempering" : "");
-    tell_trial(&run->first, verdict);
-    if (!run->first.mixed && run->ladder.steps > 0)
-        tell_trial(&run->ladder, verdict);
+               mixed && !run->tried.first.mixed ? ", with tempering" : "");
+    tell_trial(&run->tried.first, verdict);
+    if (!run->tried.first.mixed && run->tried.ladder.steps > 0)
+        tell_trial(&run->tried.ladder, verdict);
     if (!mixed)
         gbs_append(verdict, GBS_MESSAGE_SIZE,
                    " Try --sampler tempering with more --steps, or train with a larger --l2.");
@@ -132,7 +119,7 @@ static gbs_status enter_trial(const trials *run, const gbs_sampler *sampler)
 
     json_object_del(trial, "swap_rates");
     json_object_del(trial, "rows");
-    if (sampler == run->chosen)
+    if (sampler == run->tried.chosen)
         failed |= json_object_update(findings, trial);
     failed |= json_array_append_new(json_object_get(findings, "samplers"), trial);
     return failed ? gbs_json_failure() : GBS_OK;
@@ -145,11 +132,11 @@ gbs_status gbs_examine_mixing(gbs_diagnosis *job, size_t rows)
 
     GBS_TRY(gbs_pool_status(&job->pool));
     GBS_TRY(gbs_with_team(job->options, run_samplers, &run));
-    job->mixed = run.chosen->mixed;
+    job->mixed = run.tried.chosen->mixed;
 
     GBS_TRY(gbs_add_findings(job->findings, json_pack("{s:b, s:s, s:[], s:[]}", "mixed", job->mixed,
                                                       "mixing_verdict", tell_mixing(&run, verdict),
                                                       "samplers", "swap_rates")));
-    GBS_TRY(enter_trial(&run, &run.first));
-    return run.ladder.steps > 0 ? enter_trial(&run, &run.ladder) : GBS_OK;
+    GBS_TRY(enter_trial(&run, &run.tried.first));
+    return run.tried.ladder.steps > 0 ? enter_trial(&run, &run.tried.ladder) : GBS_OK;
 }

@@ -11,7 +11,7 @@ typedef struct sampling {
     const gbs_options *options;
     size_t count;
     gbs_batch clamps; /* one row */
-    gbs_sampler sampler;
+    gbs_samplers samplers;
     gbs_table *table;
     gbs_pool pool;
 } sampling;
@@ -54,8 +54,8 @@ static gbs_status clamp(sampling *job, const char *setting)
 static gbs_status write_block(const sampling *job)
 {
     const gbs_schema *schema = &job->model->schema;
-    const gbs_batch *chains = &job->sampler.chains;
-    const size_t first = job->sampler.first_row;
+    const gbs_batch *chains = &job->samplers.chosen->chains;
+    const size_t first = job->samplers.chosen->first_row;
 
     for (size_t row = 0; row < gbs_min(chains->rows, job->count - first); row++) {
         for (size_t i = 0, at = 0; i < schema->count; i++) {
@@ -82,7 +82,6 @@ static gbs_status write_block(const sampling *job)
 static gbs_status draw_rows(void *context)
 {
     sampling *job = context;
-    gbs_sampler *sampler = &job->sampler;
 
     job->clamps = gbs_batch_take(&job->pool, &job->model->graph, 1, false);
     GBS_TRY(gbs_pool_status(&job->pool));
@@ -90,7 +89,9 @@ static gbs_status draw_rows(void *context)
         GBS_TRY(clamp(job, job->options->clamp.items[i]));
     GBS_TRY(gbs_schema_table(&job->model->schema, job->count, &job->table));
 
-    GBS_TRY(gbs_sampler_settle(sampler, &job->pool, &job->clamps, job->count, job->options));
+    GBS_TRY(gbs_samplers_try(&job->samplers, &job->pool, &job->clamps, job->count, job->options));
+
+    gbs_sampler *sampler = job->samplers.chosen;
     GBS_TRY(write_block(job));
     while (sampler->first_row + sampler->chains.rows < job->count) {
         GBS_TRY(gbs_sampler_next(sampler, job->options));
@@ -112,7 +113,7 @@ gbs_status gbs_sample(const gbs_model *model, size_t count, const gbs_options *o
 
     gbs_status status = gbs_with_team(job.options, draw_rows, &job);
     if (status == GBS_OK)
-        status = gbs_report_create(gbs_sampler_conclude(&job.sampler, job.options), report);
+        status = gbs_report_create(gbs_sampler_conclude(job.samplers.chosen, job.options), report);
     gbs_pool_release(&job.pool);
     *samples = job.table;
     return gbs_table_unless(status, samples);

@@ -177,9 +177,8 @@ static bool is_worth_doubling(const gbs_sampler *sampler)
     return 2 * steps <= most && (steps < FORECAST_STEPS || needed <= 2 * most);
 }
 
-/* Runs the first block for the steps that were asked, or doubles them until its chains agree. */
-static gbs_status settle(gbs_sampler *sampler, gbs_pool *pool, const gbs_batch *clamps,
-                         const gbs_options *options)
+gbs_status gbs_sampler_settle(gbs_sampler *sampler, gbs_pool *pool, const gbs_batch *clamps,
+                              const gbs_options *options)
 {
     GBS_TRY(begin(sampler, pool, clamps, options));
     sampler->judging = true;
@@ -196,22 +195,24 @@ static gbs_status settle(gbs_sampler *sampler, gbs_pool *pool, const gbs_batch *
     return GBS_OK;
 }
 
-gbs_status gbs_sampler_settle(gbs_sampler *sampler, gbs_pool *pool, const gbs_batch *clamps,
-                              size_t count, const gbs_options *options)
+gbs_status gbs_samplers_try(gbs_samplers *tried, gbs_pool *pool, const gbs_batch *clamps,
+                            size_t count, const gbs_options *options)
 {
     const bool automatic = options->sampler == GBS_SAMPLER_AUTO;
-    gbs_sampler tempered = {GBS_SAMPLER_TEMPERING, count};
+    gbs_sampler *first = &tried->first;
 
-    *sampler = (gbs_sampler){automatic ? GBS_SAMPLER_GIBBS : options->sampler, count};
-    GBS_TRY(settle(sampler, pool, clamps, options));
-    if (sampler->mixed || !automatic || options->steps != GBS_AUTO)
+    *tried = (gbs_samplers){{automatic ? GBS_SAMPLER_GIBBS : options->sampler, count},
+                            {GBS_SAMPLER_TEMPERING, count},
+                            first};
+    GBS_TRY(gbs_sampler_settle(first, pool, clamps, options));
+    if (first->mixed || !automatic || options->steps != GBS_AUTO)
         return GBS_OK;
 
     gbs_notice(options, "Gibbs chains do not agree after %zu sweeps (R-hat %.3g); trying tempering",
-               sampler->steps, sampler->r_hat);
-    GBS_TRY(settle(&tempered, pool, clamps, options));
-    if (tempered.mixed || tempered.r_hat < sampler->r_hat)
-        *sampler = tempered;
+               first->steps, first->r_hat);
+    GBS_TRY(gbs_sampler_settle(&tried->ladder, pool, clamps, options));
+    if (tried->ladder.mixed || tried->ladder.r_hat < first->r_hat)
+        tried->chosen = &tried->ladder;
     return GBS_OK;
 }
 

@@ -24,10 +24,20 @@ typedef struct gbs_sampler {
     bool mixed;
 } gbs_sampler;
 
-/* Chooses a sampler and a length as the options allow, and draws the first block of `count` rows.
- * `clamps` is one row. */
+/* Runs a sampler whose kind and count are set, for the options' steps or until its chains agree.
+ * That draws the first block. `clamps` is one row. */
 gbs_status gbs_sampler_settle(gbs_sampler *sampler, gbs_pool *pool, const gbs_batch *clamps,
-                              size_t count, const gbs_options *options);
+                              const gbs_options *options);
+
+typedef struct gbs_samplers {
+    gbs_sampler first;
+    gbs_sampler ladder; /* it has no steps unless it had to be tried */
+    gbs_sampler *chosen;
+} gbs_samplers;
+
+/* Settles the options' sampler for `count` rows. Under auto that is Gibbs, and then tempering. */
+gbs_status gbs_samplers_try(gbs_samplers *tried, gbs_pool *pool, const gbs_batch *clamps,
+                            size_t count, const gbs_options *options);
 
 /* Draws the next block. */
 gbs_status gbs_sampler_next(gbs_sampler *sampler, const gbs_options *options);

@@ -86,6 +86,9 @@ static void stand_by(team *crew, size_t worker)
 
 size_t gbs_thread_count(const gbs_options *options)
 {
+    if (led_team != NULL)
+        return led_team->size;
+
     const int64_t asked = options->threads != GBS_AUTO ? options->threads : omp_get_max_threads();
 
     return gbs_min((size_t)asked, MOST_THREADS);

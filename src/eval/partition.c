@@ -49,6 +49,7 @@ static gbs_status anneal(const gbs_graph *graph, const gbs_source *source, doubl
         partition->steps = ais.steps;
         partition->reliable = is_reliable(partition, log_weight);
         if (partition->reliable || options->ais_steps != GBS_AUTO || ais.steps >= MOST_STEPS ||
+            ais.chains <= LEAST_EFFECTIVE ||
             GROWTH * step_cost * (double)ais.steps > ANNEALING_BUDGET)
             break;
     }
@@ -79,6 +80,8 @@ gbs_status gbs_find_partition(const gbs_graph *graph, const gbs_source *source, 
                         "--estimator exact: neither the %zu visible nor the %zu hidden units have "
                         "few enough states to enumerate; use --estimator ais",
                         source->schema->unit_count, gbs_graph_slots(graph, graph->hidden));
+    if (options->ais_steps != GBS_AUTO || options->ais_chains != GBS_AUTO)
+        gbs_notice(options, "log Z is enumerated; --estimator ais would anneal instead");
     partition->exact = true;
     partition->reliable = true;
     return gbs_exact_log_z(graph, &plan, options, &partition->forward.value);

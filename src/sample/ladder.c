@@ -44,14 +44,13 @@ void gbs_ladder_rung(gbs_batch *slice, const gbs_ladder *ladder, size_t rung, gb
                     (gbs_range){rung * ladder->chains + chains.first, chains.count});
 }
 
-void gbs_ladder_start(const gbs_ladder *ladder, gbs_range chains, gbs_temperature independent,
-                      gbs_draws draws)
+void gbs_ladder_start(const gbs_ladder *ladder, gbs_range chains, float *zeros, gbs_draws draws)
 {
     for (size_t rung = 0; rung < ladder->rungs; rung++) {
         gbs_batch slice;
 
         gbs_ladder_rung(&slice, ladder, rung, chains);
-        gbs_start_chains(&slice, independent, draws);
+        gbs_disperse_chains(&slice, temperature_of(ladder, rung), zeros, draws);
         memset(ladder->renewed + rung * ladder->chains + chains.first, 0,
                chains.count * sizeof *ladder->renewed);
     }

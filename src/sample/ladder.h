@@ -26,9 +26,8 @@ void gbs_ladder_temper(const gbs_ladder *ladder);
 
 void gbs_ladder_rung(gbs_batch *slice, const gbs_ladder *ladder, size_t rung, gbs_range chains);
 
-/* Starts some chains, on every rung, from a model without couplings. */
-void gbs_ladder_start(const gbs_ladder *ladder, gbs_range chains, gbs_temperature independent,
-                      gbs_draws draws);
+/* Disperses some chains on every rung. */
+void gbs_ladder_start(const gbs_ladder *ladder, gbs_range chains, float *zeros, gbs_draws draws);
 
 /* A round of trades, and then sweep number `step` on every rung. `round` counts all rounds. */
 void gbs_ladder_step(const gbs_ladder *ladder, gbs_range chains, gbs_draws draws, size_t step,

@@ -73,6 +73,8 @@ static double r_hat_of(const gbs_trace *trace, size_t quantity, size_t length)
     }
 
     const double between = (squared_means - means * means / halves) / (halves - 1);
+    if (!isfinite(between))
+        return INFINITY;
     return sqrt((n - 1) / n + fmax(0, between) / (within + LEAST_VARIANCE));
 }
 

@@ -43,14 +43,14 @@ typedef struct running {
 static void move(const running *job, const gbs_batch *slice, size_t first, size_t step)
 {
     const gbs_sampler *sampler = job->sampler;
-    const gbs_temperature broad = {0, sampler->broad};
+
     const gbs_range rows = {first, slice->rows};
     gbs_draws draws = job->draws;
 
     if (step == 0 && sampler->kind == GBS_SAMPLER_TEMPERING)
-        gbs_ladder_start(&sampler->ladder, rows, broad, draws);
+        gbs_ladder_start(&sampler->ladder, rows, sampler->broad, draws);
     else if (step == 0)
-        gbs_start_chains(slice, broad, draws);
+        gbs_disperse_chains(slice, gbs_untempered(slice->graph), sampler->broad, draws);
 
     draws.tick++;
     if (sampler->kind == GBS_SAMPLER_TEMPERING) {
@@ -195,24 +195,24 @@ gbs_status gbs_sampler_settle(gbs_sampler *sampler, gbs_pool *pool, const gbs_ba
     return GBS_OK;
 }
 
-gbs_status gbs_samplers_try(gbs_samplers *tried, gbs_pool *pool, const gbs_batch *clamps,
+gbs_status gbs_samplers_try(gbs_samplers *samplers, gbs_pool *pool, const gbs_batch *clamps,
                             size_t count, const gbs_options *options)
 {
     const bool automatic = options->sampler == GBS_SAMPLER_AUTO;
-    gbs_sampler *first = &tried->first;
+    gbs_sampler *first = &samplers->first;
 
-    *tried = (gbs_samplers){{automatic ? GBS_SAMPLER_GIBBS : options->sampler, count},
-                            {GBS_SAMPLER_TEMPERING, count},
-                            first};
+    *samplers = (gbs_samplers){{automatic ? GBS_SAMPLER_GIBBS : options->sampler, count},
+                               {GBS_SAMPLER_TEMPERING, count},
+                               first};
     GBS_TRY(gbs_sampler_settle(first, pool, clamps, options));
     if (first->mixed || !automatic || options->steps != GBS_AUTO)
         return GBS_OK;
 
     gbs_notice(options, "Gibbs chains do not agree after %zu sweeps (R-hat %.3g); trying tempering",
                first->steps, first->r_hat);
-    GBS_TRY(gbs_sampler_settle(&tried->ladder, pool, clamps, options));
-    if (tried->ladder.mixed || tried->ladder.r_hat < first->r_hat)
-        tried->chosen = &tried->ladder;
+    GBS_TRY(gbs_sampler_settle(&samplers->ladder, pool, clamps, options));
+    if (samplers->ladder.mixed || samplers->ladder.r_hat < first->r_hat)
+        samplers->chosen = &samplers->ladder;
     return GBS_OK;
 }
 

@@ -36,7 +36,7 @@ typedef struct gbs_samplers {
 } gbs_samplers;
 
 /* Settles the options' sampler for `count` rows. Under auto that is Gibbs, and then tempering. */
-gbs_status gbs_samplers_try(gbs_samplers *tried, gbs_pool *pool, const gbs_batch *clamps,
+gbs_status gbs_samplers_try(gbs_samplers *samplers, gbs_pool *pool, const gbs_batch *clamps,
                             size_t count, const gbs_options *options);
 
 /* Draws the next block. */

@@ -39,6 +39,24 @@ void gbs_start_chains(const gbs_batch *batch, gbs_temperature independent, gbs_d
     gbs_batch_push(batch, batch->graph->visible);
 }
 
+void gbs_disperse_chains(const gbs_batch *batch, gbs_temperature temperature, float *zeros,
+                         gbs_draws draws)
+{
+    const gbs_graph *graph = batch->graph;
+    gbs_temperature broad = {0};
+
+    broad.own = zeros;
+    gbs_batch_sample(batch, graph->hidden, broad, draws);
+    gbs_batch_push(batch, graph->hidden);
+    for (gbs_range row = {0, 1}; row.first < batch->rows; row.first++) {
+        gbs_batch chain;
+
+        gbs_batch_slice(&chain, batch, row);
+        gbs_batch_sample(&chain, graph->visible, chain.first % 2 == 0 ? broad : temperature, draws);
+    }
+    gbs_batch_push(batch, graph->visible);
+}
+
 gbs_annealer gbs_annealer_take(gbs_pool *pool, const gbs_graph *graph, size_t rows)
 {
     gbs_annealer room = {gbs_pool_take(pool, graph->own_size, sizeof *room.own)};

@@ -13,6 +13,12 @@ void gbs_sweep(const gbs_batch *batch, gbs_temperature temperature, gbs_draws dr
 /* Draws the unclamped visible units from a model without couplings, at draws.tick, and pushes. */
 void gbs_start_chains(const gbs_batch *batch, gbs_temperature independent, gbs_draws draws);
 
+/* Starts chains far apart. Even ones begin at random visible states, and odd ones where random
+ * hidden states lead, which finds wells too narrow or too far out for the others. `zeros` is laid
+ * out like the own parameters. */
+void gbs_disperse_chains(const gbs_batch *batch, gbs_temperature temperature, float *zeros,
+                         gbs_draws draws);
+
 /* sums += sign * minus each row's free energy at a temperature. `scratch` has a double a row. */
 void gbs_add_log_weights(const gbs_batch *batch, gbs_temperature temperature, double sign,
                          double *scratch, double *sums);

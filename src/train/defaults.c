@@ -65,8 +65,10 @@ size_t gbs_default_hidden(const gbs_schema *schema)
     return gbs_min(MOST_HIDDEN, gbs_max(LEAST_HIDDEN, gbs_padded(gbs_schema_slots(schema))));
 }
 
-static gbs_status choose_method(const gbs_graph *graph, const gbs_lesson *lesson, int *method)
+static gbs_status choose_method(const gbs_graph *graph, const gbs_lesson *lesson,
+                                gbs_options *options)
 {
+    const bool wants_chains = options->steps != GBS_AUTO || options->chains != GBS_AUTO;
     const gbs_schema *schema = lesson->source.schema;
     const size_t slots = gbs_schema_slots(schema);
     gbs_clustering clustering;
@@ -78,13 +80,14 @@ static gbs_status choose_method(const gbs_graph *graph, const gbs_lesson *lesson
     GBS_TRY(gbs_find_clustering(&lesson->source, lesson->train.numbers, lesson->train.count,
                                 &clustering));
 
-    if (gbs_plan_enumeration(graph, NULL, 0).states <= FEW_STATES && slots <= SMALL_TABLE)
-        *method = GBS_METHOD_EXACT;
+    if (!wants_chains && gbs_plan_enumeration(graph, NULL, 0).states <= FEW_STATES &&
+        slots <= SMALL_TABLE)
+        options->method = GBS_METHOD_EXACT;
     else if ((has_numbers && slots <= SMALL_TABLE) || (clustering.strength >= BARRIER_STRENGTH &&
                                                        clustering.separation >= BARRIER_SEPARATION))
-        *method = GBS_METHOD_PTT;
+        options->method = GBS_METHOD_PTT;
     else
-        *method = GBS_METHOD_PCD;
+        options->method = GBS_METHOD_PCD;
     return GBS_OK;
 }
 
@@ -99,6 +102,26 @@ static size_t default_steps(const gbs_options *options, const gbs_graph *graph)
     return options->method == GBS_METHOD_PT ? 1 : (size_t)fmax(1, fmin(STEPS, affordable - 2));
 }
 
+static void warn_of_unused(const gbs_options *options, const gbs_graph *graph, size_t batch)
+{
+    const int method = options->method;
+    bool has_hidden_bits = false;
+
+    for (size_t group = 0; gbs_next_in(graph->hidden, &group); group++)
+        has_hidden_bits |= graph->groups[group].units.kind->form == GBS_BITS;
+
+    if (options->sparsity > 0 && !has_hidden_bits)
+        gbs_warn(options, "--sparsity has no effect: it acts on binary hidden units");
+    if (options->chains != GBS_AUTO && method == GBS_METHOD_CD && (size_t)options->chains != batch)
+        gbs_warn(options, "--chains has no effect: cd runs one chain from each row of a batch");
+    if (options->chains != GBS_AUTO && method >= GBS_METHOD_EXACT)
+        gbs_warn(options, "--chains has no effect: this method runs none");
+    if (options->steps != GBS_AUTO && method == GBS_METHOD_EXACT)
+        gbs_warn(options, "--steps has no effect: the exact gradient needs no sweeps");
+    if (options->temperatures != GBS_AUTO && method != GBS_METHOD_PT)
+        gbs_warn(options, "--temperatures has no effect without --method pt");
+}
+
 gbs_status gbs_resolve_options(gbs_options *options, const gbs_graph *graph,
                                const gbs_lesson *lesson)
 {
@@ -107,7 +130,8 @@ gbs_status gbs_resolve_options(gbs_options *options, const gbs_graph *graph,
     const size_t batch = gbs_pieces(lesson->train.count, lesson->batches);
 
     if (options->method == GBS_METHOD_AUTO)
-        GBS_TRY(choose_method(graph, lesson, &options->method));
+        GBS_TRY(choose_method(graph, lesson, options));
+    warn_of_unused(options, graph, batch);
     options->chains =
         options->method == GBS_METHOD_CD
             ? (int64_t)batch

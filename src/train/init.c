@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "base/report.h"
+
 #define NEW_UNIT_SHARE 0.01F /* of the usual first weights; Adam soon makes up for it */
 
 gbs_status gbs_init_build(gbs_model *model, const gbs_model *init, gbs_options *options)
@@ -27,6 +29,32 @@ gbs_status gbs_init_build(gbs_model *model, const gbs_model *init, gbs_options *
         GBS_TRY(gbs_model_add_hidden(model, old->kind, old->count + added, old->levels[0]));
     }
     return gbs_graph_connect(&model->graph);
+}
+
+gbs_status gbs_init_inherit(json_t *recipe, const gbs_model *init)
+{
+    static const char *const settled[] = {"visible",       "column", "hidden_kind",
+                                          "hidden_levels", "scale",  "binarize"};
+    json_t *defaults = gbs_options_recipe(gbs_options_or_defaults(NULL));
+    gbs_status status = defaults != NULL ? GBS_OK : gbs_json_failure();
+    char flag[GBS_NUMBER_SIZE];
+
+    for (size_t i = 0; i < GBS_COUNT_OF(settled) && status == GBS_OK; i++) {
+        const json_t *given = json_object_get(recipe, settled[i]);
+        const json_t *inherited = json_object_get(init->recipe, settled[i]);
+
+        if (!json_equal(given, json_object_get(defaults, settled[i])) &&
+            !json_equal(given, inherited))
+            status =
+                GBS_FAIL(GBS_ERROR_USAGE, "%s: the model of --init settles that; drop the flag",
+                         gbs_option_flag(settled[i], flag, sizeof flag));
+        else if (inherited == NULL)
+            json_object_del(recipe, settled[i]);
+        else if (json_object_set_new(recipe, settled[i], json_deep_copy(inherited)) != 0)
+            status = gbs_json_failure();
+    }
+    json_decref(defaults);
+    return status;
 }
 
 void gbs_init_copy(const gbs_graph *graph, const gbs_graph *init)

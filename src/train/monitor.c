@@ -45,10 +45,8 @@ gbs_status gbs_monitor_begin(gbs_monitor *monitor, gbs_pool *pool, const gbs_obj
         monitor->best_parameters = gbs_pool_take(pool, graph->size, sizeof(float));
 
     const double sweep = gbs_graph_sweep_cost(graph);
-    const double sweeps =
-        (double)updates * (double)objective->negatives.rows * (double)(objective->sweeps + 2);
-    const double budget =
-        fmax(LEAST_BUDGET, BUDGET_SHARE * sweeps * sweep / (double)monitor->checks);
+    const double training = (double)updates * gbs_objective_cost(objective);
+    const double budget = fmax(LEAST_BUDGET, BUDGET_SHARE * training / (double)monitor->checks);
     const double steps = fmax(LEAST_STEPS, fmin(MOST_STEPS, budget / (CHAINS * sweep)));
 
     monitor->enumeration = gbs_plan_enumeration(graph, NULL, 0);

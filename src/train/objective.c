@@ -32,6 +32,14 @@ gbs_status gbs_objective_take(gbs_objective *objective, gbs_pool *pool, const gb
     return gbs_positive_begin(&objective->positive, pool, graph, &lesson->source, rows);
 }
 
+double gbs_objective_cost(const gbs_objective *objective)
+{
+    const double sweeps = (double)objective->most_rows +
+                          (double)objective->negatives.rows * (double)(objective->sweeps + 1);
+
+    return sweeps * gbs_graph_sweep_cost(objective->graph) + (double)objective->graph->size / 2;
+}
+
 gbs_draws gbs_objective_draws(const gbs_objective *objective, gbs_moment now)
 {
     return (gbs_draws){now.seed, GBS_FOR_NEGATIVE_PHASE,

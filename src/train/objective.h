@@ -57,6 +57,9 @@ struct gbs_objective {
 gbs_status gbs_objective_take(gbs_objective *objective, gbs_pool *pool, const gbs_graph *graph,
                               const gbs_lesson *lesson, const gbs_options *options);
 
+/* Of one update, in the units of gbs_graph_sweep_cost(). */
+double gbs_objective_cost(const gbs_objective *objective);
+
 /* Makes objective->gradient from one batch of rows. */
 void gbs_objective_collect(gbs_objective *objective, const gbs_rows *rows, gbs_moment now);
 

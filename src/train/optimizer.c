@@ -53,6 +53,8 @@ gbs_status gbs_optimizer_take(gbs_optimizer *optimizer, gbs_pool *pool, const gb
         optimizer->first = gbs_pool_take(pool, graph->size, sizeof(float));
     if (adam)
         optimizer->second = gbs_pool_take(pool, graph->size, sizeof(float));
+    if (options->sparsity > 0)
+        optimizer->pulled = gbs_pool_take(pool, graph->own_size, sizeof(float));
     if (options->centering == GBS_CENTERING_ON)
         optimizer->centres = gbs_pool_take(pool, graph->own_size, sizeof(float));
 
@@ -178,16 +180,20 @@ static void shift_biases(const gbs_optimizer *optimizer)
     }
 }
 
-/* The sparsity penalty of Lee, Ekanadham and Ng (2008), which acts on the biases alone. It is added
- * after the weights' step, whose centring needs the gradient as the objective made it. */
-static void pull_to_target(const stepping *job, const gbs_group *group)
+/* A group's gradient with the sparsity penalty of Lee, Ekanadham and Ng (2008), which acts on the
+ * biases alone. It is a copy, because centring needs the gradient as the objective made it. */
+static float *own_gradient(const stepping *job, const gbs_group *group)
 {
     const gbs_options *options = job->optimizer->options;
     float *gradient = job->gradient->own + group->offset;
     const float *means = job->gradient->data_means + group->offset;
 
+    if (job->optimizer->pulled == NULL || group->layer == 0 || group->units.kind->form != GBS_BITS)
+        return gradient;
     for (size_t unit = 0; unit < group->units.count; unit++)
-        gradient[unit] += (float)(options->sparsity_cost * (options->sparsity - means[unit]));
+        job->optimizer->pulled[unit] =
+            gradient[unit] + (float)(options->sparsity_cost * (options->sparsity - means[unit]));
+    return job->optimizer->pulled;
 }
 
 static void step_own(const stepping *job, size_t group)
@@ -195,11 +201,9 @@ static void step_own(const stepping *job, size_t group)
     const gbs_group *of = &job->optimizer->graph->groups[group];
     const size_t size = of->units.kind->own_count * of->units.stride;
     const gbs_stepped block = block_of(job->optimizer, (gbs_tile){of->units.own, 1, size},
-                                       (gbs_tile){job->gradient->own + of->offset, 1, size});
+                                       (gbs_tile){own_gradient(job, of), 1, size});
     gbs_rule rule = scaled_rule(job, job->optimizer->spreads[group]);
 
-    if (job->optimizer->options->sparsity > 0 && of->layer > 0 && of->units.kind->form == GBS_BITS)
-        pull_to_target(job, of);
     rule.l1 = 0;
     rule.l2 = 0;
     gbs_cpu()->step(&block, &rule, NULL);

@@ -14,11 +14,14 @@ static gbs_status run_to_end(void *context)
     gbs_trainer *trainer = run->trainer;
     const gbs_options *options = &trainer->options;
 
-    for (size_t updates = 1; !gbs_trainer_finished(trainer);) {
+    /* Stretches end on whole periods, so where a divergence is found does not depend on the clock.
+     */
+    for (size_t periods = 1; !gbs_trainer_finished(trainer);) {
         const double start = gbs_clock();
 
-        GBS_TRY(gbs_trainer_step(trainer, updates));
-        updates = gbs_next_stretch(updates, gbs_clock() - start, 1);
+        GBS_TRY(gbs_trainer_step(trainer,
+                                 periods * trainer->period - trainer->update % trainer->period));
+        periods = gbs_next_stretch(periods, gbs_clock() - start, 1);
         GBS_TRY(gbs_trainer_progress(trainer));
 
         if (options->checkpoint != NULL &&

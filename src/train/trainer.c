@@ -11,9 +11,12 @@
 #include "train/start.h"
 
 enum {
-    SOUNDNESS_PERIOD = 64, /* updates; a look at every parameter costs about a tenth of one */
-    CHECKS_TOLD = 5        /* in notices; the model keeps the whole curve */
+    LONGEST_PERIOD = 64, /* updates; a look at every parameter costs about a tenth of one */
+    CHECKS_TOLD = 5      /* in notices; the model keeps the whole curve */
 };
+
+/* The work between two looks at the parameters, after each of which a run can stop: some 30 ms. */
+#define PERIOD_COST 3e8
 
 /* In standardised units, no sensible parameter comes near this. */
 #define LARGEST_PARAMETER 1e4F
@@ -58,6 +61,9 @@ static gbs_status set_up(gbs_trainer *trainer, const gbs_table *data)
     GBS_TRY(gbs_monitor_begin(&trainer->monitor, &trainer->pool, &trainer->objective,
                               trainer->updates));
 
+    trainer->period = (uint64_t)fmax(
+        1, fmin(LONGEST_PERIOD, PERIOD_COST / gbs_objective_cost(&trainer->objective)));
+
     GBS_TRY(gbs_start_graph(&model->graph, lesson, (uint64_t)options->seed));
     if (trainer->init != NULL)
         gbs_init_copy(&model->graph, &trainer->init->graph);
@@ -66,7 +72,9 @@ static gbs_status set_up(gbs_trainer *trainer, const gbs_table *data)
     gbs_optimizer_start(&trainer->optimizer, trainer->updates);
 
     model->recipe = gbs_options_recipe(options);
-    return model->recipe != NULL ? GBS_OK : gbs_json_failure();
+    if (model->recipe == NULL)
+        return gbs_json_failure();
+    return trainer->init != NULL ? gbs_init_inherit(model->recipe, trainer->init) : GBS_OK;
 }
 
 static void announce(const gbs_trainer *trainer)
@@ -223,7 +231,7 @@ static gbs_status run_updates(void *context)
         const bool due = trainer->update >= gbs_monitor_due(&trainer->monitor);
 
         if (due || trainer->diverged || trainer->update == job->end ||
-            trainer->update >= trainer->last_good + SOUNDNESS_PERIOD)
+            trainer->update % trainer->period == 0)
             GBS_TRY(check_soundness(trainer));
         if (due)
             GBS_TRY(check_held_out(trainer));

@@ -17,6 +17,7 @@ struct gbs_trainer {
 
     uint64_t update, updates; /* made so far, and in all */
     uint64_t last_good;       /* the latest update after which the parameters were found sound */
+    uint64_t period;          /* updates between such looks */
     bool diverged;
     double started;
 

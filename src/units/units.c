@@ -222,6 +222,11 @@ void gbs_units_add_slopes(const gbs_units *units, gbs_values values, gbs_values 
     }
 }
 
+static bool has_precision(const gbs_kind *kind)
+{
+    return kind->own_count > 1 && kind->own[1].is_log;
+}
+
 static float stored_form(const gbs_own *own, double value)
 {
     return own->is_log ? fminf(own->most, fmaxf(own->least, (float)log(value))) : (float)value;
@@ -231,6 +236,9 @@ void gbs_units_start(const gbs_units *units, size_t unit, double mean, double va
 {
     gbs_unit one = {.levels = units->levels[unit]};
 
+    /* A precision that had to be cut back would carry the mean away with it. */
+    if (has_precision(units->kind))
+        variance = fmax(variance, exp(-(double)units->kind->own[1].most));
     units->kind->law->start(&one, mean, variance);
     for (size_t k = 0; k < units->kind->own_count; k++)
         units->own[k * units->stride + unit] = stored_form(&units->kind->own[k], one.own[k]);
@@ -250,9 +258,7 @@ double gbs_units_spread(const gbs_units *units)
 
 float gbs_unit_size(const gbs_units *units, size_t unit)
 {
-    const bool has_precision = units->kind->own_count > 1 && units->kind->own[1].is_log;
-
-    return has_precision ? expf(0.5F * fmaxf(0, units->own[units->stride + unit])) : 1;
+    return has_precision(units->kind) ? expf(0.5F * fmaxf(0, units->own[units->stride + unit])) : 1;
 }
 
 void gbs_units_constrain(const gbs_units *units)

@@ -88,7 +88,7 @@ void gbs_units_start(const gbs_units *units, size_t unit, double mean, double va
 /* The units' typical standard deviation without neighbours, but at least one. */
 double gbs_units_spread(const gbs_units *units);
 
-/* How large a unit's bias and weights must be to have an ordinary effect. A precise unit moves
+/* How large a unit's weights must be to have an ordinary effect. A precise unit moves
  * little for a given field, so this is the root of its precision, but at least one. */
 float gbs_unit_size(const gbs_units *units, size_t unit);
 

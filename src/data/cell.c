@@ -79,7 +79,8 @@ static const char *level_text(const gbs_column *column, size_t level, char text[
                                   : gbs_format_number(text, column->codes[level], false);
 }
 
-static void explain_unseen(const gbs_column *column, const char *place, const char *text)
+static void explain_unseen(const gbs_column *column, const char *place, const char *text,
+                           gbs_origin origin)
 {
     const char *near =
         column->labels != NULL ? gbs_nearest_word(text, column->labels, column->levels) : NULL;
@@ -93,9 +94,9 @@ static void explain_unseen(const gbs_column *column, const char *place, const ch
         gbs_append(known, sizeof known, " and %u more", column->levels - LABELS_SHOWN);
     if (near != NULL && strlen(near) > 1)
         gbs_append(known, sizeof known, " (did you mean \"%s\"?)", near);
-    gbs_set_error("%s: \"%s\" was not seen in training, which had %s; correct it, mark it missing, "
-                  "or train on rows that have it",
-                  place, text, known);
+    gbs_set_error("%s: \"%s\" was not seen in training, which had %s; correct it, %sor train on "
+                  "rows that have it",
+                  place, text, known, origin != GBS_FROM_FLAG ? "mark it missing, " : "");
 }
 
 static void explain_range(const gbs_schema *schema, const gbs_column *column, double number,
@@ -112,12 +113,13 @@ static void explain_range(const gbs_schema *schema, const gbs_column *column, do
     else if (kind->levels == 2)
         gbs_format(cause, size, "is neither %g nor %g", kind->lowest * scale, scale);
     else
-        gbs_format(cause, size, "is not a whole number from 0 to %.0f",
+        gbs_format(cause, size, "%sis not a whole number from 0 to %.0f",
+                   scale != 1 ? "divided by --scale " : "",
                    kind->support == GBS_FINITE ? column->levels - 1.0 : GBS_MOST_COUNT);
 }
 
 void gbs_explain_refusal(const gbs_schema *schema, size_t index, const char *place,
-                         const char *text, bool in_training)
+                         const char *text, gbs_origin origin)
 {
     const gbs_column *column = &schema->columns[index];
     char title[GBS_NUMBER_SIZE];
@@ -129,7 +131,9 @@ void gbs_explain_refusal(const gbs_schema *schema, size_t index, const char *pla
         gbs_set_error("%s: %s is infinite; give a finite number, or leave the cell missing", place,
                       text);
     } else if (column->codes != NULL) {
-        explain_unseen(column, place, text);
+        explain_unseen(column, place, text, origin);
+    } else if (!is_number && origin == GBS_FROM_FLAG) {
+        gbs_set_error("%s: that is not a number, which the column holds; give one", place);
     } else if (!is_number) {
         gbs_set_error("%s: \"%s\" is not a number, which %s units need; mend it, or add --missing "
                       "'%s'",
@@ -140,7 +144,7 @@ void gbs_explain_refusal(const gbs_schema *schema, size_t index, const char *pla
         explain_range(schema, column, number, cause, sizeof cause);
         gbs_set_error("%s: %s %s for %s units; %s %s--column '%s=gaussian'", place, text, cause,
                       column->kind->name,
-                      in_training ? "mend it, or add" : "mend it, or train with",
+                      origin == GBS_FROM_TRAINING ? "mend it, or add" : "mend it, or train with",
                       like_pixels ? "--scale 255 (or the largest value) or " : "",
                       gbs_schema_title(schema, index, title));
     }

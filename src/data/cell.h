@@ -16,9 +16,16 @@ gbs_status gbs_column_code_labels(gbs_pool *pool, gbs_column *column, bool is_al
 double gbs_encode_number(const gbs_column *column, double number);
 double gbs_encode_text(const gbs_column *column, const char *text);
 
+/* Where a cell came from, which decides the remedy when it is refused. */
+typedef enum gbs_origin {
+    GBS_FROM_TRAINING,
+    GBS_FROM_LATER_DATA,
+    GBS_FROM_FLAG
+} gbs_origin;
+
 /* Sets the message for a refused cell: `place`, what the column takes, and the remedy. */
 void gbs_explain_refusal(const gbs_schema *schema, size_t index, const char *place,
-                         const char *text, bool in_training);
+                         const char *text, gbs_origin origin);
 
 /* Writes a unit's value into a cell. A number is rounded as the training data was, or to
  * `more_decimals` further places. */

@@ -21,6 +21,29 @@ static void append_group(char *text, size_t size, const gbs_schema *schema, size
     gbs_append(text, size, ")");
 }
 
+/* The first pair of labels that differ only in letter case, which is more often a slip than not. */
+static void warn_of_alike_labels(const gbs_schema *schema, const gbs_options *options)
+{
+    char title[GBS_NUMBER_SIZE];
+
+    for (size_t i = 0; i < schema->count && schema->alphabet == GBS_ALPHABET_AUTO; i++) {
+        const gbs_column *column = &schema->columns[i];
+
+        for (size_t level = 0; column->labels != NULL && level < column->levels; level++) {
+            for (size_t other = 0; other < level; other++) {
+                if (!gbs_same_letters(column->labels[level], column->labels[other]))
+                    continue;
+                gbs_warn(options,
+                         "column %s: \"%s\" and \"%s\" count as two labels; spell them alike if "
+                         "they are one",
+                         gbs_schema_title(schema, i, title), column->labels[other],
+                         column->labels[level]);
+                return;
+            }
+        }
+    }
+}
+
 void gbs_schema_announce(const gbs_schema *schema, const gbs_options *options)
 {
     char text[GBS_MESSAGE_SIZE] = "";
@@ -41,6 +64,7 @@ void gbs_schema_announce(const gbs_schema *schema, const gbs_options *options)
         gbs_append(text, sizeof text, " and %zu more", aside - NAMES_SHOWN);
     if (aside > 0)
         gbs_notice(options, "set aside: %s; --column NAME=KIND brings one back", text);
+    warn_of_alike_labels(schema, options);
 }
 
 json_t *gbs_schema_describe(const gbs_schema *schema, const gbs_summary *summaries, size_t rows)
@@ -90,19 +114,34 @@ static json_t *table_to_json(const gbs_table *table, const gbs_schema *schema,
     return gbs_json_unless(failed, json);
 }
 
+/* A file is worth looking at even if it cannot be trained on, so a bad cell is only a warning. */
+static gbs_status describe(gbs_source *source, gbs_schema *schema, const gbs_table *table,
+                           const gbs_options *options, gbs_report **report)
+{
+    const gbs_summary *summaries = gbs_summarise(&schema->pool, table);
+
+    GBS_TRY(gbs_pool_status(&schema->pool));
+    GBS_TRY(gbs_schema_infer(schema, table, summaries, options, true));
+    warn_of_alike_labels(schema, options);
+
+    const gbs_status status = gbs_source_open(source, schema, table, options);
+    if (status == GBS_ERROR_DATA)
+        gbs_warn(options, "training would stop at %s", gbs_last_error());
+    else
+        GBS_TRY(status);
+    return gbs_report_create(table_to_json(table, schema, summaries), report);
+}
+
 gbs_status gbs_table_describe(const gbs_table *table, const gbs_options *options,
                               gbs_report **report)
 {
     gbs_schema schema = {0};
     gbs_source source = {0};
 
-    *report = NULL;
-    options = gbs_options_or_defaults(options);
+    gbs_report_clear(report);
 
-    gbs_status status = gbs_source_open_new(&source, &schema, table, options);
-    if (status == GBS_OK)
-        status = gbs_report_create(table_to_json(table, &schema, source.summaries), report);
-
+    const gbs_status status =
+        describe(&source, &schema, table, gbs_options_or_defaults(options), report);
     gbs_source_release(&source);
     gbs_schema_release(&schema);
     return status;

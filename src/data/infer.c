@@ -22,7 +22,8 @@ typedef struct judge {
     gbs_schema *schema;
     const gbs_table *table;
     const gbs_summary *summaries;
-    double unit; /* the cell that reaches the model as one */
+    double unit;                /* the cell that reaches the model as one */
+    const gbs_options *lenient; /* who hears of a doubtful column; NULL makes it an error */
 } judge;
 
 static bool is_open(const gbs_column *column)
@@ -130,6 +131,31 @@ static gbs_status check_stray_text(const judge *at, size_t index)
                     gbs_schema_title(at->schema, index, title));
 }
 
+/* The reader takes one decimal mark for a whole file, and leaves numbers with the other as text. */
+static gbs_status check_decimal_marks(const judge *at, size_t index)
+{
+    const gbs_labels *labels = &at->table->labels[index];
+    const char *marked = NULL;
+    char place[GBS_PLACE_SIZE];
+
+    for (size_t i = 0; i < labels->count; i++) {
+        const char *text = labels->texts[i];
+        const char *mark = strpbrk(text, ".,");
+
+        if (text[strspn(text, "+-0123456789.,")] != '\0' ||
+            (mark != NULL && strpbrk(mark + 1, ".,-") != NULL))
+            return GBS_OK;
+        if (mark != NULL)
+            marked = text;
+    }
+    if (marked == NULL || labels->count <= FEW_LABELS)
+        return GBS_OK;
+    return GBS_FAIL(GBS_ERROR_DATA,
+                    "%s: numbers such as %s have another decimal mark than the rest of the file; "
+                    "write them all alike, or choose one with --decimal",
+                    gbs_table_place(at->table, GBS_NOWHERE, index, place), marked);
+}
+
 static gbs_status judge_text(const judge *at, size_t index)
 {
     gbs_column *column = &at->schema->columns[index];
@@ -149,7 +175,13 @@ static gbs_status judge_text(const judge *at, size_t index)
         column->note = "ids";
         return GBS_OK;
     }
-    GBS_TRY(check_stray_text(at, index));
+    if (check_decimal_marks(at, index) != GBS_OK || check_stray_text(at, index) != GBS_OK) {
+        if (at->lenient == NULL)
+            return GBS_ERROR_DATA;
+        gbs_warn(at->lenient, "training would stop at %s", gbs_last_error());
+        column->note = "numbers mixed with text";
+        return GBS_OK;
+    }
 
     if (labels->count > 2 && 2 * sentences > labels->count)
         column->note = "free text";
@@ -314,9 +346,10 @@ static gbs_status obey_options(const judge *at, const gbs_options *options)
 }
 
 gbs_status gbs_schema_infer(gbs_schema *schema, const gbs_table *table,
-                            const gbs_summary *summaries, const gbs_options *options)
+                            const gbs_summary *summaries, const gbs_options *options, bool lenient)
 {
-    const judge at = {schema, table, summaries, table->divisor * options->scale};
+    const judge at = {schema, table, summaries, table->divisor * options->scale,
+                      lenient ? options : NULL};
 
     GBS_TRY(gbs_schema_begin(schema, table->columns));
     schema->picture = table->picture;

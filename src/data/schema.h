@@ -54,9 +54,10 @@ gbs_status gbs_schema_begin(gbs_schema *schema, size_t count);
 /* Sorts the columns into groups, once their kinds are settled. */
 gbs_status gbs_schema_finish(gbs_schema *schema);
 
-/* Decides every column's kind, from its values and the options. `summaries` are the table's. */
+/* Decides every column's kind, from its values and the options. `summaries` are the table's.
+ * A column that is too doubtful to train on is an error, or if `lenient` a warning. */
 gbs_status gbs_schema_infer(gbs_schema *schema, const gbs_table *table,
-                            const gbs_summary *summaries, const gbs_options *options);
+                            const gbs_summary *summaries, const gbs_options *options, bool lenient);
 
 /* Gives a column of a known kind its levels, codes or units, from the table's column `index`. */
 gbs_status gbs_schema_fit_column(gbs_schema *schema, size_t index, const gbs_table *table,

@@ -45,7 +45,7 @@ static bool is_surely_good(const gbs_source *source, const gbs_column *column, s
             column->scale * source->table->divisor == 1);
 }
 
-static gbs_status refuse_cell(const gbs_source *source, size_t row, size_t place, bool in_training)
+static gbs_status refuse_cell(const gbs_source *source, size_t row, size_t place, gbs_origin origin)
 {
     const gbs_table *table = source->table;
     const char *label = gbs_table_label(table, row, place);
@@ -55,12 +55,12 @@ static gbs_status refuse_cell(const gbs_source *source, size_t row, size_t place
     gbs_format_number(number, gbs_table_number(table, row, place) / table->divisor, table->single);
     gbs_explain_refusal(source->schema, source->column_at[place],
                         gbs_table_place(table, row, place, where), label != NULL ? label : number,
-                        in_training);
+                        origin);
     return GBS_ERROR_DATA;
 }
 
 /* Looks at each cell of the columns in doubt, row by row, so that the first bad line is named. */
-static gbs_status check_cells(gbs_source *source, bool in_training)
+static gbs_status check_cells(gbs_source *source, gbs_origin origin)
 {
     const gbs_table *table = source->table;
     size_t *doubts = gbs_pool_take(&source->pool, table->columns, sizeof *doubts);
@@ -76,7 +76,7 @@ static gbs_status check_cells(gbs_source *source, bool in_training)
         for (const size_t *place = doubts; place < doubts + count; place++)
             if (isinf(gbs_source_encode(source, gbs_source_column(source, *place), *place,
                                         gbs_table_number(table, row, *place))))
-                return refuse_cell(source, row, *place, in_training);
+                return refuse_cell(source, row, *place, origin);
     return GBS_OK;
 }
 
@@ -178,7 +178,7 @@ static gbs_status prepare_reading(gbs_source *source)
 
             source->zero_row[group][unit] = (float)gbs_encode_number(&schema->columns[index], 0);
             if (source->place_of[index] == GBS_NOWHERE && isinf(source->zero_row[group][unit])) {
-                gbs_explain_refusal(schema, index, source->table->origin, "0", false);
+                gbs_explain_refusal(schema, index, source->table->origin, "0", GBS_FROM_LATER_DATA);
                 return GBS_ERROR_DATA;
             }
         }
@@ -197,11 +197,11 @@ static gbs_status summarise(gbs_source *source, const gbs_schema *schema, const 
     return gbs_pool_status(&source->pool);
 }
 
-static gbs_status bind(gbs_source *source, const gbs_options *options, bool in_training)
+static gbs_status bind(gbs_source *source, const gbs_options *options, gbs_origin origin)
 {
     GBS_TRY(gbs_match_columns(source, options));
     GBS_TRY(encode_labels(source));
-    GBS_TRY(check_cells(source, in_training));
+    GBS_TRY(check_cells(source, origin));
     GBS_TRY(find_greys_and_holes(source));
     return prepare_reading(source);
 }
@@ -210,15 +210,15 @@ gbs_status gbs_source_open(gbs_source *source, const gbs_schema *schema, const g
                            const gbs_options *options)
 {
     GBS_TRY(summarise(source, schema, table));
-    return bind(source, options, false);
+    return bind(source, options, GBS_FROM_LATER_DATA);
 }
 
 gbs_status gbs_source_open_new(gbs_source *source, gbs_schema *schema, const gbs_table *table,
                                const gbs_options *options)
 {
     GBS_TRY(summarise(source, schema, table));
-    GBS_TRY(gbs_schema_infer(schema, table, source->summaries, options));
-    return bind(source, options, true);
+    GBS_TRY(gbs_schema_infer(schema, table, source->summaries, options, false));
+    return bind(source, options, GBS_FROM_TRAINING);
 }
 
 void gbs_source_release(gbs_source *source)

@@ -80,6 +80,10 @@ static void tell_trial(const gbs_sampler *sampler, char verdict[GBS_MESSAGE_SIZE
                                            [GBS_SAMPLER_TEMPERING] = "Tempered chains",
                                            [GBS_SAMPLER_HMC] = "Hybrid Monte Carlo chains"};
 
+    if (sampler->kind == GBS_SAMPLER_EXACT) {
+        gbs_append(verdict, GBS_MESSAGE_SIZE, " Exact draws need no mixing.");
+        return;
+    }
     gbs_append(verdict, GBS_MESSAGE_SIZE, " %s from dispersed starts %s after %zu step%s",
                subjects[sampler->kind], sampler->mixed ? "agree" : "do not agree", sampler->steps,
                gbs_plural(sampler->steps));
@@ -97,9 +101,11 @@ static void tell_trial(const gbs_sampler *sampler, char verdict[GBS_MESSAGE_SIZE
 static const char *tell_mixing(const trials *run, char verdict[GBS_MESSAGE_SIZE])
 {
     const bool mixed = run->tried.chosen->mixed;
+    const char *how = run->tried.chosen->kind == GBS_SAMPLER_EXACT ? ", but only by exact draws"
+                                                                   : ", with tempering";
 
     gbs_format(verdict, GBS_MESSAGE_SIZE, "%s%s.", mixed ? "Yes" : "No",
-               mixed && !run->tried.first.mixed ? ", with tempering" : "");
+               mixed && !run->tried.first.mixed ? how : "");
     tell_trial(&run->tried.first, verdict);
     if (!run->tried.first.mixed && run->tried.ladder.steps > 0)
         tell_trial(&run->tried.ladder, verdict);
@@ -138,5 +144,7 @@ gbs_status gbs_examine_mixing(gbs_diagnosis *job, size_t rows)
                                                       "mixing_verdict", tell_mixing(&run, verdict),
                                                       "samplers", "swap_rates")));
     GBS_TRY(enter_trial(&run, &run.tried.first));
-    return run.tried.ladder.steps > 0 ? enter_trial(&run, &run.tried.ladder) : GBS_OK;
+    if (run.tried.ladder.steps > 0)
+        GBS_TRY(enter_trial(&run, &run.tried.ladder));
+    return run.tried.exact.steps > 0 ? enter_trial(&run, &run.tried.exact) : GBS_OK;
 }

@@ -3,6 +3,11 @@
 #include "sample/chains.h"
 #include "sample/infer.h"
 
+enum {
+    PROBES = 128,
+    PROBE_SWEEPS = 32 /* enough to fall to the bottom of a well */
+};
+
 typedef struct annealing {
     gbs_path path;
     gbs_draws draws;
@@ -98,6 +103,42 @@ gbs_status gbs_reverse_ais(const gbs_ais *ais, const gbs_source *source, const g
         *log_z = gbs_mean_of(job.log_ratios, NULL, ais->chains);
         log_z->value += gbs_batch_base_log_z(&job.chains, 0);
     }
+    gbs_pool_release(&job.pool);
+    return status;
+}
+
+static void probe(const annealing *job, float *zeros, double *log_z)
+{
+    const gbs_graph *graph = job->chains.graph;
+    const gbs_set sides[] = {graph->visible, graph->hidden};
+    gbs_draws draws = job->draws;
+
+    gbs_disperse_chains(&job->chains, gbs_untempered(graph), zeros, draws);
+    draws.tick++;
+    gbs_sweep(&job->chains, gbs_untempered(graph), draws, (gbs_range){0, PROBE_SWEEPS});
+
+    /* A density is no probability, so a side with continuous units gives no bound. */
+    for (size_t side = 0; side < 2; side++) {
+        bool discrete = true;
+
+        for (size_t group = 0; gbs_next_in(sides[side], &group); group++)
+            discrete &= !gbs_is_continuous(graph->groups[group].units.kind);
+        gbs_batch_log_weights(&job->chains, sides[side], gbs_untempered(graph), job->log_ratios);
+        for (size_t chain = 0; discrete && chain < job->chains.rows; chain++)
+            *log_z = fmax(*log_z, job->log_ratios[chain]);
+    }
+}
+
+gbs_status gbs_least_log_z(const gbs_graph *graph, const gbs_options *options, double *log_z)
+{
+    annealing job = {0};
+    float *zeros = gbs_pool_take(&job.pool, graph->own_size, sizeof *zeros);
+    const gbs_status status =
+        begin(&job, &(gbs_ais){graph, PROBES, 0, GBS_FOR_EVALUATION}, options);
+
+    *log_z = -INFINITY;
+    if (status == GBS_OK)
+        probe(&job, zeros, log_z);
     gbs_pool_release(&job.pool);
     return status;
 }

@@ -21,7 +21,8 @@ static void sum_task(void *context, size_t task, size_t worker)
     gbs_log_sum sum = gbs_empty_log_sum();
 
     gbs_enumerate(job->plan, &job->rooms[worker],
-                  (gbs_range){first, gbs_min(TASK_BATCHES, job->plan->batches - first)}, &sum);
+                  (gbs_range){first, gbs_min(TASK_BATCHES, job->plan->batches - first)}, &sum,
+                  NULL);
     job->parts[task] = sum;
 }
 

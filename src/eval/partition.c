@@ -5,6 +5,7 @@
 
 enum {
     CHAINS = 128,
+    LEAST_STEPS = 20, /* in fewer, neither direction leaves the mode that it starts in */
     FIRST_STEPS = 1000,
     GROWTH = 4,
     MOST_STEPS = 256000
@@ -31,7 +32,8 @@ static bool is_reliable(const gbs_partition *partition, double log_weight)
     const double allowed = fmin(LOOSEST_AGREEMENT, fmax(TIGHTEST_AGREEMENT, share));
 
     return fabs(partition->reverse.value - partition->forward.value) <= allowed &&
-           partition->forward.effective >= LEAST_EFFECTIVE;
+           partition->forward.effective >= LEAST_EFFECTIVE && partition->steps >= LEAST_STEPS &&
+           partition->least <= partition->forward.value + allowed;
 }
 
 /* Lengthens the run until the directions agree, or the next would be over the budget. */
@@ -42,6 +44,7 @@ static gbs_status anneal(const gbs_graph *graph, const gbs_source *source, doubl
                    gbs_count_or(options->ais_steps, FIRST_STEPS), GBS_FOR_EVALUATION};
     const double step_cost = 2 * gbs_graph_sweep_cost(graph) * (double)ais.chains;
 
+    GBS_TRY(gbs_least_log_z(graph, options, &partition->least));
     for (;; ais.steps *= GROWTH) {
         GBS_TRY(gbs_forward_ais(&ais, options, &partition->forward));
         GBS_TRY(gbs_reverse_ais(&ais, source, options, &partition->reverse));
@@ -54,7 +57,13 @@ static gbs_status anneal(const gbs_graph *graph, const gbs_source *source, doubl
             break;
     }
 
-    if (!partition->reliable)
+    if (!partition->reliable && partition->least > partition->forward.value)
+        gbs_warn(
+            options,
+            "log Z is not reliable: annealing gives %.2f, but one state alone weighs %.2f, so a "
+            "mode was missed; use --estimator exact if you can, or train with a larger --l2",
+            partition->forward.value, partition->least);
+    else if (!partition->reliable)
         gbs_warn(
             options,
             "log Z is not reliable: annealing up gives %.2f from %.0f effective chains of %zu, "

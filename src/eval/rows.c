@@ -42,7 +42,7 @@ static void score_partial_row(const scoring *job, const gbs_chunk *chunk, size_t
 
         gbs_batch_slice(&room, &job->enumerations[chunk->worker], (gbs_range){0, plan.rows});
         gbs_batch_repeat(&room, batch, row);
-        gbs_enumerate(&plan, &room, (gbs_range){0, plan.batches}, &sum);
+        gbs_enumerate(&plan, &room, (gbs_range){0, plan.batches}, &sum, NULL);
         estimate.value = gbs_log_sum_value(sum);
     } else {
         estimate =

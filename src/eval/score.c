@@ -162,7 +162,7 @@ static gbs_status score(scoring *job, const gbs_table *data)
     GBS_TRY(
         gbs_answer_table(data, first_culprit + 2 * job->explained, GBS_CELLS_DOUBLE, &job->table));
     job->table->is_vector = job->table->columns == 1;
-    if (data->names != NULL || job->table->columns > 1)
+    if (data->names != NULL || data->row_names != NULL || job->table->columns > 1)
         GBS_TRY(gbs_table_set_name(job->table, 0, quantity_names[options->quantity]));
     for (size_t row = 0; row < data->rows; row++)
         GBS_TRY(gbs_table_set_number(job->table, row, 0, job->values[row]));

@@ -42,6 +42,9 @@ static gbs_status refuse_entry(const gbs_table *table, size_t at, const char *wa
 {
     char place[GBS_PLACE_SIZE];
 
+    if (table->is_vector && isnan(gbs_table_stored(table, at)))
+        wanted =
+            "a number; the arrays of a layer of mixed kinds have such gaps, and cannot be imported";
     return GBS_FAIL(GBS_ERROR_DATA, "%s: %g cannot stand here; give %s",
                     gbs_table_place(table, at / table->columns, at % table->columns, place),
                     gbs_table_stored(table, at), wanted);

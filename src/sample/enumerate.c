@@ -1,6 +1,8 @@
 /* Enumeration in a reflected Gray code, so that each batch differs from the last in one unit. */
 #include "sample/enumerate.h"
 
+#include <string.h>
+
 enum {
     REFRESH_PERIOD = 8 /* batches between fresh inputs; exact sums deserve little drift */
 };
@@ -88,28 +90,29 @@ static void set_digit(const gbs_enumeration *plan, const gbs_batch *batch, size_
                       gbs_level_value(units->kind, level));
 }
 
-/* A unit with a single value is no digit, but must still hold that value. */
-void gbs_enumeration_spell(const gbs_enumeration *plan, const gbs_batch *batch, size_t digits)
+void gbs_enumeration_set(const gbs_enumeration *plan, const gbs_batch *batch, size_t row,
+                         size_t state)
 {
-    for (size_t row = 0; row < batch->rows; row++) {
-        size_t number = row;
+    size_t in_batch = state % plan->rows;
+    size_t batch_number = state / plan->rows;
 
-        for (size_t digit = 0; digit < digits; digit++)
-            set_digit(plan, batch, digit, (gbs_range){row, 1},
-                      next_digit(&number, plan->digits[digit].levels));
+    for (size_t digit = 0; digit < plan->digit_count; digit++)
+        set_digit(plan, batch, digit, (gbs_range){row, 1},
+                  next_digit(digit < plan->row_digits ? &in_batch : &batch_number,
+                             plan->digits[digit].levels));
 
-        for (size_t group = 0; gbs_next_in(plan->side, &group); group++) {
-            const gbs_units *units = &batch->graph->groups[group].units;
+    /* A unit with a single value is no digit, but must still hold that value. */
+    for (size_t group = 0; gbs_next_in(plan->side, &group); group++) {
+        const gbs_units *units = &batch->graph->groups[group].units;
 
-            for (size_t unit = 0; units->kind->form == GBS_INDICES && unit < units->count; unit++)
-                if (units->levels[unit] == 1)
-                    gbs_units_set(units, batch->groups[group].values, row, unit, 0);
-        }
+        for (size_t unit = 0; units->kind->form == GBS_INDICES && unit < units->count; unit++)
+            if (units->levels[unit] == 1)
+                gbs_units_set(units, batch->groups[group].values, row, unit, 0);
     }
 }
 
-static void set_batch_digits(const gbs_enumeration *plan, const gbs_batch *batch, size_t number,
-                             bool all)
+/* Moves every row on to batch `number`, from the one before. */
+static void set_batch_digits(const gbs_enumeration *plan, const gbs_batch *batch, size_t number)
 {
     size_t last_number = number - 1;
 
@@ -119,22 +122,24 @@ static void set_batch_digits(const gbs_enumeration *plan, const gbs_batch *batch
     for (size_t digit = plan->row_digits; digit < plan->digit_count; digit++) {
         const size_t level = next_digit(&number, plan->digits[digit].levels);
 
-        if (level != next_digit(&last_number, plan->digits[digit].levels) || all)
+        if (level != next_digit(&last_number, plan->digits[digit].levels))
             set_digit(plan, batch, digit, (gbs_range){0, batch->rows}, level);
     }
 }
 
 void gbs_enumerate(const gbs_enumeration *plan, const gbs_batch *room, gbs_range batches,
-                   gbs_log_sum *sum)
+                   gbs_log_sum *sum, double *each)
 {
     double log_weights[GBS_ENUMERATION_ROWS];
     gbs_batch batch;
 
     gbs_batch_slice(&batch, room, (gbs_range){0, plan->rows});
-    gbs_enumeration_spell(plan, &batch, plan->row_digits);
+    for (size_t row = 0; row < batch.rows; row++)
+        gbs_enumeration_set(plan, &batch, row, batches.first * plan->rows + row);
 
     for (size_t i = 0; i < batches.count; i++) {
-        set_batch_digits(plan, &batch, batches.first + i, i == 0);
+        if (i > 0)
+            set_batch_digits(plan, &batch, batches.first + i);
         if (i % REFRESH_PERIOD == 0)
             gbs_batch_push(&batch, plan->side);
         else
@@ -143,5 +148,7 @@ void gbs_enumerate(const gbs_enumeration *plan, const gbs_batch *room, gbs_range
         gbs_batch_log_weights(&batch, plan->side, gbs_untempered(batch.graph), log_weights);
         for (size_t row = 0; row < batch.rows; row++)
             gbs_log_sum_add(sum, log_weights[row]);
+        if (each != NULL)
+            memcpy(each + i * batch.rows, log_weights, batch.rows * sizeof *each);
     }
 }

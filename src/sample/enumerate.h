@@ -27,12 +27,13 @@ typedef struct gbs_enumeration {
  */
 gbs_enumeration gbs_plan_enumeration(const gbs_graph *graph, const gbs_batch *clamps, size_t row);
 
-/* Sets the rows of a batch to all the states of the plan's first `digits` digits. */
-void gbs_enumeration_spell(const gbs_enumeration *plan, const gbs_batch *batch, size_t digits);
+/* Sets one row to state number `state`, in the order in which gbs_enumerate() passes them. */
+void gbs_enumeration_set(const gbs_enumeration *plan, const gbs_batch *batch, size_t row,
+                         size_t state);
 
 /* Adds the weights of some batches of states to `sum`. `room` has GBS_ENUMERATION_ROWS rows, which
- * all hold the plan's clamps. */
+ * all hold the plan's clamps. `each` is NULL, or gets every state's log weight. */
 void gbs_enumerate(const gbs_enumeration *plan, const gbs_batch *room, gbs_range batches,
-                   gbs_log_sum *sum);
+                   gbs_log_sum *sum, double *each);
 
 #endif

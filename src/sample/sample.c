@@ -11,6 +11,7 @@ typedef struct sampling {
     const gbs_options *options;
     size_t count;
     gbs_batch clamps; /* one row */
+    double *given;    /* the number that each clamped column was given */
     gbs_samplers samplers;
     gbs_table *table;
     gbs_pool pool;
@@ -34,7 +35,7 @@ static gbs_status clamp(sampling *job, const char *setting)
 
     const double value = gbs_encode_text(column, text);
     if (isinf(value)) {
-        gbs_explain_refusal(schema, index, place, text, false);
+        gbs_explain_refusal(schema, index, place, text, GBS_FROM_FLAG);
         return GBS_ERROR_USAGE;
     }
     if (column->kind->form == GBS_BITS && value != floor(value))
@@ -48,6 +49,7 @@ static gbs_status clamp(sampling *job, const char *setting)
     gbs_units_set(&schema->groups[column->group], state->values, 0, column->unit, value);
     gbs_set_bit(gbs_bits_of(state->clamped, 0), column->unit, true);
     job->clamps.clamps = true;
+    gbs_parse_number(text, &job->given[index]);
     return GBS_OK;
 }
 
@@ -69,10 +71,11 @@ static gbs_status write_block(const sampling *job)
                 gbs_units_get(&schema->groups[column.group], state->values, row, column.unit);
 
             /* A clamped value comes back as it was given. */
-            if (gbs_bit(gbs_bits_of(state->clamped, row), column.unit)) {
-                column.constant = false;
-                column.decimals = GBS_MOST_DECIMALS + 1;
-            }
+            if (gbs_bit(gbs_bits_of(state->clamped, row), column.unit) && column.codes == NULL)
+                column = (gbs_column){.kind = column.kind,
+                                      .shift = job->given[i],
+                                      .decimals = GBS_MOST_DECIMALS + 1,
+                                      .constant = true};
             GBS_TRY(gbs_decode_cell(&column, value, 0, job->table, first + row, at++));
         }
     }
@@ -84,6 +87,7 @@ static gbs_status draw_rows(void *context)
     sampling *job = context;
 
     job->clamps = gbs_batch_take(&job->pool, &job->model->graph, 1, false);
+    job->given = gbs_pool_take(&job->pool, job->model->schema.count, sizeof *job->given);
     GBS_TRY(gbs_pool_status(&job->pool));
     for (size_t i = 0; i < job->options->clamp.count; i++)
         GBS_TRY(clamp(job, job->options->clamp.items[i]));

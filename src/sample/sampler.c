@@ -23,12 +23,14 @@ enum {
  * half a minute on two cores. */
 #define BUDGET 3e11
 
+#define HURRIED_SHARE 0.03
+
 #define HMC_SWEEPS 20 /* the cost of one trajectory */
 
 /* The share of a ladder's snapshots that may show a state left over from the start. */
 #define MOST_STALE 0.02
 
-static const char *const names[] = {"auto", "gibbs", "tempering", "hmc"};
+static const char *const names[] = {"auto", "gibbs", "tempering", "hmc", "exact"};
 
 static size_t snapshot_count(const gbs_sampler *sampler)
 {
@@ -47,6 +49,10 @@ static void move(const running *job, const gbs_batch *slice, size_t first, size_
     const gbs_range rows = {first, slice->rows};
     gbs_draws draws = job->draws;
 
+    if (sampler->kind == GBS_SAMPLER_EXACT) {
+        gbs_draw_exactly(&sampler->states, slice, draws);
+        return;
+    }
     if (step == 0 && sampler->kind == GBS_SAMPLER_TEMPERING)
         gbs_ladder_start(&sampler->ladder, rows, sampler->broad, draws);
     else if (step == 0)
@@ -129,6 +135,8 @@ static gbs_status begin(gbs_sampler *sampler, gbs_pool *pool, const gbs_batch *c
         sampler->chains = gbs_batch_take(pool, graph, rows, false);
     if (sampler->kind == GBS_SAMPLER_HMC)
         GBS_TRY(gbs_hmc_take(&sampler->hmc, pool, graph, rows));
+    if (sampler->kind == GBS_SAMPLER_EXACT)
+        GBS_TRY(gbs_state_table_take(&sampler->states, pool, clamps));
     sampler->broad = gbs_pool_take(pool, graph->own_size, sizeof *sampler->broad);
     sampler->stale = gbs_pool_take(pool, rows, sizeof *sampler->stale);
     sampler->trace = gbs_trace_take(pool, graph, rows);
@@ -171,7 +179,8 @@ static bool is_worth_doubling(const gbs_sampler *sampler)
 
     /* R-hat squared, less one, falls about in step with the length of the run. */
     const double most =
-        fmin(MOST_STEPS, BUDGET / (sweeps * gbs_graph_sweep_cost(sampler->chains.graph)));
+        fmin(MOST_STEPS, BUDGET * (sampler->hurried ? HURRIED_SHARE : 1) /
+                             (sweeps * gbs_graph_sweep_cost(sampler->chains.graph)));
     const double needed =
         steps * (pow(sampler->r_hat, 2) - 1) / (GBS_MOST_R_HAT * GBS_MOST_R_HAT - 1);
     return 2 * steps <= most && (steps < FORECAST_STEPS || needed <= 2 * most);
@@ -181,6 +190,14 @@ gbs_status gbs_sampler_settle(gbs_sampler *sampler, gbs_pool *pool, const gbs_ba
                               const gbs_options *options)
 {
     GBS_TRY(begin(sampler, pool, clamps, options));
+    if (sampler->kind == GBS_SAMPLER_EXACT) {
+        sampler->steps = 1;
+        sampler->r_hat = 1;
+        sampler->mixed = true;
+        return run(sampler, (gbs_range){0, 1}, 0, "sampling", options);
+    }
+
+    sampler->hurried = options->sampler == GBS_SAMPLER_AUTO && gbs_can_draw_exactly(clamps);
     sampler->judging = true;
     sampler->steps = gbs_count_or(options->steps, FIRST_STEPS);
 
@@ -203,6 +220,7 @@ gbs_status gbs_samplers_try(gbs_samplers *samplers, gbs_pool *pool, const gbs_ba
 
     *samplers = (gbs_samplers){{automatic ? GBS_SAMPLER_GIBBS : options->sampler, count},
                                {GBS_SAMPLER_TEMPERING, count},
+                               {GBS_SAMPLER_EXACT, count},
                                first};
     GBS_TRY(gbs_sampler_settle(first, pool, clamps, options));
     if (first->mixed || !automatic || options->steps != GBS_AUTO)
@@ -213,7 +231,12 @@ gbs_status gbs_samplers_try(gbs_samplers *samplers, gbs_pool *pool, const gbs_ba
     GBS_TRY(gbs_sampler_settle(&samplers->ladder, pool, clamps, options));
     if (samplers->ladder.mixed || samplers->ladder.r_hat < first->r_hat)
         samplers->chosen = &samplers->ladder;
-    return GBS_OK;
+    if (samplers->ladder.mixed || !gbs_can_draw_exactly(clamps))
+        return GBS_OK;
+
+    gbs_notice(options, "tempered chains do not agree either; drawing exactly");
+    samplers->chosen = &samplers->exact;
+    return gbs_sampler_settle(&samplers->exact, pool, clamps, options);
 }
 
 gbs_status gbs_sampler_next(gbs_sampler *sampler, const gbs_options *options)

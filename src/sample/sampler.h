@@ -2,6 +2,7 @@
 #ifndef GBS_SAMPLE_SAMPLER_H
 #define GBS_SAMPLE_SAMPLER_H
 
+#include "sample/draw_exact.h"
 #include "sample/hmc.h"
 #include "sample/ladder.h"
 #include "sample/mixing.h"
@@ -13,6 +14,8 @@ typedef struct gbs_sampler {
     size_t first_row; /* of that block, among the `count` */
     gbs_ladder ladder;
     gbs_hmc hmc;
+    gbs_state_table states;
+    bool hurried; /* exact draws stand by, so it gets a small share of the budget */
     float *broad; /* own parameters that are all zero */
 
     /* Of the first block, which is the one judged. */
@@ -31,11 +34,12 @@ gbs_status gbs_sampler_settle(gbs_sampler *sampler, gbs_pool *pool, const gbs_ba
 
 typedef struct gbs_samplers {
     gbs_sampler first;
-    gbs_sampler ladder; /* it has no steps unless it had to be tried */
+    gbs_sampler ladder, exact; /* each has no steps unless it had to be tried */
     gbs_sampler *chosen;
 } gbs_samplers;
 
-/* Settles the options' sampler for `count` rows. Under auto that is Gibbs, and then tempering. */
+/* Settles the options' sampler for `count` rows. Under auto that is Gibbs, then tempering, and then
+ * exact draws if the model allows them. */
 gbs_status gbs_samplers_try(gbs_samplers *samplers, gbs_pool *pool, const gbs_batch *clamps,
                             size_t count, const gbs_options *options);
 

@@ -6,6 +6,7 @@
 
 #include "data/clusters.h"
 #include "sample/enumerate.h"
+#include "train/start.h"
 
 enum {
     LEAST_ROWS_TO_HOLD_OUT = 200, /* a tenth of fewer says too little, and is missed in training */
@@ -34,10 +35,13 @@ enum {
 #define BARRIER_STRENGTH 30
 #define BARRIER_SEPARATION 0.8
 
-/* L2 is a prior, so it is divided by the rows. The prior is tighter where the columns are many for
- * the rows, since chance correlations are then strong. */
-#define PRIOR_PRECISION 5
-#define PRIOR_PRECISION_A_COLUMN 20
+/* L2 is a prior, so it is divided by the rows. A narrow table of labels needs large weights to
+ * state a firm rule, so its prior is loose. Numbers, and many columns, take the tightest. Where the
+ * columns are many for the rows, chance correlations are strong, and it tightens further. */
+#define LOOSEST_PRIOR 0.25
+#define TIGHTEST_PRIOR 5
+#define PRIOR_A_COLUMN (1.0 / 30)
+#define PRIOR_A_COLUMN_A_ROW 20
 
 gbs_status gbs_check_training_options(const gbs_options *options)
 {
@@ -65,6 +69,30 @@ size_t gbs_default_hidden(const gbs_schema *schema)
     return gbs_min(MOST_HIDDEN, gbs_max(LEAST_HIDDEN, gbs_padded(gbs_schema_slots(schema))));
 }
 
+/* The columns that hold amounts, rather than labels. */
+static size_t numbers_in(const gbs_schema *schema)
+{
+    size_t count = 0;
+
+    for (const gbs_units *units = schema->groups; units < schema->groups + schema->group_count;
+         units++)
+        if (units->kind->levels != 2 && units->kind->law != NULL)
+            count += units->count;
+    return count;
+}
+
+static double default_l2(const gbs_lesson *lesson)
+{
+    const double rows = lesson->effective_rows;
+    const double columns = (double)lesson->source.schema->unit_count;
+    const double for_labels = fmin(TIGHTEST_PRIOR, LOOSEST_PRIOR + PRIOR_A_COLUMN * columns);
+    const double numbers = (double)numbers_in(lesson->source.schema) / columns;
+
+    return (for_labels + numbers * (TIGHTEST_PRIOR - for_labels) +
+            PRIOR_A_COLUMN_A_ROW * columns / rows) /
+           rows;
+}
+
 static gbs_status choose_method(const gbs_graph *graph, const gbs_lesson *lesson,
                                 gbs_options *options)
 {
@@ -72,19 +100,16 @@ static gbs_status choose_method(const gbs_graph *graph, const gbs_lesson *lesson
     const gbs_schema *schema = lesson->source.schema;
     const size_t slots = gbs_schema_slots(schema);
     gbs_clustering clustering;
-    bool has_numbers = false;
 
-    for (size_t group = 0; group < schema->group_count; group++)
-        has_numbers |=
-            schema->groups[group].kind->levels != 2 && schema->groups[group].kind->law != NULL;
     GBS_TRY(gbs_find_clustering(&lesson->source, lesson->train.numbers, lesson->train.count,
                                 &clustering));
 
     if (!wants_chains && gbs_plan_enumeration(graph, NULL, 0).states <= FEW_STATES &&
         slots <= SMALL_TABLE)
         options->method = GBS_METHOD_EXACT;
-    else if ((has_numbers && slots <= SMALL_TABLE) || (clustering.strength >= BARRIER_STRENGTH &&
-                                                       clustering.separation >= BARRIER_SEPARATION))
+    else if ((numbers_in(schema) > 0 && slots <= SMALL_TABLE) ||
+             (clustering.strength >= BARRIER_STRENGTH &&
+              clustering.separation >= BARRIER_SEPARATION))
         options->method = GBS_METHOD_PTT;
     else
         options->method = GBS_METHOD_PCD;
@@ -105,12 +130,8 @@ static size_t default_steps(const gbs_options *options, const gbs_graph *graph)
 static void warn_of_unused(const gbs_options *options, const gbs_graph *graph, size_t batch)
 {
     const int method = options->method;
-    bool has_hidden_bits = false;
 
-    for (size_t group = 0; gbs_next_in(graph->hidden, &group); group++)
-        has_hidden_bits |= graph->groups[group].units.kind->form == GBS_BITS;
-
-    if (options->sparsity > 0 && !has_hidden_bits)
+    if (options->sparsity > 0 && gbs_sparse_groups(graph, options) == 0)
         gbs_warn(options, "--sparsity has no effect: it acts on binary hidden units");
     if (options->chains != GBS_AUTO && method == GBS_METHOD_CD && (size_t)options->chains != batch)
         gbs_warn(options, "--chains has no effect: cd runs one chain from each row of a batch");
@@ -125,8 +146,7 @@ static void warn_of_unused(const gbs_options *options, const gbs_graph *graph, s
 gbs_status gbs_resolve_options(gbs_options *options, const gbs_graph *graph,
                                const gbs_lesson *lesson)
 {
-    const double rows = lesson->effective_rows;
-    const double columns = (double)lesson->source.schema->unit_count;
+
     const size_t batch = gbs_pieces(lesson->train.count, lesson->batches);
 
     if (options->method == GBS_METHOD_AUTO)
@@ -149,6 +169,6 @@ gbs_status gbs_resolve_options(gbs_options *options, const gbs_graph *graph,
     if (options->learning_rate == GBS_AUTO)
         options->learning_rate = options->optimizer == GBS_OPTIMIZER_ADAM ? ADAM_RATE : SGD_RATE;
     if (options->l2 == GBS_AUTO)
-        options->l2 = (PRIOR_PRECISION + PRIOR_PRECISION_A_COLUMN * columns / rows) / rows;
+        options->l2 = default_l2(lesson);
     return GBS_OK;
 }

@@ -46,7 +46,8 @@ static void start(gbs_objective *objective)
 {
     const enumerated *state = objective->state;
 
-    gbs_enumeration_spell(&state->plan, &objective->negatives, state->plan.digit_count);
+    for (size_t row = 0; row < objective->negatives.rows; row++)
+        gbs_enumeration_set(&state->plan, &objective->negatives, row, row);
 }
 
 static void weigh_piece(void *context, size_t piece, size_t worker)

@@ -82,7 +82,8 @@ static gbs_status check_units(const gbs_objective *objective, derive_fn derive,
         needs = "flips cells, so it needs two-valued";
     if (derive == pseudo_likelihood &&
         (kind->support != GBS_FINITE || units->levels[unit] > MOST_VALUES))
-        needs = "sums over each cell's values, so it needs at most 64 in all";
+        needs = "sums over each cell's values, up to 64 of them, so it needs binary, spin, or "
+                "small categorical or binomial";
     if (needs == NULL)
         return GBS_OK;
     return GBS_FAIL(GBS_ERROR_USAGE,

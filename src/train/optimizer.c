@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "train/start.h"
+
 enum {
     TASK_COLUMNS = 8 * GBS_PANEL, /* enough to repay listing the rows of its 64 lower slots */
     LEAST_SHARED_WEIGHTS = 8192   /* fewer are stepped faster by one thread */
@@ -19,6 +21,10 @@ enum {
 /* L1 rises to its full strength over this share of the run. Near zero the weights' gradient is as
  * small as they are, so at once it would hold them all at zero for good. */
 #define L1_RAMP 0.5
+
+/* The share of its distance from the sparsity target, in log odds, that a bias makes up in a step.
+ */
+#define SPARSITY_RATE 0.25
 
 typedef struct gbs_weight_task {
     const gbs_coupling *coupling;
@@ -53,8 +59,7 @@ gbs_status gbs_optimizer_take(gbs_optimizer *optimizer, gbs_pool *pool, const gb
         optimizer->first = gbs_pool_take(pool, graph->size, sizeof(float));
     if (adam)
         optimizer->second = gbs_pool_take(pool, graph->size, sizeof(float));
-    if (options->sparsity > 0)
-        optimizer->pulled = gbs_pool_take(pool, graph->own_size, sizeof(float));
+
     if (options->centering == GBS_CENTERING_ON)
         optimizer->centres = gbs_pool_take(pool, graph->own_size, sizeof(float));
 
@@ -180,20 +185,18 @@ static void shift_biases(const gbs_optimizer *optimizer)
     }
 }
 
-/* A group's gradient with the sparsity penalty of Lee, Ekanadham and Ng (2008), which acts on the
- * biases alone. It is a copy, because centring needs the gradient as the objective made it. */
-static float *own_gradient(const stepping *job, const gbs_group *group)
+/* The sparsity penalty acts on the biases alone (Lee, Ekanadham and Ng 2008). It has a step of its
+ * own, because under Adam's the weights would outrun it. */
+static void pull_to_target(const stepping *job, const gbs_group *group, double rate_share)
 {
     const gbs_options *options = job->optimizer->options;
-    float *gradient = job->gradient->own + group->offset;
+    const double target = options->sparsity;
+    const double rate =
+        SPARSITY_RATE * options->sparsity_cost * rate_share / (target * (1 - target));
     const float *means = job->gradient->data_means + group->offset;
 
-    if (job->optimizer->pulled == NULL || group->layer == 0 || group->units.kind->form != GBS_BITS)
-        return gradient;
     for (size_t unit = 0; unit < group->units.count; unit++)
-        job->optimizer->pulled[unit] =
-            gradient[unit] + (float)(options->sparsity_cost * (options->sparsity - means[unit]));
-    return job->optimizer->pulled;
+        group->units.own[unit] += (float)(rate * (target - means[unit]));
 }
 
 static void step_own(const stepping *job, size_t group)
@@ -201,7 +204,7 @@ static void step_own(const stepping *job, size_t group)
     const gbs_group *of = &job->optimizer->graph->groups[group];
     const size_t size = of->units.kind->own_count * of->units.stride;
     const gbs_stepped block = block_of(job->optimizer, (gbs_tile){of->units.own, 1, size},
-                                       (gbs_tile){own_gradient(job, of), 1, size});
+                                       (gbs_tile){job->gradient->own + of->offset, 1, size});
     gbs_rule rule = scaled_rule(job, job->optimizer->spreads[group]);
 
     rule.l1 = 0;
@@ -253,6 +256,9 @@ void gbs_optimizer_step(const gbs_optimizer *optimizer, const gbs_gradient *grad
         step_own(&job, group);
     if (optimizer->centres != NULL)
         shift_biases(optimizer);
+    for (size_t group = 0; gbs_next_in(gbs_sparse_groups(graph, optimizer->options), &group);
+         group++)
+        pull_to_target(&job, &graph->groups[group], rate_share);
 }
 
 gbs_status gbs_optimizer_keep(const gbs_optimizer *optimizer, gbs_keeper keeper)

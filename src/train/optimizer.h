@@ -11,7 +11,7 @@ typedef struct gbs_optimizer {
     const char *names;     /* how its tensors' names start in a checkpoint */
     float *first, *second; /* laid out like the parameters, or NULL where the rule needs none */
     float *centres;        /* the running mean of each slot, or NULL without centring */
-    float *pulled;         /* the own gradient with the sparsity penalty, or NULL without one */
+
     float spreads[GBS_MOST_GROUPS];
     uint64_t updates; /* of the whole run */
 

@@ -52,7 +52,7 @@ static void warn_if_poor(const gbs_trainer *trainer)
     if (monitor->done > 0 && !(kept->log_likelihood + kept->error >= kept->independent))
         gbs_warn(&trainer->options,
                  "the model is worse than one of independent columns (%.3f against %.3f nats a %s "
-                 "row); try a lower --learning-rate, a larger --l2 or more --steps, unless the "
+                 "row); try a lower --learning-rate, another --l2 or more --steps, unless the "
                  "columns are in fact independent",
                  kept->log_likelihood, kept->independent,
                  monitor->held_out ? "held-out" : "training");

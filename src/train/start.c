@@ -139,15 +139,37 @@ static gbs_status balance_biases(gbs_pool *pool, const gbs_graph *graph)
     return GBS_OK;
 }
 
-gbs_status gbs_start_graph(const gbs_graph *graph, const gbs_lesson *lesson, uint64_t seed)
+gbs_set gbs_sparse_groups(const gbs_graph *graph, const gbs_options *options)
+{
+    gbs_set groups = 0;
+
+    for (size_t group = 0; options->sparsity > 0 && gbs_next_in(graph->hidden, &group); group++)
+        if (graph->groups[group].units.kind->form == GBS_BITS)
+            groups |= gbs_only(group);
+    return groups;
+}
+
+static void start_sparse_groups(const gbs_graph *graph, const gbs_options *options)
+{
+    for (size_t group = 0; gbs_next_in(gbs_sparse_groups(graph, options), &group); group++) {
+        const gbs_units units = gbs_graph_units(graph, group, graph->base);
+
+        for (size_t unit = 0; unit < units.count; unit++)
+            gbs_units_start(&units, unit, options->sparsity, 0);
+    }
+}
+
+gbs_status gbs_start_graph(const gbs_graph *graph, const gbs_lesson *lesson,
+                           const gbs_options *options)
 {
     gbs_pool pool = {0};
     gbs_status status = fit_base(&pool, graph, lesson);
 
     if (status == GBS_OK) {
+        start_sparse_groups(graph, options);
         memcpy(graph->parameters, graph->base, graph->own_size * sizeof(float));
         for (size_t i = 0; i < graph->coupling_count; i++)
-            draw_weights(graph, i, seed);
+            draw_weights(graph, i, (uint64_t)options->seed);
         gbs_graph_refresh(graph);
         status = balance_biases(&pool, graph);
     }

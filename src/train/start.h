@@ -6,6 +6,10 @@
 #include "train/lesson.h"
 
 /* Sets the graph's base and its parameters. */
-gbs_status gbs_start_graph(const gbs_graph *graph, const gbs_lesson *lesson, uint64_t seed);
+gbs_status gbs_start_graph(const gbs_graph *graph, const gbs_lesson *lesson,
+                           const gbs_options *options);
+
+/* The groups that have a sparsity target: the binary hidden ones, if the options set one. */
+gbs_set gbs_sparse_groups(const gbs_graph *graph, const gbs_options *options);
 
 #endif

@@ -64,7 +64,7 @@ static gbs_status set_up(gbs_trainer *trainer, const gbs_table *data)
     trainer->period = (uint64_t)fmax(
         1, fmin(LONGEST_PERIOD, PERIOD_COST / gbs_objective_cost(&trainer->objective)));
 
-    GBS_TRY(gbs_start_graph(&model->graph, lesson, (uint64_t)options->seed));
+    GBS_TRY(gbs_start_graph(&model->graph, lesson, options));
     if (trainer->init != NULL)
         gbs_init_copy(&model->graph, &trainer->init->graph);
     if (trainer->objective.method->start != NULL)

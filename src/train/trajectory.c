@@ -16,10 +16,8 @@ enum {
 #define FREEZE_BELOW 0.3
 #define ROLL_BACK_BELOW 0.1
 
-/* The rate starts low, since the first modes form within a few updates. It then grows with each
- * update and falls with each freeze, which settles at some 70 updates between freezes: about as
- * much work as a refill. */
-#define FIRST_RATE_SHARE 0.1
+/* The rate falls with each freeze and grows back with each update. Where that holds it down, it
+ * settles at some 70 updates between freezes: about as much work as a refill. */
 #define RATE_GROWTH 1.003
 #define RATE_AFTER_FREEZE 0.8
 
@@ -40,7 +38,7 @@ static gbs_status take(gbs_objective *objective, gbs_pool *pool)
     GBS_TRY(gbs_pool_status(pool));
     GBS_TRY(gbs_graph_twin(&state->frozen, pool, objective->graph));
     objective->state = state;
-    objective->rate_share = FIRST_RATE_SHARE;
+
     objective->negatives = gbs_batch_take(pool, objective->graph, chains, false);
     state->reservoir = gbs_batch_take(pool, &state->frozen, RESERVOIR_SIZE * chains, false);
     state->refill = gbs_batch_take(pool, &state->frozen, RESERVOIR_SIZE * chains, false);

@@ -117,9 +117,13 @@ def one_well():
     return Machine(weights, random.normal(size=VISIBLE), random.normal(size=HIDDEN))
 
 
-def test_the_default_sampler_gives_each_mode_its_exact_share():
+two_modes = pytest.mark.parametrize("build", [mirrored_wells, narrow_and_broad_wells])
+
+
+@two_modes
+def test_the_default_sampler_gives_each_mode_its_exact_share(build):
     draws = 1000
-    machine = install(mirrored_wells())
+    machine = install(build())
     report = results(f"sample model -n {draws} -o drawn.npy")
 
     hidden = draw_bits(machine.hidden_fields(np.load("drawn.npy")), np.random.default_rng(0))
@@ -130,13 +134,14 @@ def test_the_default_sampler_gives_each_mode_its_exact_share():
     assert report["mixed"] is True
 
 
-def test_gibbs_chains_that_cannot_cross_between_modes_are_not_called_mixed():
-    install(mirrored_wells())
+@two_modes
+def test_gibbs_chains_that_cannot_cross_between_modes_are_not_called_mixed(build):
+    install(build())
 
     assert results("sample model --sampler gibbs -o drawn.npy")["mixed"] is False
 
 
-@pytest.mark.parametrize("build", [mirrored_wells, narrow_and_broad_wells])
+@two_modes
 def test_three_steps_of_annealing_do_not_call_a_wrong_answer_reliable(build):
     log_z = install(build()).log_z()
     line = "eval model rows.npy --estimator ais --ais-steps 3 --seed"
@@ -177,6 +182,16 @@ def test_adding_hidden_units_does_not_lower_the_likelihood(training, model, data
 
     assert len(after.hidden_bias) == 9
     assert after.log_likelihood(bits) >= before.log_likelihood(bits) - rounding
+
+
+@pytest.mark.parametrize("target", [0.05, 0.2])
+def test_sparsity_brings_the_mean_activity_near_its_target(target, data, bits):
+    def activity(flags):
+        run("train", data, "--hidden 8 --epochs 200 --batch-size 20 -o model --force", flags)
+        return sigmoid(exported("model").hidden_fields(bits)).mean()
+
+    assert activity("--sparsity 0") > 1.5 * target
+    assert activity(f"--sparsity {target}") == pytest.approx(target, rel=0.25)
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # No contraction: a multiply and an add fuse only where the code says so, or bits would vary.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes
                     -Wvla -Wno-missing-field-initializers -ffp-contract=off -fno-math-errno)
-add_compile_definitions(_XOPEN_SOURCE=700 _DARWIN_C_SOURCE)
+add_compile_definitions(_XOPEN_SOURCE=700 _DEFAULT_SOURCE _DARWIN_C_SOURCE)
 if(GIBBSITE_WERROR)
   add_compile_options(-Werror)
 endif()

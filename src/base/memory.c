@@ -5,11 +5,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 enum {
-    CACHE_LINE = 64
+    CACHE_LINE = 64,
+    HUGE_PAGE = 2 << 20
 };
 
 struct gbs_pool_block {
@@ -78,6 +80,24 @@ void *gbs_allocate(size_t count, size_t size)
     return memory != NULL ? memory : refuse((double)count * (double)size);
 }
 
+static char *aligned_up(char *memory, size_t alignment)
+{
+    return memory + (alignment - (uintptr_t)memory % alignment) % alignment;
+}
+
+/* For the whole huge pages within a block. It is only advice, so failure does no harm. */
+static void ask_for_huge_pages(char *memory, size_t bytes)
+{
+#ifdef MADV_HUGEPAGE
+    const size_t skipped = (size_t)(aligned_up(memory, HUGE_PAGE) - memory);
+
+    if (bytes >= skipped + HUGE_PAGE)
+        madvise(memory + skipped, (bytes - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+#else
+    (void)memory, (void)bytes;
+#endif
+}
+
 gbs_status gbs_reserve(void *array, size_t *capacity, size_t needed, size_t size)
 {
     if (needed <= *capacity)
@@ -124,8 +144,22 @@ void *gbs_pool_take(gbs_pool *pool, size_t count, size_t size)
     pool->blocks = block;
     pool->bytes += bytes;
 
-    char *start = (char *)(block + 1);
-    return start + (CACHE_LINE - (uintptr_t)start % CACHE_LINE) % CACHE_LINE;
+    return aligned_up((char *)(block + 1), CACHE_LINE);
+}
+
+void *gbs_pool_take_hot(gbs_pool *pool, size_t count, size_t size)
+{
+    const size_t bytes = gbs_times(count, size);
+
+    if (bytes < HUGE_PAGE / 4)
+        return gbs_pool_take(pool, count, size);
+
+    const size_t pages = gbs_pieces(bytes, HUGE_PAGE) + 1;
+    char *memory = gbs_pool_take(pool, pages, HUGE_PAGE);
+    if (memory == NULL)
+        return NULL;
+    ask_for_huge_pages(memory, pages * HUGE_PAGE);
+    return aligned_up(memory, HUGE_PAGE);
 }
 
 void *gbs_pool_copy(gbs_pool *pool, const void *items, size_t count, size_t size)

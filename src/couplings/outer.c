@@ -9,7 +9,7 @@ gbs_outer gbs_outer_take(gbs_pool *pool, size_t rows)
     const gbs_values shape = {GBS_BITS, GBS_PANEL, rows};
     gbs_outer outer = {.rows_on = gbs_lists_take(pool, shape)};
 
-    outer.rows_on.value = NULL;
+    outer.rows_on.ones = NULL;
     outer.block.data = gbs_pool_take(pool, GBS_PANEL, GBS_PANEL * sizeof(float));
     outer.block.stride = GBS_PANEL;
     return outer;

@@ -30,10 +30,11 @@ typedef struct gbs_tile {
     size_t rows, width, stride;
 } gbs_tile;
 
-/* A sparse matrix. Row r has length[r] entries, from index + r * stride on. */
+/* A sparse matrix of ones and minus ones. Row r has length[r] entries, from index + r * stride on.
+ */
 typedef struct gbs_lists {
     uint32_t *index;
-    float *value; /* laid out like `index`, or NULL where every entry is one */
+    uint32_t *ones; /* how many of a row's first entries are +1, or NULL where all are */
     uint32_t *length;
     size_t stride;
 } gbs_lists;

@@ -54,8 +54,8 @@ static gbs_status couple(gbs_graph *graph, size_t lower, size_t upper)
 
 static gbs_status take_parameters(gbs_graph *graph, gbs_pool *pool)
 {
-    graph->parameters = gbs_pool_take(pool, graph->size, sizeof(float));
-    float *transposes = gbs_pool_take(pool, graph->size - graph->own_size, sizeof(float));
+    graph->parameters = gbs_pool_take_hot(pool, graph->size, sizeof(float));
+    float *transposes = gbs_pool_take_hot(pool, graph->size - graph->own_size, sizeof(float));
     GBS_TRY(gbs_pool_status(pool));
 
     for (size_t group = 0; group < graph->group_count; group++)

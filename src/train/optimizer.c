@@ -56,9 +56,9 @@ gbs_status gbs_optimizer_take(gbs_optimizer *optimizer, gbs_pool *pool, const gb
 
     *optimizer = (gbs_optimizer){graph, options, "run."};
     if (adam || options->momentum > 0)
-        optimizer->first = gbs_pool_take(pool, graph->size, sizeof(float));
+        optimizer->first = gbs_pool_take_hot(pool, graph->size, sizeof(float));
     if (adam)
-        optimizer->second = gbs_pool_take(pool, graph->size, sizeof(float));
+        optimizer->second = gbs_pool_take_hot(pool, graph->size, sizeof(float));
 
     if (options->centering == GBS_CENTERING_ON)
         optimizer->centres = gbs_pool_take(pool, graph->own_size, sizeof(float));

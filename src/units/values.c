@@ -103,7 +103,7 @@ gbs_lists gbs_lists_take(gbs_pool *pool, gbs_values values)
     gbs_lists lists = {.stride = stride};
 
     lists.index = gbs_pool_take(pool, values.rows, stride * sizeof *lists.index);
-    lists.value = gbs_pool_take(pool, values.rows, stride * sizeof *lists.value);
+    lists.ones = gbs_pool_take(pool, values.rows, sizeof *lists.ones);
     lists.length = gbs_pool_take(pool, values.rows, sizeof *lists.length);
     return lists;
 }
@@ -112,7 +112,7 @@ gbs_lists gbs_lists_from(gbs_lists lists, size_t first_row)
 {
     if (lists.index != NULL) {
         lists.index += first_row * lists.stride;
-        lists.value += first_row * lists.stride;
+        lists.ones += first_row;
         lists.length += first_row;
     }
     return lists;
@@ -122,7 +122,7 @@ gbs_lists gbs_list_active(gbs_lists lists, gbs_values values)
 {
     const gbs_kernels *cpu = gbs_cpu();
 
-    lists.value = NULL;
+    lists.ones = NULL;
     if (values.form == GBS_INDICES) {
         lists.index = gbs_indices_of(values, 0);
         lists.stride = values.stride / sizeof *lists.index;
@@ -155,13 +155,10 @@ gbs_lists gbs_list_changes(gbs_lists lists, gbs_values values, gbs_values before
 {
     for (size_t row = 0; row < values.rows; row++) {
         uint32_t *list = lists.index + row * lists.stride;
-        float *signs = lists.value + row * lists.stride;
-        const uint32_t on = list_only_in(list, values, before, row);
-        const uint32_t length = on + list_only_in(list + on, before, values, row);
 
-        for (uint32_t entry = 0; entry < length; entry++)
-            signs[entry] = entry < on ? 1 : -1;
-        lists.length[row] = length;
+        lists.ones[row] = list_only_in(list, values, before, row);
+        lists.length[row] =
+            lists.ones[row] + list_only_in(list + lists.ones[row], before, values, row);
     }
     return lists;
 }

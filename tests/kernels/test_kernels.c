@@ -75,14 +75,16 @@ static double theta_of(const gbs_fields *fields, size_t row, size_t unit)
     return fields->bias[unit] + (double)fields->beta * row_of(fields->input, row)[unit];
 }
 
-static gbs_lists random_lists(size_t rows, size_t most, bool scaled)
+static gbs_lists random_lists(size_t rows, size_t most, bool signed_entries)
 {
-    const gbs_tile values = random_tile(rows, most, 2);
-    gbs_lists lists = {lasting(rows * values.stride, sizeof(uint32_t)), scaled ? values.data : NULL,
-                       lasting(rows, sizeof(uint32_t)), values.stride};
+    gbs_lists lists = {lasting(rows * most, sizeof(uint32_t)),
+                       signed_entries ? lasting(rows, sizeof(uint32_t)) : NULL,
+                       lasting(rows, sizeof(uint32_t)), most};
 
     for (size_t row = 1; row < rows; row++)
         lists.length[row] = random_below(most + 1);
+    for (size_t row = 0; signed_entries && row < rows; row++)
+        lists.ones[row] = random_below(lists.length[row] + 1);
     for (size_t at = 0; at < rows * lists.stride; at++)
         lists.index[at] = random_below(most);
     return lists;
@@ -98,9 +100,9 @@ static void check_gather(const gbs_kernels *cpu, gbs_tile panel, bool add, gbs_l
         for (size_t column = 0; column < out.width; column++) {
             double sum = add ? row_of(before, row)[column] : 0;
 
-            for (size_t at = row * lists.stride; at < row * lists.stride + lists.length[row]; at++)
-                sum += (lists.value != NULL ? lists.value[at] : 1.0) *
-                       row_of(panel, lists.index[at])[column];
+            for (size_t entry = 0; entry < lists.length[row]; entry++)
+                sum += (lists.ones == NULL || entry < lists.ones[row] ? 1.0 : -1.0) *
+                       row_of(panel, lists.index[row * lists.stride + entry])[column];
             assert_near(row_of(out, row)[column], sum, 1e-4);
         }
     }

@@ -18,26 +18,34 @@
             body(16, __VA_ARGS__);                                                                 \
     } while (0)
 
-INLINE void gather_rows(size_t width, bool scaled, gbs_tile out, bool add, gbs_lists lists,
-                        gbs_tile panel)
+INLINE void add_terms(size_t width, bool negative, vfloat *sums, const uint32_t *index,
+                      const uint32_t *end, gbs_tile panel)
 {
+    for (; index < end; index++) {
+        const float *term = panel.data + *index * panel.stride;
+
+        UNROLL
+        for (size_t v = 0; v < width / LANES; v++)
+            sums[v] =
+                negative ? sums[v] - load(term + v * LANES) : sums[v] + load(term + v * LANES);
+    }
+}
+
+INLINE void gather_rows(size_t width, gbs_tile out, bool add, gbs_lists lists, gbs_tile panel)
+{
+    const uint32_t *ones = lists.ones != NULL ? lists.ones : lists.length;
+
     for (size_t row = 0; row < out.rows; row++) {
         float *result = out.data + row * out.stride;
-        const size_t start = row * lists.stride;
+        const uint32_t *list = lists.index + row * lists.stride;
         vfloat sums[GBS_PANEL / LANES];
 
         UNROLL
         for (size_t v = 0; v < width / LANES; v++)
             sums[v] = add ? load(result + v * LANES) : splat(0);
 
-        for (size_t entry = start; entry < start + lists.length[row]; entry++) {
-            const float *term = panel.data + lists.index[entry] * panel.stride;
-
-            UNROLL
-            for (size_t v = 0; v < width / LANES; v++)
-                sums[v] = scaled ? fused(splat(lists.value[entry]), load(term + v * LANES), sums[v])
-                                 : sums[v] + load(term + v * LANES);
-        }
+        add_terms(width, false, sums, list, list + ones[row], panel);
+        add_terms(width, true, sums, list + ones[row], list + lists.length[row], panel);
 
         UNROLL
         for (size_t v = 0; v < width / LANES; v++)
@@ -47,10 +55,7 @@ INLINE void gather_rows(size_t width, bool scaled, gbs_tile out, bool add, gbs_l
 
 static void gather(gbs_tile out, bool add, gbs_lists lists, gbs_tile panel)
 {
-    if (lists.value != NULL)
-        WITH_CONSTANT_WIDTH(out.width, gather_rows, true, out, add, lists, panel);
-    else
-        WITH_CONSTANT_WIDTH(out.width, gather_rows, false, out, add, lists, panel);
+    WITH_CONSTANT_WIDTH(out.width, gather_rows, out, add, lists, panel);
 }
 
 /* One block of the product that fits in registers. */

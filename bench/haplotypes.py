@@ -19,9 +19,12 @@ FLAGS = ("--hidden", 100, "--epochs", 300)
 # Each part's title and flags. The slow rate is a tenth of the default.
 RUNS = {
     "ptt": ("PTT", "--method ptt"),
+    "ptt-wide": ("PTT, 500 chains", "--method ptt --chains 500 --steps 4"),
     "pcd": ("PCD", "--method pcd"),
     "pcd-slow": ("PCD, rate 0.0005", "--method pcd --learning-rate 0.0005"),
 }
+# No affordable length is reliable on these models, so all get the same.
+EVALUATION = ("--ais-steps", 10000)
 SAMPLES = 500
 CLUSTERS = 4
 
@@ -75,7 +78,7 @@ def model_rows(
     for name in bench.options.only or RUNS:
         title, flags = RUNS[name]
         seconds = bench.train(train, "--valid", valid, *FLAGS, *flags.split())
-        on_valid, on_test = bench.evaluate(valid), bench.evaluate(test)
+        on_valid, on_test = (bench.evaluate(rows, *EVALUATION) for rows in (valid, test))
         sampling = bench.gibbsite.results("sample", bench.model, "-n", SAMPLES, "-o", drawn)
         samples[title] = np.load(drawn)
 

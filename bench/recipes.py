@@ -12,14 +12,8 @@ MNIST_RECIPE = "--hidden 500 --steps 15 --epochs 160 --learning-rate 0.004 --l2 
 # The best published figure is -84.6 (Grosse and Salakhutdinov 2015).
 MNIST_TARGET = -85.0
 
-# Flags are chosen on the validation rows, which then join the training rows.
+# The defaults were chosen on the validation rows, which now join the training rows.
 DENSITY_FLAGS = "--hidden 200 --valid-fraction 0"
-DENSITY_RECIPES = {
-    "adult": "",
-    "dna": "",
-    "mushrooms": "",
-    "nips": "",
-}
 # Melchior et al. 2016, 200 hidden units, the peaks of the test curves.
 DENSITY_PUBLISHED = {"adult": -14.90, "dna": -90.15, "mushrooms": -13.17, "nips": -270.70}
 
@@ -45,7 +39,7 @@ def mnist(bench: Bench) -> Row:
 def density(bench: Bench, name: str) -> Row:
     path = partial(common.density_path, bench.options.data, name)
     splits = [np.loadtxt(path(split), np.uint8, delimiter=",") for split in ("train", "valid")]
-    flags = [*DENSITY_FLAGS.split(), *DENSITY_RECIPES[name].split()]
+    flags = DENSITY_FLAGS.split()
     seconds = bench.train(bench.gibbsite.save(name, np.vstack(splits)), *flags)
     results = bench.evaluate(path("test"))
 
@@ -74,7 +68,7 @@ def bars_and_stripes(bench: Bench) -> Row:
 
 PARTS: dict[str, Callable[[Bench], Row]] = {
     "mnist": mnist,
-    **{name: partial(density, name=name) for name in DENSITY_RECIPES},
+    **{name: partial(density, name=name) for name in DENSITY_PUBLISHED},
     "bars-and-stripes": bars_and_stripes,
 }
 

@@ -21,7 +21,7 @@ enum {
 
 /* What each sampler may spend on its first block, in the units of gbs_graph_sweep_cost(): some
  * half a minute on two cores. */
-#define BUDGET 3e11
+#define BUDGET 1.5e11
 
 #define HURRIED_SHARE 0.03
 
@@ -242,7 +242,9 @@ gbs_status gbs_samplers_try(gbs_samplers *samplers, gbs_pool *pool, const gbs_ba
 gbs_status gbs_sampler_next(gbs_sampler *sampler, const gbs_options *options)
 {
     const size_t block = sampler->first_row / sampler->trace.chains + 1;
-    const size_t further = gbs_pieces(sampler->steps, THINNING);
+    
+    /* A ladder that has not mixed would not do so in a longer wait between rows. */
+    const size_t further = sampler->mixed ? gbs_pieces(sampler->steps, THINNING) : sampler->spacing;
 
     sampler->first_row += sampler->chains.rows;
     if (sampler->kind == GBS_SAMPLER_TEMPERING && options->steps == GBS_AUTO)

@@ -17,6 +17,10 @@ enum {
 #define EXACT_BUDGET 2e14
 #define ANNEALING_BUDGET 1.5e11
 
+/* A reliable estimate is still sharpened to this error, in nats, while that takes only seconds. */
+#define WANTED_ERROR 0.03
+#define POLISHING_BUDGET 2.5e10
+
 /* The two directions agree when they differ by at most this share of the log-likelihood, which is
  * kept between the bounds below, in nats. */
 #define AGREEMENT_SHARE 0.01
@@ -36,7 +40,7 @@ static bool is_reliable(const gbs_partition *partition, double log_weight)
            partition->least <= partition->forward.value + allowed;
 }
 
-/* Lengthens the run until the directions agree, or the next would be over the budget. */
+/* Lengthens the run until it is reliable and sharp, or the next would be over the budget. */
 static gbs_status anneal(const gbs_graph *graph, const gbs_source *source, double log_weight,
                          const gbs_options *options, gbs_partition *partition)
 {
@@ -51,9 +55,11 @@ static gbs_status anneal(const gbs_graph *graph, const gbs_source *source, doubl
         partition->chains = ais.chains;
         partition->steps = ais.steps;
         partition->reliable = is_reliable(partition, log_weight);
-        if (partition->reliable || options->ais_steps != GBS_AUTO || ais.steps >= MOST_STEPS ||
-            ais.chains <= LEAST_EFFECTIVE ||
-            GROWTH * step_cost * (double)ais.steps > ANNEALING_BUDGET)
+        const double budget = partition->reliable ? POLISHING_BUDGET : ANNEALING_BUDGET;
+
+        if ((partition->reliable && partition->forward.error <= WANTED_ERROR) ||
+            options->ais_steps != GBS_AUTO || ais.steps >= MOST_STEPS ||
+            ais.chains <= LEAST_EFFECTIVE || GROWTH * step_cost * (double)ais.steps > budget)
             break;
     }
 

@@ -63,7 +63,7 @@ static void impute_chunk(void *context, const gbs_chunk *chunk)
 }
 
 /* Where the columns have names, a first one says which draw each row belongs to. */
-static gbs_status number_draws(gbs_table *table, size_t rows_each)
+static gbs_status number_draws(gbs_table *table, size_t draws, size_t rows_each)
 {
     const char *name = "draw";
 
@@ -71,11 +71,9 @@ static gbs_status number_draws(gbs_table *table, size_t rows_each)
         if (gbs_same_letters(table->names[column], "draw"))
             name = "imputation_draw";
     GBS_TRY(gbs_table_insert_column(table, 0, name));
-    for (size_t row = 0; row < table->rows; row++) {
-        const size_t draw = row / rows_each + 1;
-
-        GBS_TRY(gbs_table_set_number(table, row, 0, (double)draw));
-    }
+    for (size_t draw = 0; draw < draws; draw++)
+        for (size_t row = 0; row < rows_each; row++)
+            GBS_TRY(gbs_table_set_number(table, draw * rows_each + row, 0, (double)draw + 1));
     return GBS_OK;
 }
 
@@ -112,7 +110,9 @@ static gbs_status impute(imputing *job, const gbs_table *data, gbs_table **fille
     GBS_TRY(gbs_rewrite_begin(&job->rewrite, &job->pool));
     GBS_TRY(gbs_scan_run(&scan, options));
     GBS_TRY(gbs_rewrite_table(&job->rewrite, filled));
-    return options->draws > 1 && data->names != NULL ? number_draws(*filled, data->rows) : GBS_OK;
+    return options->draws > 1 && data->names != NULL
+               ? number_draws(*filled, job->rewrite.copies, data->rows)
+               : GBS_OK;
 }
 
 gbs_status gbs_impute(const gbs_model *model, const gbs_table *data, const gbs_options *options,

@@ -242,7 +242,7 @@ gbs_status gbs_samplers_try(gbs_samplers *samplers, gbs_pool *pool, const gbs_ba
 gbs_status gbs_sampler_next(gbs_sampler *sampler, const gbs_options *options)
 {
     const size_t block = sampler->first_row / sampler->trace.chains + 1;
-    
+
     /* A ladder that has not mixed would not do so in a longer wait between rows. */
     const size_t further = sampler->mixed ? gbs_pieces(sampler->steps, THINNING) : sampler->spacing;
 

@@ -40,10 +40,12 @@ static bool next_run(run *at, const gbs_units *units, const gbs_fields *fields, 
         float *theta = at->odds + (slots[unit] - at->first_slot);
         float peak = -INFINITY;
 
+        // NOLINTBEGIN(clang-analyzer-core.*): the units' levels add up to `width`, which is filled
         for (size_t k = 0; k < units->levels[unit]; k++)
             peak = theta[k] > peak ? theta[k] : peak;
         for (size_t k = 0; k < units->levels[unit]; k++)
             theta[k] -= peak;
+        // NOLINTEND(clang-analyzer-core.*)
         at->peak[unit - at->first] = peak;
     }
     gbs_cpu()->exponentials(at->odds, width);

@@ -19,7 +19,6 @@ FLAGS = ("--hidden", 100, "--epochs", 300)
 # Each part's title and flags. The slow rate is a tenth of the default.
 RUNS = {
     "ptt": ("PTT", "--method ptt"),
-    "ptt-wide": ("PTT, 500 chains", "--method ptt --chains 500 --steps 4"),
     "pcd": ("PCD", "--method pcd"),
     "pcd-slow": ("PCD, rate 0.0005", "--method pcd --learning-rate 0.0005"),
 }

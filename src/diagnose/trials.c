@@ -31,7 +31,7 @@ static gbs_status choose(trials *run)
     gbs_diagnosis *job = run->job;
     gbs_sampler *ladder = &run->tried.ladder;
 
-    GBS_TRY(gbs_samplers_try(&run->tried, &job->pool, &run->clamps, run->rows, &job->quiet));
+    GBS_TRY(gbs_samplers_try(&run->tried, &job->pool, &run->clamps, NULL, run->rows, &job->quiet));
     if (job->options->sampler != GBS_SAMPLER_AUTO || ladder->steps > 0 ||
         !is_ladder_cheap(&run->tried.first))
         return GBS_OK;
@@ -146,5 +146,5 @@ gbs_status gbs_examine_mixing(gbs_diagnosis *job, size_t rows)
     GBS_TRY(enter_trial(&run, &run.tried.first));
     if (run.tried.ladder.steps > 0)
         GBS_TRY(enter_trial(&run, &run.tried.ladder));
-    return run.tried.exact.steps > 0 ? enter_trial(&run, &run.tried.exact) : GBS_OK;
+    return run.tried.last_resort.steps > 0 ? enter_trial(&run, &run.tried.last_resort) : GBS_OK;
 }

@@ -7,6 +7,7 @@
 #include "model/keeper.h"
 
 #define QUANTILES_NAME "training.quantiles"
+#define STATES_PREFIX "training.states."
 
 gbs_status gbs_archive_set_json(gbs_archive *archive, const char *key, json_t *json)
 {
@@ -30,6 +31,8 @@ static gbs_status keep_tensors(gbs_keeper keeper, gbs_model *model)
 
     GBS_TRY(gbs_keep_parameters(keeper, "", graph, graph->parameters));
     GBS_TRY(gbs_keep_own(keeper, "base.", graph, graph->base));
+    if (model->states.rows > 0)
+        GBS_TRY(gbs_keep_chains(keeper, STATES_PREFIX, &model->states, graph->visible));
     if (model->has_quantiles)
         GBS_TRY(gbs_keep_doubles(keeper, QUANTILES_NAME, model->quantiles, GBS_QUANTILES));
     return GBS_OK;
@@ -137,6 +140,9 @@ static gbs_status restore(gbs_model *model, gbs_archive *archive)
     model->recipe = gbs_archive_json(archive, "options");
     model->training = gbs_archive_json(archive, "training");
     model->has_quantiles = gbs_archive_find(archive, QUANTILES_NAME) != NULL;
+    model->states = gbs_batch_take(&model->graph.pool, graph,
+                                   gbs_kept_chain_count(archive, STATES_PREFIX, graph), false);
+    GBS_TRY(gbs_pool_status(&graph->pool));
     GBS_TRY(keep_tensors((gbs_keeper){archive, true}, model));
 
     if (!gbs_cpu()->all_within(graph->parameters, graph->size, FLT_MAX) ||

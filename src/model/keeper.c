@@ -91,8 +91,8 @@ gbs_status gbs_keep_parameters(gbs_keeper keeper, const char *prefix, const gbs_
     return GBS_OK;
 }
 
-gbs_status gbs_keep_values(gbs_keeper keeper, const char *prefix, const gbs_group *group,
-                           gbs_values values)
+static gbs_status keep_values(gbs_keeper keeper, const char *prefix, const gbs_group *group,
+                              gbs_values values)
 {
     const gbs_units *units = &group->units;
     char name[NAME_SIZE];
@@ -112,4 +112,22 @@ gbs_status gbs_keep_values(gbs_keeper keeper, const char *prefix, const gbs_grou
         }
     }
     return GBS_OK;
+}
+
+gbs_status gbs_keep_chains(gbs_keeper keeper, const char *prefix, const gbs_batch *chains,
+                           gbs_set groups)
+{
+    for (size_t group = 0; gbs_next_in(groups, &group); group++)
+        GBS_TRY(keep_values(keeper, prefix, &chains->graph->groups[group],
+                            chains->groups[group].values));
+    return GBS_OK;
+}
+
+size_t gbs_kept_chain_count(const gbs_archive *archive, const char *prefix, const gbs_graph *graph)
+{
+    char name[NAME_SIZE];
+    const gbs_tensor *found = gbs_archive_find(
+        archive, append_group(gbs_format(name, sizeof name, "%s", prefix), &graph->groups[0]));
+
+    return found != NULL ? found->shape[0] : 0;
 }

@@ -19,9 +19,12 @@ gbs_status gbs_keep_own(gbs_keeper keeper, const char *prefix, const gbs_graph *
 gbs_status gbs_keep_parameters(gbs_keeper keeper, const char *prefix, const gbs_graph *graph,
                                float *parameters);
 
-/* One group's values in a batch. */
-gbs_status gbs_keep_values(gbs_keeper keeper, const char *prefix, const gbs_group *group,
-                           gbs_values values);
+/* The values of some of a batch's groups. */
+gbs_status gbs_keep_chains(gbs_keeper keeper, const char *prefix, const gbs_batch *chains,
+                           gbs_set groups);
+
+/* How many rows of such values an archive holds, if they include the graph's first group. */
+size_t gbs_kept_chain_count(const gbs_archive *archive, const char *prefix, const gbs_graph *graph);
 
 /* A whole model, with the metadata that makes the archive a model file. */
 gbs_status gbs_model_store(const gbs_model *model, gbs_archive *archive);

@@ -2,7 +2,7 @@
 #ifndef GBS_MODEL_MODEL_H
 #define GBS_MODEL_MODEL_H
 
-#include "model/graph.h"
+#include "model/batch.h"
 
 enum {
     GBS_FORMAT_VERSION = 1,
@@ -18,6 +18,9 @@ struct gbs_model {
     /* Of minus the free energy over the training rows, in rising order. */
     double quantiles[GBS_QUANTILES];
     bool has_quantiles;
+
+    /* Visible states that training held in equilibrium, if its method does that. Else no rows. */
+    gbs_batch states;
 };
 
 /* An empty model, for the caller to give a schema and then a graph. */

@@ -93,7 +93,8 @@ static gbs_status draw_rows(void *context)
         GBS_TRY(clamp(job, job->options->clamp.items[i]));
     GBS_TRY(gbs_schema_table(&job->model->schema, job->count, &job->table));
 
-    GBS_TRY(gbs_samplers_try(&job->samplers, &job->pool, &job->clamps, job->count, job->options));
+    GBS_TRY(gbs_samplers_try(&job->samplers, &job->pool, &job->clamps, &job->model->states,
+                             job->count, job->options));
 
     gbs_sampler *sampler = job->samplers.chosen;
     GBS_TRY(write_block(job));

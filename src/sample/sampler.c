@@ -42,6 +42,14 @@ typedef struct running {
     gbs_draws draws;
 } running;
 
+static void start_from_states(const gbs_sampler *sampler, const gbs_batch *slice, size_t first)
+{
+    for (size_t row = 0; row < slice->rows; row++)
+        gbs_batch_copy_row(slice, row, sampler->starts,
+                           (sampler->first_row + first + row) % sampler->starts->rows);
+    gbs_batch_push(slice, slice->graph->visible);
+}
+
 static void move(const running *job, const gbs_batch *slice, size_t first, size_t step)
 {
     const gbs_sampler *sampler = job->sampler;
@@ -53,7 +61,9 @@ static void move(const running *job, const gbs_batch *slice, size_t first, size_
         gbs_draw_exactly(&sampler->states, slice, draws);
         return;
     }
-    if (step == 0 && sampler->kind == GBS_SAMPLER_TEMPERING)
+    if (step == 0 && sampler->starts != NULL)
+        start_from_states(sampler, slice, first);
+    else if (step == 0 && sampler->kind == GBS_SAMPLER_TEMPERING)
         gbs_ladder_start(&sampler->ladder, rows, sampler->broad, draws);
     else if (step == 0)
         gbs_disperse_chains(slice, gbs_untempered(slice->graph), sampler->broad, draws);
@@ -197,7 +207,6 @@ gbs_status gbs_sampler_settle(gbs_sampler *sampler, gbs_pool *pool, const gbs_ba
         return run(sampler, (gbs_range){0, 1}, 0, "sampling", options);
     }
 
-    sampler->hurried = options->sampler == GBS_SAMPLER_AUTO && gbs_can_draw_exactly(clamps);
     sampler->judging = true;
     sampler->steps = gbs_count_or(options->steps, FIRST_STEPS);
 
@@ -212,31 +221,51 @@ gbs_status gbs_sampler_settle(gbs_sampler *sampler, gbs_pool *pool, const gbs_ba
     return GBS_OK;
 }
 
+/* Such chains do not start apart, so their agreement would show nothing. */
+static gbs_status settle_from_states(gbs_sampler *sampler, gbs_pool *pool, const gbs_batch *clamps,
+                                     const gbs_options *options)
+{
+    gbs_options fixed = *options;
+
+    fixed.steps = FORECAST_STEPS;
+    GBS_TRY(gbs_sampler_settle(sampler, pool, clamps, &fixed));
+    sampler->mixed = false;
+    return GBS_OK;
+}
+
 gbs_status gbs_samplers_try(gbs_samplers *samplers, gbs_pool *pool, const gbs_batch *clamps,
-                            size_t count, const gbs_options *options)
+                            const gbs_batch *trained, size_t count, const gbs_options *options)
 {
     const bool automatic = options->sampler == GBS_SAMPLER_AUTO;
+    const bool exactly = automatic && gbs_can_draw_exactly(clamps);
+    const bool from_states = automatic && trained != NULL && trained->rows > 0 && !clamps->clamps;
     gbs_sampler *first = &samplers->first;
+    gbs_sampler *ladder = &samplers->ladder;
 
-    *samplers = (gbs_samplers){{automatic ? GBS_SAMPLER_GIBBS : options->sampler, count},
-                               {GBS_SAMPLER_TEMPERING, count},
-                               {GBS_SAMPLER_EXACT, count},
-                               first};
+    *first =
+        (gbs_sampler){automatic ? GBS_SAMPLER_GIBBS : options->sampler, count, .hurried = exactly};
+    *ladder = (gbs_sampler){GBS_SAMPLER_TEMPERING, count, .hurried = exactly};
+    samplers->last_resort = (gbs_sampler){exactly ? GBS_SAMPLER_EXACT : GBS_SAMPLER_GIBBS, count};
+    samplers->chosen = first;
     GBS_TRY(gbs_sampler_settle(first, pool, clamps, options));
     if (first->mixed || !automatic || options->steps != GBS_AUTO)
         return GBS_OK;
 
     gbs_notice(options, "Gibbs chains do not agree after %zu sweeps (R-hat %.3g); trying tempering",
                first->steps, first->r_hat);
-    GBS_TRY(gbs_sampler_settle(&samplers->ladder, pool, clamps, options));
-    if (samplers->ladder.mixed || samplers->ladder.r_hat < first->r_hat)
-        samplers->chosen = &samplers->ladder;
-    if (samplers->ladder.mixed || !gbs_can_draw_exactly(clamps))
+    GBS_TRY(gbs_sampler_settle(ladder, pool, clamps, options));
+    if (ladder->mixed || ladder->r_hat < first->r_hat)
+        samplers->chosen = ladder;
+    if (ladder->mixed || !(exactly || from_states))
         return GBS_OK;
 
+    samplers->chosen = &samplers->last_resort;
+    if (!exactly) {
+        samplers->chosen->starts = trained;
+        return settle_from_states(samplers->chosen, pool, clamps, options);
+    }
     gbs_notice(options, "tempered chains do not agree either; drawing exactly");
-    samplers->chosen = &samplers->exact;
-    return gbs_sampler_settle(&samplers->exact, pool, clamps, options);
+    return gbs_sampler_settle(samplers->chosen, pool, clamps, options);
 }
 
 gbs_status gbs_sampler_next(gbs_sampler *sampler, const gbs_options *options)
@@ -282,7 +311,12 @@ json_t *gbs_sampler_conclude(const gbs_sampler *sampler, const gbs_options *opti
         failed |= json_object_set_new(report, "swap_rates", swap_rates(&sampler->ladder));
     if (sampler->kind == GBS_SAMPLER_HMC)
         failed |= json_object_set_new(report, "acceptance", gbs_json_number(sampler->acceptance));
-    if (!sampler->mixed)
+    if (sampler->starts != NULL)
+        gbs_warn(options,
+                 "no sampler has mixed, so the chains start from states that training held in "
+                 "equilibrium; clusters get the shares that they had there, which cannot be "
+                 "checked; train with more --chains or a larger --l2 to be surer of them");
+    else if (!sampler->mixed)
         gbs_warn(
             options,
             "chains from dispersed starts have not mixed after %zu step%s, so the rows may not "

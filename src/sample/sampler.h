@@ -15,8 +15,9 @@ typedef struct gbs_sampler {
     gbs_ladder ladder;
     gbs_hmc hmc;
     gbs_state_table states;
-    bool hurried; /* exact draws stand by, so it gets a small share of the budget */
-    float *broad; /* own parameters that are all zero */
+    bool hurried;            /* exact draws stand by, so it gets a small share of the budget */
+    const gbs_batch *starts; /* states to start from in turn, or NULL for dispersed ones */
+    float *broad;            /* own parameters that are all zero */
 
     /* Of the first block, which is the one judged. */
     gbs_trace trace;
@@ -34,14 +35,14 @@ gbs_status gbs_sampler_settle(gbs_sampler *sampler, gbs_pool *pool, const gbs_ba
 
 typedef struct gbs_samplers {
     gbs_sampler first;
-    gbs_sampler ladder, exact; /* each has no steps unless it had to be tried */
+    gbs_sampler ladder, last_resort; /* each has no steps unless it had to be tried */
     gbs_sampler *chosen;
 } gbs_samplers;
 
 /* Settles the options' sampler for `count` rows. Under auto that is Gibbs, then tempering, and then
- * exact draws if the model allows them. */
+ * exact draws if the model allows them, or else Gibbs from `trained` states, which may be NULL. */
 gbs_status gbs_samplers_try(gbs_samplers *samplers, gbs_pool *pool, const gbs_batch *clamps,
-                            size_t count, const gbs_options *options);
+                            const gbs_batch *trained, size_t count, const gbs_options *options);
 
 /* Draws the next block. */
 gbs_status gbs_sampler_next(gbs_sampler *sampler, const gbs_options *options);

@@ -128,15 +128,6 @@ void gbs_objective_collect(gbs_objective *objective, const gbs_rows *rows, gbs_m
     gbs_gradient_finish(gradient);
 }
 
-gbs_status gbs_keep_chains(gbs_keeper keeper, const char *prefix, const gbs_batch *chains,
-                           gbs_set groups)
-{
-    for (size_t group = 0; gbs_next_in(groups, &group); group++)
-        GBS_TRY(gbs_keep_values(keeper, prefix, &chains->graph->groups[group],
-                                chains->groups[group].values));
-    return GBS_OK;
-}
-
 gbs_status gbs_objective_keep(const gbs_objective *objective, gbs_keeper keeper)
 {
     if (objective->method->keep != NULL)

@@ -49,9 +49,10 @@ struct gbs_objective {
 
     void *state;
     gbs_batch negatives;
-    size_t each;       /* negative states for each row of data, or 0 where they stand alone */
-    size_t sweeps;     /* the work for each negative state, to share it out and size the monitor */
-    double rate_share; /* of the learning rate, which a method may lower */
+    size_t each;   /* negative states for each row of data, or 0 where they stand alone */
+    size_t sweeps; /* the work for each negative state, to share it out and size the monitor */
+    const gbs_batch *equilibrium; /* states that the method holds in equilibrium, or NULL */
+    double rate_share;            /* of the learning rate, which a method may lower */
 };
 
 gbs_status gbs_objective_take(gbs_objective *objective, gbs_pool *pool, const gbs_graph *graph,
@@ -70,9 +71,5 @@ gbs_draws gbs_objective_draws(const gbs_objective *objective, gbs_moment now);
 
 /* For methods: starts chains near the graph's first distribution, with the hidden inputs right. */
 void gbs_objective_start_chains(const gbs_objective *objective, const gbs_batch *chains);
-
-/* For methods: keeps the values of some of a batch's groups. */
-gbs_status gbs_keep_chains(gbs_keeper keeper, const char *prefix, const gbs_batch *chains,
-                           gbs_set groups);
 
 #endif

@@ -7,7 +7,8 @@
 #include "train/trainer.h"
 
 enum {
-    MOST_RANKED_ROWS = 4000 /* which fix a percentile to within about one point */
+    MOST_STATE_CELLS = 1 << 20, /* 4 MB of the file */
+    MOST_RANKED_ROWS = 4000     /* which fix a percentile to within about one point */
 };
 
 /* They are rounded to floats, because the last bits of a double may differ by processor. */
@@ -25,6 +26,18 @@ static gbs_status find_quantiles(gbs_pool *pool, const gbs_trainer *trainer, gbs
         model->quantiles[i] =
             (float)typicality[gbs_min(i * rows.count / (GBS_QUANTILES - 1), rows.count - 1)];
     model->has_quantiles = true;
+    return GBS_OK;
+}
+
+static gbs_status keep_states(const gbs_batch *equilibrium, gbs_model *model)
+{
+    const size_t rows = gbs_min(equilibrium->rows, MOST_STATE_CELLS / model->schema.unit_count);
+
+    model->states = gbs_batch_take(&model->graph.pool, &model->graph, rows, false);
+    GBS_TRY(gbs_pool_status(&model->graph.pool));
+    for (size_t row = 0; row < rows; row++)
+        gbs_batch_copy_row(&model->states, row, equilibrium,
+                           gbs_share(equilibrium->rows, rows, row).first);
     return GBS_OK;
 }
 
@@ -69,6 +82,8 @@ static gbs_status complete(gbs_pool *pool, const gbs_trainer *trainer, gbs_model
         gbs_graph_refresh(&model->graph);
     }
     GBS_TRY(find_quantiles(pool, trainer, model));
+    if (trainer->objective.equilibrium != NULL)
+        GBS_TRY(keep_states(trainer->objective.equilibrium, model));
 
     model->recipe = json_deep_copy(trainer->model->recipe);
     model->training = describe(trainer);

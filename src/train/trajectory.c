@@ -38,6 +38,7 @@ static gbs_status take(gbs_objective *objective, gbs_pool *pool)
     GBS_TRY(gbs_pool_status(pool));
     GBS_TRY(gbs_graph_twin(&state->frozen, pool, objective->graph));
     objective->state = state;
+    objective->equilibrium = &state->reservoir;
 
     objective->negatives = gbs_batch_take(pool, objective->graph, chains, false);
     state->reservoir = gbs_batch_take(pool, &state->frozen, RESERVOIR_SIZE * chains, false);

@@ -16,6 +16,12 @@ enum {
 #define FREEZE_BELOW 0.3
 #define ROLL_BACK_BELOW 0.1
 
+/* Acceptance stays high while the model swings all its weight to the larger mode, and a freeze then
+ * would lose the smaller for good. So the same steps follow from the variance, over the reservoir,
+ * of what the model has added to each member's log weight. */
+#define FREEZE_ABOVE 1.5
+#define ROLL_BACK_ABOVE 4
+
 /* The rate falls with each freeze and grows back with each update. Where that holds it down, it
  * settles at some 70 updates between freezes: about as much work as a refill. */
 #define RATE_GROWTH 1.003
@@ -28,6 +34,7 @@ typedef struct trajectory {
 
     gbs_batch offers, judged; /* a row a chain: under the model, and under the frozen one */
     double *log_odds, *scratch, *chances;
+    double *gains; /* of the latest offers, in log weight, since the freeze */
 } trajectory;
 
 static gbs_status take(gbs_objective *objective, gbs_pool *pool)
@@ -49,6 +56,7 @@ static gbs_status take(gbs_objective *objective, gbs_pool *pool)
     state->log_odds = gbs_pool_take(pool, chains, sizeof(double));
     state->scratch = gbs_pool_take(pool, chains, sizeof(double));
     state->chances = gbs_pool_take(pool, chains, sizeof(double));
+    state->gains = gbs_pool_take(pool, chains, sizeof(double));
     return gbs_pool_status(pool);
 }
 
@@ -92,8 +100,9 @@ static void trade_and_sweep(const gbs_objective *objective, gbs_range rows, gbs_
     gbs_batch_push(&chains, graph->visible);
     gbs_batch_push(&offers, graph->visible);
     gbs_batch_push(&judged, graph->visible);
-    gbs_add_log_weights(&chains, gbs_untempered(graph), -1, scratch, log_odds);
     gbs_add_log_weights(&offers, gbs_untempered(graph), 1, scratch, log_odds);
+    memcpy(state->gains + rows.first, log_odds, rows.count * sizeof *log_odds);
+    gbs_add_log_weights(&chains, gbs_untempered(graph), -1, scratch, log_odds);
     gbs_add_log_weights(&judged, gbs_untempered(&state->frozen), 1, scratch, log_odds);
 
     for (size_t row = 0; row < rows.count; row++) {
@@ -175,12 +184,28 @@ static void roll_back(gbs_objective *objective)
     objective->rate_share /= 2;
 }
 
+static double variance_of_gains(const gbs_objective *objective)
+{
+    const trajectory *state = objective->state;
+    const gbs_estimate mean = gbs_mean_of(state->gains, NULL, objective->negatives.rows);
+
+    return mean.error * mean.error * mean.effective;
+}
+
 static void follow(gbs_objective *objective, gbs_moment now)
 {
     objective->rate_share = fmin(1, objective->rate_share * RATE_GROWTH);
-    if (run_rounds(objective, now, (gbs_range){0, 0}) >= FREEZE_BELOW)
+
+    /* The model keeps the reservoir, so the run ends with one of its own. */
+    if (now.update + 1 == (uint64_t)objective->options->epochs * objective->lesson->batches) {
+        freeze(objective, now);
         return;
-    if (run_rounds(objective, now, (gbs_range){0, SETTLING_ROUNDS}) >= ROLL_BACK_BELOW)
+    }
+    if (run_rounds(objective, now, (gbs_range){0, 0}) >= FREEZE_BELOW &&
+        variance_of_gains(objective) <= FREEZE_ABOVE)
+        return;
+    if (run_rounds(objective, now, (gbs_range){0, SETTLING_ROUNDS}) >= ROLL_BACK_BELOW &&
+        variance_of_gains(objective) <= ROLL_BACK_ABOVE)
         freeze(objective, now);
     else
         roll_back(objective);

@@ -226,7 +226,7 @@ def test_clusters_that_no_sampler_can_cross_keep_their_trained_shares_and_are_no
     centre = random.integers(0, 2, 200)
     in_first = random.random(1000) < 0.75
     np.save("rows.npy", (centre ^ in_first[:, None] ^ (random.random((1000, 200)) < 0.1)) > 0)
-    run("train rows.npy --hidden 32 --method ptt --steps 1 --epochs 100 --monitor none -o model")
+    run("train rows.npy --hidden 32 --method ptt --steps 2 --epochs 800 --monitor none -o model")
 
     # Two rungs cannot mix, so the sampler soon comes to its last resort.
     done = run("sample model -n 500 --temperatures 2 -o drawn.npy --json")

@@ -16,7 +16,7 @@ from common import Array, Bench, Row, likelihood, reverse_likelihood
 SITES = 805
 TRAIN_ROWS, VALID_ROWS = 4000, 500  # the other 508 are the test rows
 FLAGS = ("--hidden", 100, "--epochs", 300)
-# Each part's title and flags. The slow rate is a tenth of the default.
+# Each part's title and flags. The slow rate is that of ptt on so many columns.
 RUNS = {
     "ptt": ("PTT", "--method ptt"),
     "pcd": ("PCD", "--method pcd"),

@@ -76,6 +76,9 @@ static gbs_status train_and_evaluate(demo *show)
 
     console_notice(NULL, false, "Training a restricted Boltzmann machine on handwritten digits.");
     TRY(gbs_options_set(task->options, "hidden", hidden_units));
+
+    /* At 8x8 most of a stroke is grey, and drawing it as bits would speckle every digit. */
+    TRY(gbs_options_set(task->options, "binarize", "threshold"));
     TRY(gbs_train(show->training, task->options, &task->model, NULL));
 
     console_notice(NULL, false, "Evaluating it on digits that it has not seen.");

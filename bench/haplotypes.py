@@ -15,9 +15,8 @@ from common import Array, Bench, Row, likelihood, reverse_likelihood
 
 SITES = 805
 TRAIN_ROWS, VALID_ROWS = 4000, 500  # the other 508 are the test rows
-# The monitor cannot estimate log Z on such data, so it would keep a model by chance.
-FLAGS = ("--hidden", 100, "--epochs", 300, "--monitor", "none")
-# Each part's title and flags. The slow rate is that of ptt on so many columns.
+FLAGS = ("--hidden", 100, "--epochs", 300)
+# Each part's title and flags. The slow rate is a tenth of the default.
 RUNS = {
     "ptt": ("PTT", "--method ptt"),
     "pcd": ("PCD", "--method pcd"),
@@ -77,7 +76,7 @@ def model_rows(
 
     for name in bench.options.only or RUNS:
         title, flags = RUNS[name]
-        seconds = bench.train(train, *FLAGS, *flags.split())
+        seconds = bench.train(train, "--valid", valid, *FLAGS, *flags.split())
         on_valid, on_test = (bench.evaluate(rows, *EVALUATION) for rows in (valid, test))
         sampling = bench.gibbsite.results("sample", bench.model, "-n", SAMPLES, "-o", drawn)
         samples[title] = np.load(drawn)

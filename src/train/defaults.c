@@ -28,9 +28,6 @@ enum {
 #define ADAM_RATE 0.005
 #define SGD_RATE 0.05
 
-/* Over many columns a step moves the weights of whole clusters far, and each freeze adds error. */
-#define WIDE_PTT_SHARE 0.1
-
 /* The work of a run, in the units of gbs_graph_sweep_cost(): a minute or two on two cores. */
 #define BUDGET 4e11
 
@@ -94,15 +91,6 @@ static double default_l2(const gbs_lesson *lesson)
     return (for_labels + numbers * (TIGHTEST_PRIOR - for_labels) +
             PRIOR_A_COLUMN_A_ROW * columns / rows) /
            rows;
-}
-
-static double default_rate(const gbs_options *options, const gbs_schema *schema)
-{
-    const double rate = options->optimizer == GBS_OPTIMIZER_ADAM ? ADAM_RATE : SGD_RATE;
-    const bool is_wide_ptt =
-        options->method == GBS_METHOD_PTT && gbs_schema_slots(schema) > SMALL_TABLE;
-
-    return is_wide_ptt ? WIDE_PTT_SHARE * rate : rate;
 }
 
 static gbs_status choose_method(const gbs_graph *graph, const gbs_lesson *lesson,
@@ -179,7 +167,7 @@ gbs_status gbs_resolve_options(gbs_options *options, const gbs_graph *graph,
         options->epochs, gbs_min(MOST_EPOCHS, gbs_pieces((size_t)updates, lesson->batches)));
 
     if (options->learning_rate == GBS_AUTO)
-        options->learning_rate = default_rate(options, lesson->source.schema);
+        options->learning_rate = options->optimizer == GBS_OPTIMIZER_ADAM ? ADAM_RATE : SGD_RATE;
     if (options->l2 == GBS_AUTO)
         options->l2 = default_l2(lesson);
     return GBS_OK;

@@ -34,17 +34,19 @@ void gbs_dense_add_row(float *input, float strength, gbs_panels weights, size_t 
     }
 }
 
-void gbs_dense_mirror_block(const gbs_coupling *coupling, size_t row, size_t column)
+void gbs_dense_mirror_block(const gbs_coupling *coupling, gbs_range rows, size_t column)
 {
-    gbs_tile block = gbs_panel_at(coupling->up, row, column);
+    gbs_tile block = gbs_panel_at(coupling->up, rows.first, column);
+    gbs_tile mirror = gbs_panel_at(coupling->down, column, rows.first - rows.first % GBS_PANEL);
 
-    block.rows = gbs_min(block.rows, GBS_PANEL);
-    gbs_cpu()->transpose(gbs_panel_at(coupling->down, column, row), block);
+    block.rows = gbs_min(block.rows, gbs_padded(rows.count));
+    mirror.data += rows.first % GBS_PANEL;
+    gbs_cpu()->transpose(mirror, block);
 }
 
 void gbs_dense_mirror(const gbs_coupling *coupling)
 {
     for (size_t row = 0; row < coupling->up.rows; row += GBS_PANEL)
         for (size_t column = 0; column < coupling->up.columns; column += GBS_PANEL)
-            gbs_dense_mirror_block(coupling, row, column);
+            gbs_dense_mirror_block(coupling, (gbs_range){row, GBS_PANEL}, column);
 }

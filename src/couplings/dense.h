@@ -39,8 +39,9 @@ void gbs_dense_push(gbs_values input, bool add, gbs_values values, gbs_lists lis
 /* input += strength * one row of the weights. */
 void gbs_dense_add_row(float *input, float strength, gbs_panels weights, size_t row);
 
-/* Copies the 64 x 64 weights from (row, column) on into the transpose, or all of them. */
-void gbs_dense_mirror_block(const gbs_coupling *coupling, size_t row, size_t column);
+/* Copies weights into the transpose: some rows, within 64 slots, of the panel at `column`, or all.
+ */
+void gbs_dense_mirror_block(const gbs_coupling *coupling, gbs_range rows, size_t column);
 void gbs_dense_mirror(const gbs_coupling *coupling);
 
 #endif

@@ -82,6 +82,27 @@ void gbs_outer_begin(gbs_outer *outer, const gbs_units *lower, size_t first_slot
     }
 }
 
+void gbs_outer_trim(gbs_outer *outer)
+{
+    gbs_lists *lists = &outer->rows_on;
+    size_t first = 0;
+
+    for (size_t i = 0; i < outer->term_count; i++)
+        if (outer->terms[i].values.form == GBS_REALS)
+            return;
+
+    while (outer->slots > 0 && lists->length[outer->slots - 1] == 0)
+        outer->slots--;
+    while (first < outer->slots && lists->length[first] == 0)
+        first++;
+    first -= first % GBS_BLOCK;
+
+    lists->index += first * lists->stride;
+    lists->length += first;
+    outer->first_slot += first;
+    outer->slots -= first;
+}
+
 gbs_tile gbs_outer_block(const gbs_outer *outer, gbs_values weighted, size_t column)
 {
     const gbs_kernels *cpu = gbs_cpu();

@@ -27,6 +27,9 @@ gbs_outer gbs_outer_take(gbs_pool *pool, size_t rows);
 void gbs_outer_begin(gbs_outer *outer, const gbs_units *lower, size_t first_slot,
                      const gbs_outer_term *terms, size_t term_count);
 
+/* Narrows them to the whole blocks between the first and the last slot that is on in any row. */
+void gbs_outer_trim(gbs_outer *outer);
+
 /* Their gradient against the panel of upper slots that starts at `column`. */
 gbs_tile gbs_outer_block(const gbs_outer *outer, gbs_values weighted, size_t column);
 

@@ -137,6 +137,10 @@ static void step_weights(void *context, size_t number, size_t worker)
 
     gbs_gradient_terms(job->gradient, coupling->lower, terms);
     gbs_outer_begin(&outer, lower, task->row, terms, GBS_PHASES);
+
+    /* Under plain SGD, the weights of a slot that is off in every row stay as they are. */
+    if (!centred && optimizer->first == NULL && rule.l1 == 0 && rule.l2 == 0)
+        gbs_outer_trim(&outer);
     for (size_t row = 0; gbs_is_continuous(lower->kind) && row < outer.slots; row++)
         sizes[row] = gbs_unit_size(lower, task->row + row);
     if (centred) {
@@ -148,7 +152,7 @@ static void step_weights(void *context, size_t number, size_t worker)
         const gbs_tile gradient =
             gbs_outer_block(&outer, job->gradient->weighted[coupling->upper], column);
         gbs_stepped block =
-            block_of(optimizer, gbs_panel_at(coupling->up, task->row, column), gradient);
+            block_of(optimizer, gbs_panel_at(coupling->up, outer.first_slot, column), gradient);
         gbs_centre sides[2];
 
         if (centred) {
@@ -159,7 +163,7 @@ static void step_weights(void *context, size_t number, size_t worker)
         block.values.rows = gradient.rows;
         block.row_rates = gbs_is_continuous(lower->kind) ? sizes : NULL;
         gbs_cpu()->step(&block, &rule, centred ? sides : NULL);
-        gbs_dense_mirror_block(coupling, task->row, column);
+        gbs_dense_mirror_block(coupling, (gbs_range){outer.first_slot, outer.slots}, column);
     }
 
     for (size_t row = 0; centred && row < GBS_PANEL; row++) {

@@ -110,11 +110,17 @@ GBS_API gbs_status gbs_table_read(const char *path, const gbs_options *options, 
 GBS_API gbs_status gbs_table_from_numbers(const double *numbers, size_t rows, size_t columns,
                                           gbs_table **table);
 
+/* Splits lines of UTF-8 into a corpus, as the option "format" = "text" does with a file. A corpus
+ * shows as one column of text, with a sentence in each row. */
+GBS_API gbs_status gbs_table_from_text(const char *text, const gbs_options *options,
+                                       gbs_table **table);
+
 /* Copies `count` rows, from row `first` on, into a table of their own. */
 GBS_API gbs_status gbs_table_slice(const gbs_table *table, size_t first, size_t count,
                                    gbs_table **slice);
 
-/* Writes atomically, in the format that the extension names. "-" is CSV on standard output. */
+/* Writes atomically, in the format that the extension names. "-" is CSV on standard output, or
+ * plain lines for a corpus. */
 GBS_API gbs_status gbs_table_write(const gbs_table *table, const char *path,
                                    const gbs_options *options);
 
@@ -130,7 +136,8 @@ GBS_API double gbs_table_number(const gbs_table *table, size_t row, size_t colum
 /* A cell's text in a column of text, or NULL where it is missing or the column holds numbers. */
 GBS_API const char *gbs_table_label(const gbs_table *table, size_t row, size_t column);
 
-/* How training would understand the table: `rows`, and `columns` with name, kind and missing. */
+/* How training would understand the table: `rows`, and `columns` with name, kind and missing.
+ * A corpus has `rows`, `tokens` and `distinct_words`. */
 GBS_API gbs_status gbs_table_describe(const gbs_table *table, const gbs_options *options,
                                       gbs_report **report);
 

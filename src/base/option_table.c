@@ -28,6 +28,11 @@ const gbs_option gbs_option_table[] = {
      "Divide the values by X first. The model remembers it.", RANGE(1e-30, 1e30), RECIPE},
     {OPTION(binarize, CHOICE), "sample|threshold|none", "sample", "train import",
      "Grey values under binary units are drawn anew each epoch, cut at one half, or kept.", RECIPE},
+    {OPTION(vocabulary, INTEGER), "N", "auto", "train",
+     "The most words that a word model keeps; the rarer become <unk>. With auto, all are kept.",
+     RANGE(1, MOST), RECIPE},
+    {OPTION(min_count, INTEGER), "N", "1", "train",
+     "Words that come fewer times than this become <unk>.", RANGE(1, MOST), RECIPE},
 
     {OPTION(method, CHOICE),
      "auto|cd|pcd|fpcd|pt|ptt|exact|pseudo-likelihood|score-matching|ratio-matching", "auto", "train",
@@ -110,8 +115,12 @@ const gbs_option gbs_option_table[] = {
     {OPTION(column_noise, LIST), "COLUMN=P", "", "denoise",
      "The noise of one column, where it differs from the rest; 0 trusts the column."},
 
-    {OPTION(format, CHOICE), "auto|delimited|libsvm|fasta|a2m", "auto", "read",
-     "The format of a text file, where its content leaves doubt."},
+    {OPTION(format, CHOICE), "auto|delimited|libsvm|fasta|a2m|text", "auto", "read",
+     "The format of a text file, where its content leaves doubt. With text, each line is a "
+     "sentence."},
+    {OPTION(tokenize, CHOICE), "spaces|words", "spaces", "read",
+     "Sentences split at white space. With words, they also split at punctuation and lose their "
+     "capitals.", RECIPE},
     {OPTION(header, CHOICE), "auto|yes|no", "auto", "read",
      "Whether the first row of delimited text names the columns."},
     {OPTION(separator, CHOICE), "auto|comma|semicolon|tab|space", "auto", "read",

@@ -16,7 +16,9 @@ static inline size_t gbs_count_or(int64_t option, size_t automatic)
 
 /* Each enumeration follows the order of its option's choices. */
 // clang-format off
-enum { GBS_FORMAT_AUTO, GBS_FORMAT_DELIMITED, GBS_FORMAT_LIBSVM, GBS_FORMAT_FASTA, GBS_FORMAT_A2M };
+enum { GBS_FORMAT_AUTO, GBS_FORMAT_DELIMITED, GBS_FORMAT_LIBSVM, GBS_FORMAT_FASTA, GBS_FORMAT_A2M,
+       GBS_FORMAT_TEXT };
+enum { GBS_TOKENIZE_SPACES, GBS_TOKENIZE_WORDS };
 enum { GBS_HEADER_AUTO, GBS_HEADER_YES, GBS_HEADER_NO };
 enum { GBS_SEPARATOR_AUTO, GBS_SEPARATOR_COMMA, GBS_SEPARATOR_SEMICOLON, GBS_SEPARATOR_TAB,
        GBS_SEPARATOR_SPACE };
@@ -55,7 +57,7 @@ struct gbs_options {
     bool force;
 
     /* Reading */
-    int format, header, separator, decimal, alphabet;
+    int format, header, separator, decimal, alphabet, tokenize;
     int64_t skip_lines;
     gbs_text_list missing;
     const char *shape;
@@ -67,6 +69,7 @@ struct gbs_options {
     const char *visible, *hidden_kind;
     gbs_text_list column;
     double scale;
+    int64_t vocabulary, min_count;
 
     /* Training */
     int method, optimizer, decay, centering, monitor;

@@ -1,6 +1,7 @@
 /* Says what was understood of a table. */
 #include "base/report.h"
 #include "data/source.h"
+#include "formats/corpus.h"
 
 enum {
     NAMES_SHOWN = 8
@@ -114,6 +115,13 @@ static json_t *table_to_json(const gbs_table *table, const gbs_schema *schema,
     return gbs_json_unless(failed, json);
 }
 
+static json_t *corpus_to_json(const gbs_table *table)
+{
+    return json_pack("{s:I, s:I, s:I}", "rows", (json_int_t)table->rows, "tokens",
+                     (json_int_t)table->corpus->starts[table->rows], "distinct_words",
+                     (json_int_t)table->corpus->words.count);
+}
+
 /* A file is worth looking at even if it cannot be trained on, so a bad cell is only a warning. */
 static gbs_status describe(gbs_source *source, gbs_schema *schema, const gbs_table *table,
                            const gbs_options *options, gbs_report **report)
@@ -139,6 +147,8 @@ gbs_status gbs_table_describe(const gbs_table *table, const gbs_options *options
     gbs_source source = {0};
 
     gbs_report_clear(report);
+    if (table->corpus != NULL)
+        return gbs_report_create(corpus_to_json(table), report);
 
     const gbs_status status =
         describe(&source, &schema, table, gbs_options_or_defaults(options), report);

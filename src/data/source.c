@@ -188,6 +188,11 @@ static gbs_status prepare_reading(gbs_source *source)
 
 static gbs_status summarise(gbs_source *source, const gbs_schema *schema, const gbs_table *table)
 {
+    if (table->corpus != NULL)
+        return GBS_FAIL(GBS_ERROR_DATA,
+                        "%s: was read as sentences, which only a word model takes; train with "
+                        "--model words, or leave out --format text",
+                        table->origin);
     if (table->rows == 0 || table->rows > UINT32_MAX)
         return GBS_FAIL(GBS_ERROR_DATA, "%s: it has %zu rows; give from 1 to %u", table->origin,
                         table->rows, UINT32_MAX);

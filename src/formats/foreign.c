@@ -17,6 +17,7 @@ typedef struct foreign_format {
 
 static const char save_as_csv[] = "save the sheet as CSV, or " PANDAS("read_excel");
 static const char download_raw[] = "download the raw data file that it shows or links to";
+static const char unpack_tar[] = "unpack it with tar -xf, and give a file from it";
 
 // clang-format off
 static const foreign_format foreign_formats[] = {
@@ -41,7 +42,8 @@ static const foreign_format foreign_formats[] = {
     {MAGIC("\xFD" "7zXZ", 0), NULL, "compressed with xz", "unpack it with xz -d"},
     {MAGIC("1AY&SY", 4), "BZh", "compressed with bzip2", "unpack it with bzip2 -d"},
     {MAGIC("\x28\xB5\x2F\xFD", 0), NULL, "compressed with zstd", "unpack it with zstd -d"},
-    {MAGIC("ustar", 257), NULL, "a tar archive", "unpack it with tar -xf, and give a file from it"},
+    {MAGIC("ustar\0", 257), NULL, "a tar archive", unpack_tar},
+    {MAGIC("ustar  \0", 257), NULL, "a tar archive", unpack_tar},
     {MAGIC("\xFF\xD8\xFF", 0), NULL, "a JPEG picture", "save it as PNG"},
     {MAGIC("<!DOCTYPE", 0), NULL, "a web page", download_raw},
     {MAGIC("<!doctype", 0), NULL, "a web page", download_raw},

@@ -34,6 +34,7 @@ gbs_status gbs_libsvm_read(gbs_input *input, const gbs_options *options, gbs_tab
 gbs_status gbs_fasta_read(gbs_input *input, const gbs_options *options, gbs_table **table);
 gbs_status gbs_stockholm_read(gbs_input *input, const gbs_options *options, gbs_table **table);
 gbs_status gbs_delimited_read(gbs_input *input, const gbs_options *options, gbs_table **table);
+gbs_status gbs_corpus_read(gbs_input *input, const gbs_options *options, gbs_table **table);
 
 /* `name` is what follows "builtin:". */
 gbs_status gbs_builtin_read(const char *name, gbs_table **table);
@@ -44,6 +45,9 @@ gbs_status gbs_fasta_write(const gbs_table *table, const gbs_options *options, F
 gbs_status gbs_csv_write(const gbs_table *table, const gbs_options *options, FILE *stream);
 gbs_status gbs_tsv_write(const gbs_table *table, const gbs_options *options, FILE *stream);
 gbs_status gbs_txt_write(const gbs_table *table, const gbs_options *options, FILE *stream);
+gbs_status gbs_corpus_write_lines(const gbs_table *table, const gbs_options *options, FILE *stream);
+gbs_status gbs_corpus_write_column(const gbs_table *table, const gbs_options *options,
+                                   FILE *stream);
 
 /* Fails, with a way to convert it, on a file that we know by its head and do not read. */
 gbs_status gbs_refuse_foreign(const char *origin, const uint8_t *head, size_t size);

@@ -33,10 +33,9 @@ static const format text_formats[] = {
 };
 
 static const read_fn chosen_formats[] = {
-    [GBS_FORMAT_DELIMITED] = gbs_delimited_read,
-    [GBS_FORMAT_LIBSVM] = gbs_libsvm_read,
-    [GBS_FORMAT_FASTA] = gbs_fasta_read,
-    [GBS_FORMAT_A2M] = gbs_fasta_read,
+    [GBS_FORMAT_DELIMITED] = gbs_delimited_read, [GBS_FORMAT_LIBSVM] = gbs_libsvm_read,
+    [GBS_FORMAT_FASTA] = gbs_fasta_read,         [GBS_FORMAT_A2M] = gbs_fasta_read,
+    [GBS_FORMAT_TEXT] = gbs_corpus_read,
 };
 
 static read_fn find_reader(const format *formats, const uint8_t *head, size_t size)
@@ -56,6 +55,13 @@ static bool is_text(const uint8_t *head, size_t size)
     return controls <= size / BYTES_PER_STRAY;
 }
 
+static gbs_status refuse_as_sentences(const gbs_input *input, const char *content)
+{
+    return GBS_FAIL(GBS_ERROR_DATA,
+                    "%s: is %s, not text; give a text file with one sentence a line",
+                    gbs_input_origin(input), content);
+}
+
 static gbs_status recognise(gbs_input *input, const gbs_options *options, read_fn *reader)
 {
     const uint8_t *head = NULL;
@@ -63,12 +69,16 @@ static gbs_status recognise(gbs_input *input, const gbs_options *options, read_f
 
     GBS_TRY(gbs_input_peek(input, GBS_HEAD_SIZE, &head, &size));
     *reader = find_reader(binary_formats, head, size);
+    if (*reader != NULL && options->format == GBS_FORMAT_TEXT)
+        return refuse_as_sentences(input, *reader == gbs_png_read ? "a picture" : "a binary array");
     if (*reader != NULL)
         return GBS_OK;
     GBS_TRY(gbs_refuse_foreign(gbs_input_origin(input), head, size));
 
     GBS_TRY(gbs_input_decode(input));
     GBS_TRY(gbs_input_peek(input, GBS_HEAD_SIZE, &head, &size));
+    if (options->format == GBS_FORMAT_TEXT && !is_text(head, size))
+        return refuse_as_sentences(input, "a binary file");
     if (options->format != GBS_FORMAT_AUTO)
         *reader = chosen_formats[options->format];
     else if (is_text(head, size))
@@ -103,6 +113,8 @@ static gbs_status read_table(const char *path, const gbs_options *options, gbs_t
     GBS_TRY(strncmp(path, BUILTIN_PREFIX, prefix) == 0 ? gbs_builtin_read(path + prefix, table)
                                                        : read_file(path, options, table));
 
+    if ((*table)->corpus != NULL)
+        return GBS_OK;
     if ((*table)->rows == 0 || (*table)->columns == 0)
         return GBS_FAIL(GBS_ERROR_DATA, "%s: has no %s of data; check the step that wrote it",
                         (*table)->origin, (*table)->rows == 0 ? "rows" : "columns");

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "formats/corpus.h"
 #include "formats/verbatim.h"
 
 gbs_status gbs_table_create(const char *origin, size_t rows, size_t columns, gbs_cell_type type,
@@ -71,6 +72,7 @@ void gbs_table_destroy(gbs_table *table)
     for (size_t column = 0; table->labels != NULL && column < table->columns; column++)
         gbs_labels_release(&table->labels[column]);
     gbs_spellings_release(table);
+    gbs_corpus_destroy(table->corpus);
     free_texts(table->names, table->columns);
     free_texts(table->row_names, table->rows);
     free(table->labels);
@@ -89,11 +91,13 @@ size_t gbs_table_rows(const gbs_table *table)
 
 size_t gbs_table_columns(const gbs_table *table)
 {
-    return table->columns;
+    return table->corpus != NULL ? 1 : table->columns;
 }
 
 const char *gbs_table_name(const gbs_table *table, size_t column)
 {
+    if (table->corpus != NULL && column == 0)
+        return GBS_SENTENCE_COLUMN;
     return table->names != NULL && column < table->columns ? table->names[column] : NULL;
 }
 
@@ -117,8 +121,10 @@ static double sparse_number(const gbs_table *table, size_t row, size_t column)
 
 double gbs_table_number(const gbs_table *table, size_t row, size_t column)
 {
-    if (row >= table->rows || column >= table->columns)
+    if (row >= table->rows || column >= gbs_table_columns(table))
         return NAN;
+    if (table->corpus != NULL)
+        return (double)row;
     if (table->row_start != NULL)
         return sparse_number(table, row, column);
     return gbs_table_stored(table, row * table->columns + column);
@@ -128,6 +134,8 @@ const char *gbs_table_label(const gbs_table *table, size_t row, size_t column)
 {
     const double number = gbs_table_number(table, row, column);
 
+    if (!isnan(number) && table->corpus != NULL)
+        return gbs_corpus_sentence(table->corpus, row);
     if (isnan(number) || !gbs_table_holds_text(table, column))
         return NULL;
 

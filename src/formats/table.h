@@ -55,6 +55,7 @@ struct gbs_table {
     int alphabet; /* GBS_ALPHABET_AUTO where the table is no alignment */
 
     struct gbs_spellings *spellings; /* numbers as the file wrote them, under "verbatim" */
+    struct gbs_corpus *corpus;       /* the sentences of a text, in place of any cells, or NULL */
 };
 
 enum {

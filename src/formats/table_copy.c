@@ -1,7 +1,7 @@
 /* Tables made from some of the rows of another. */
 #include <string.h>
 
-#include "formats/table.h"
+#include "formats/corpus.h"
 #include "formats/verbatim.h"
 
 /* The rows in `list`, or where that is NULL, those from `first` on. */
@@ -63,8 +63,11 @@ static gbs_status copy_rows(const gbs_table *from, row_choice choice, gbs_table 
     for (size_t at = 0; at < choice.count; at++) {
         const size_t row = choice.list != NULL ? choice.list[at] : choice.first + at;
 
-        GBS_TRY(from->row_start != NULL ? copy_sparse_row(from, row, to, at)
-                                        : copy_dense_row(from, row, to, at));
+        if (from->corpus != NULL)
+            GBS_TRY(gbs_corpus_copy_sentence(from, row, to));
+        else
+            GBS_TRY(from->row_start != NULL ? copy_sparse_row(from, row, to, at)
+                                            : copy_dense_row(from, row, to, at));
         if (from->lines != NULL)
             GBS_TRY(gbs_table_set_line(to, at, from->lines[row]));
         if (from->row_names != NULL && from->row_names[row] != NULL)
@@ -75,8 +78,12 @@ static gbs_status copy_rows(const gbs_table *from, row_choice choice, gbs_table 
 
 static gbs_status copy(const gbs_table *from, row_choice choice, bool sparse, gbs_table **to)
 {
-    GBS_TRY(sparse ? gbs_table_create_sparse(from->origin, from->columns, to)
-                   : gbs_table_create(from->origin, choice.count, from->columns, from->type, to));
+    if (from->corpus != NULL)
+        GBS_TRY(gbs_corpus_create(from->origin, to));
+    else
+        GBS_TRY(sparse
+                    ? gbs_table_create_sparse(from->origin, from->columns, to)
+                    : gbs_table_create(from->origin, choice.count, from->columns, from->type, to));
 
     gbs_status status = copy_columns(from, *to);
     if (status == GBS_OK)

@@ -52,7 +52,7 @@ static size_t encoded_length(uint32_t character)
     return 1 + (character >= 0x80) + (character >= 0x800) + (character >= FIRST_PAIRED);
 }
 
-static size_t encode(uint32_t character, uint8_t *utf8)
+size_t gbs_utf8_encode(uint32_t character, uint8_t *utf8)
 {
     static const uint8_t leads[] = {0, 0, 0xC0, 0xE0, 0xF0};
     const size_t length = encoded_length(character);
@@ -83,11 +83,12 @@ size_t gbs_utf16_to_utf8(const uint8_t *bytes, size_t size, gbs_charset charset,
         if (first != 0 && is_among(unit, LOW_SURROGATES))
             unit += FIRST_PAIRED + (first - HIGH_SURROGATES) * SURROGATE_RANGE - LOW_SURROGATES;
         else if (first != 0)
-            length += encode(REPLACEMENT, utf8 + length);
+            length += gbs_utf8_encode(REPLACEMENT, utf8 + length);
 
         *pending = is_among(unit, HIGH_SURROGATES) ? unit : 0;
         if (*pending == 0)
-            length += encode(is_among(unit, LOW_SURROGATES) ? REPLACEMENT : unit, utf8 + length);
+            length +=
+                gbs_utf8_encode(is_among(unit, LOW_SURROGATES) ? REPLACEMENT : unit, utf8 + length);
     }
     return length;
 }
@@ -104,14 +105,15 @@ size_t gbs_windows1252_to_utf8(const uint8_t *bytes, size_t size, uint8_t *utf8)
     for (size_t at = 0; at < size; at++) {
         const uint8_t extra = bytes[at] - 0x80;
 
-        length += encode(extra < GBS_COUNT_OF(extras) ? extras[extra] : bytes[at], utf8 + length);
+        length += gbs_utf8_encode(extra < GBS_COUNT_OF(extras) ? extras[extra] : bytes[at],
+                                  utf8 + length);
     }
     return length;
 }
 
-/* The length of the valid character at `bytes`, or 0. */
-static size_t character_length(const uint8_t *bytes, size_t size)
+size_t gbs_utf8_decode(const uint8_t *bytes, size_t size, uint32_t *decoded)
 {
+    *decoded = bytes[0];
     if (bytes[0] < 0x80)
         return 1;
 
@@ -127,6 +129,7 @@ static size_t character_length(const uint8_t *bytes, size_t size)
     }
     if (is_among(character, HIGH_SURROGATES) || is_among(character, LOW_SURROGATES))
         return 0;
+    *decoded = character;
     return character <= LAST_CHARACTER && encoded_length(character) == length ? length : 0;
 }
 
@@ -141,7 +144,7 @@ bool gbs_is_utf8(const uint8_t *bytes, size_t size)
         return true;
 
     for (size_t at = 0, length = 0; at < size; at += length) {
-        length = character_length(bytes + at, size - at);
+        length = gbs_utf8_decode(bytes + at, size - at, &(uint32_t){0});
         if (length == 0)
             return false;
     }

@@ -11,7 +11,8 @@ typedef enum gbs_charset {
 } gbs_charset;
 
 enum {
-    GBS_UTF8_GROWTH = 3 /* the most bytes of UTF-8 that one byte of another encoding gives */
+    GBS_UTF8_LONGEST = 4, /* the bytes of one character */
+    GBS_UTF8_GROWTH = 3   /* the most bytes of UTF-8 that one byte of another encoding gives */
 };
 
 /* The encoding of a text that starts with `head`, and the size of its byte-order mark. */
@@ -23,6 +24,10 @@ size_t gbs_utf16_to_utf8(const uint8_t *bytes, size_t size, gbs_charset charset,
                          uint8_t *utf8);
 
 size_t gbs_windows1252_to_utf8(const uint8_t *bytes, size_t size, uint8_t *utf8);
+
+/* Each returns the character's length in bytes. Decoding gives 0 where it is not valid. */
+size_t gbs_utf8_encode(uint32_t character, uint8_t *utf8);
+size_t gbs_utf8_decode(const uint8_t *bytes, size_t size, uint32_t *decoded);
 
 bool gbs_is_utf8(const uint8_t *bytes, size_t size);
 

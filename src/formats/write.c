@@ -7,24 +7,29 @@
 
 #define DEVICE_FOLDER "/dev/"
 
+typedef gbs_status (*write_fn)(const gbs_table *table, const gbs_options *options, FILE *stream);
+
 typedef struct format {
     const char *extension;
-    gbs_status (*write)(const gbs_table *table, const gbs_options *options, FILE *stream);
+    write_fn write;
+    write_fn write_corpus; /* NULL where the format cannot hold sentences */
     bool is_picture;
 } format;
 
-/* The first is also the format of standard output and of devices. */
 // clang-format off
 static const format formats[] = {
-    {".csv", gbs_csv_write},
-    {".tsv", gbs_tsv_write},
-    {".txt", gbs_txt_write},
+    {".csv", gbs_csv_write, gbs_corpus_write_column},
+    {".tsv", gbs_tsv_write, gbs_corpus_write_column},
+    {".txt", gbs_txt_write, gbs_corpus_write_lines},
     {".npy", gbs_npy_write},
     {".png", gbs_png_write, .is_picture = true},
     {".fasta", gbs_fasta_write},
     {".fa", gbs_fasta_write},
 };
 // clang-format on
+
+/* The format of standard output and of devices. */
+static const format unnamed = {"", gbs_csv_write, gbs_corpus_write_lines};
 
 typedef struct write_job {
     const format *format;
@@ -44,7 +49,7 @@ static gbs_status find_format(const char *path, const format **found)
         gbs_append(known, sizeof known, "%s, ", formats[at].extension);
     }
 
-    *found = &formats[0];
+    *found = &unnamed;
     if (strcmp(path, "-") == 0 ||
         (extension == NULL && strncmp(path, DEVICE_FOLDER, strlen(DEVICE_FOLDER)) == 0))
         return GBS_OK;
@@ -58,6 +63,8 @@ static gbs_status write_content(FILE *stream, const void *context)
 {
     const write_job *job = context;
 
+    if (job->table.corpus != NULL)
+        return job->format->write_corpus(&job->table, job->options, stream);
     return job->format->write(&job->table, job->options, stream);
 }
 
@@ -66,6 +73,9 @@ gbs_status gbs_table_write(const gbs_table *table, const char *path, const gbs_o
     write_job job = {.table = *table, .options = gbs_options_or_defaults(options)};
 
     GBS_TRY(find_format(path, &job.format));
+    if (table->corpus != NULL && job.format->write_corpus == NULL)
+        return GBS_FAIL(GBS_ERROR_USAGE, "%s: %s cannot hold sentences; use .txt, .csv or .tsv",
+                        path, job.format->extension);
     if (job.format->is_picture)
         GBS_TRY(gbs_apply_shape(&job.table, job.options));
     return gbs_write_file(path, job.options->force, write_content, &job);

@@ -10,6 +10,7 @@
 
 enum {
     LOOKAHEAD = 2 * GBS_UTF8_LONGEST, /* a character and the next, or a mark such as <unk> */
+    JOINER = 0x200D,                  /* makes one emoji of two */
     CURLY_APOSTROPHE = 0x2019,
     CAPITAL_SIGMA = 0x3A3,
     FINAL_SIGMA = 0x3C2
@@ -134,7 +135,9 @@ static uint32_t within_word(const splitter *self, uint32_t character, gbs_charac
 static gbs_status take_by_rules(splitter *self, uint32_t character, gbs_character_class class,
                                 unread after)
 {
-    if (class == GBS_CHARACTER_MODIFIER)
+    const bool is_joined = self->is_sign && self->previous == JOINER && class == GBS_CHARACTER_SIGN;
+
+    if (class == GBS_CHARACTER_MODIFIER || is_joined)
         return extend_token(self, character);
 
     const uint32_t letter = within_word(self, character, class, after);

@@ -83,6 +83,7 @@ static void words_lose_capitals_and_punctuation(void **state)
         {"‘Don’t’ dogs’ Cafe\u0301", "‘ don't ’ dogs ’ cafe\u0301\n"},
         {"我爱你。नमस्ते। ok👍🏽x",
          "我 爱 你 。 नमस्ते । ok 👍🏽 x\n"},
+        {"👩\u200D🔬✅", "👩\u200D🔬 ✅\n"},
         {"<s>A<unk>,<b></s>c", "a <unk> , < b >\nc\n"},
     };
 

@@ -62,6 +62,7 @@ struct gbs_options {
     gbs_text_list missing;
     const char *shape;
     bool verbatim;
+    bool labels_only; /* internal: a libsvm file gives the labels that lead its lines */
 
     /* The model */
     int model, binarize;
@@ -70,6 +71,11 @@ struct gbs_options {
     gbs_text_list column;
     double scale;
     int64_t vocabulary, min_count;
+
+    /* Labels */
+    const char *label;
+    gbs_table_option labels, valid_labels;
+    bool label_aside; /* internal: a new schema sets the label's column aside, and has no label */
 
     /* Training */
     int method, optimizer, decay, centering, monitor;

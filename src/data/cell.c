@@ -183,25 +183,41 @@ gbs_status gbs_decode_cell(const gbs_column *column, double value, int more_deci
     return gbs_table_set_number(table, row, index, number);
 }
 
-static gbs_status dress(const gbs_schema *schema, gbs_table *table)
+static gbs_status dress(const gbs_schema *schema, bool with_label, gbs_table *table)
 {
-    if (schema->unit_count == schema->count)
+    if (!with_label && gbs_inputs_are_picture(schema))
         table->picture = schema->picture;
-    if (schema->group_count == 1 && schema->groups[0].kind->form == GBS_BITS)
+    if (!with_label && gbs_input_groups(schema) == 1 && schema->groups[0].kind->form == GBS_BITS)
         table->white = schema->scale;
-    if (schema->alphabet != GBS_ALPHABET_AUTO)
+    if (!with_label && schema->alphabet != GBS_ALPHABET_AUTO)
         GBS_TRY(gbs_table_set_alphabet(table, schema->alphabet));
 
-    for (size_t i = 0, at = 0; i < schema->count; i++)
-        if (schema->columns[i].kind != NULL && schema->columns[i].name != NULL)
-            GBS_TRY(gbs_table_set_name(table, at++, schema->columns[i].name));
+    for (size_t i = 0, at = 0; i < schema->count; i++) {
+        const gbs_column *column = &schema->columns[i];
+
+        if (column->kind != NULL && column->name != NULL && (with_label || !column->is_label))
+            GBS_TRY(gbs_table_set_name(table, at++, column->name));
+    }
     return GBS_OK;
+}
+
+static gbs_status make_table(const gbs_schema *schema, size_t rows, size_t columns,
+                             gbs_table **table)
+{
+    const bool with_label = gbs_schema_label(schema) != NULL && columns == schema->unit_count;
+
+    GBS_TRY(gbs_table_create("the samples", rows, columns, GBS_CELLS_BYTE, table));
+    return gbs_table_unless(dress(schema, with_label, *table), table);
 }
 
 gbs_status gbs_schema_table(const gbs_schema *schema, size_t rows, gbs_table **table)
 {
-    GBS_TRY(gbs_table_create("the samples", rows, schema->unit_count, GBS_CELLS_BYTE, table));
-    return gbs_table_unless(dress(schema, *table), table);
+    return make_table(schema, rows, schema->unit_count, table);
+}
+
+gbs_status gbs_schema_input_table(const gbs_schema *schema, size_t rows, gbs_table **table)
+{
+    return make_table(schema, rows, schema->unit_count - (gbs_schema_label(schema) != NULL), table);
 }
 
 gbs_status gbs_answer_table(const gbs_table *data, size_t columns, gbs_cell_type type,

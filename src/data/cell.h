@@ -32,8 +32,12 @@ void gbs_explain_refusal(const gbs_schema *schema, size_t index, const char *pla
 gbs_status gbs_decode_cell(const gbs_column *column, double value, int more_decimals,
                            gbs_table *table, size_t row, size_t index);
 
-/* A table of `rows` rows for the columns that have units, with their names and picture shape. */
+/* A table of `rows` rows for the columns that have units, with their names. Unless there is a
+ * label among them, it also has their picture shape or alphabet. */
 gbs_status gbs_schema_table(const gbs_schema *schema, size_t rows, gbs_table **table);
+
+/* The same without the label's column, and so always with the shape or alphabet. */
+gbs_status gbs_schema_input_table(const gbs_schema *schema, size_t rows, gbs_table **table);
 
 /* A table with a row of zeros for each row of `data`, under the same row names. */
 gbs_status gbs_answer_table(const gbs_table *data, size_t columns, gbs_cell_type type,

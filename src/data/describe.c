@@ -1,6 +1,6 @@
 /* Says what was understood of a table. */
 #include "base/report.h"
-#include "data/source.h"
+#include "data/label.h"
 #include "formats/corpus.h"
 
 enum {
@@ -14,7 +14,7 @@ static void append_group(char *text, size_t size, const gbs_schema *schema, size
     char title[GBS_NUMBER_SIZE];
 
     gbs_append(text, size, "%s%zu %s", group > 0 ? ", " : "", units->count, units->kind->name);
-    if (schema->group_count == 1 || units->count > NAMES_SHOWN)
+    if (gbs_input_groups(schema) == 1 || units->count > NAMES_SHOWN)
         return;
     for (size_t unit = 0; unit < units->count; unit++)
         gbs_append(text, size, "%s%s", unit == 0 ? " (" : ", ",
@@ -49,10 +49,13 @@ void gbs_schema_announce(const gbs_schema *schema, const gbs_options *options)
 {
     char text[GBS_MESSAGE_SIZE] = "";
     char title[GBS_NUMBER_SIZE];
+    const gbs_column *label = gbs_schema_label(schema);
     size_t aside = 0;
 
-    for (size_t group = 0; group < schema->group_count; group++)
+    for (size_t group = 0; group < gbs_input_groups(schema); group++)
         append_group(text, sizeof text, schema, group);
+    if (label != NULL)
+        gbs_append(text, sizeof text, ", and a label of %u classes", label->levels);
     gbs_notice(options, "columns: %s", text);
 
     text[0] = '\0';
@@ -79,22 +82,24 @@ json_t *gbs_schema_describe(const gbs_schema *schema, const gbs_summary *summari
         json_t *json = json_pack("{s:s, s:s}", "name", gbs_schema_title(schema, i, title), "kind",
                                  column->kind != NULL ? column->kind->name : "ignore");
 
-        if (summaries != NULL)
+        if (summaries != NULL && !column->is_label)
             failed |= json_object_set_new(json, "missing",
                                           json_integer((json_int_t)(rows - summaries[i].present)));
         if (column->codes != NULL)
             failed |= json_object_set_new(json, "labels", gbs_column_levels_json(column));
         if (column->note != NULL)
             failed |= json_object_set_new(json, "note", json_string(column->note));
+        if (column->is_label)
+            failed |= json_object_set_new(json, "note", json_string("the label"));
         failed |= json_array_append_new(columns, json);
     }
     return gbs_json_unless(failed, columns);
 }
 
 static json_t *table_to_json(const gbs_table *table, const gbs_schema *schema,
-                             const gbs_summary *summaries)
+                             const gbs_summary *summaries, size_t labelled)
 {
-    const gbs_picture *picture = &table->picture;
+    const gbs_picture *picture = table->picture.height > 0 ? &table->picture : &schema->picture;
     json_t *json = json_pack("{s:I}", "rows", (json_int_t)table->rows);
     char shape[3 * GBS_NUMBER_SIZE];
     int failed = 0;
@@ -102,6 +107,8 @@ static json_t *table_to_json(const gbs_table *table, const gbs_schema *schema,
     gbs_format(shape, sizeof shape, "%zux%zu", picture->height, picture->width);
     if (picture->channels > 1)
         gbs_append(shape, sizeof shape, "x%zu", picture->channels);
+    if (labelled > 0)
+        failed |= json_object_set_new(json, "labelled_rows", json_integer((json_int_t)labelled));
     if (picture->height > 0)
         failed |= json_object_set_new(json, "picture", json_string(shape));
     if (table->row_start != NULL)
@@ -137,7 +144,7 @@ static gbs_status describe(gbs_source *source, gbs_schema *schema, const gbs_tab
         gbs_warn(options, "training would stop at %s", gbs_last_error());
     else
         GBS_TRY(status);
-    return gbs_report_create(table_to_json(table, schema, summaries), report);
+    return gbs_report_create(table_to_json(table, schema, summaries, source->labelled), report);
 }
 
 gbs_status gbs_table_describe(const gbs_table *table, const gbs_options *options,
@@ -145,13 +152,16 @@ gbs_status gbs_table_describe(const gbs_table *table, const gbs_options *options
 {
     gbs_schema schema = {0};
     gbs_source source = {0};
+    gbs_options held = *gbs_options_or_defaults(options);
+    gbs_table *labels = NULL;
 
     gbs_report_clear(report);
     if (table->corpus != NULL)
         return gbs_report_create(corpus_to_json(table), report);
+    GBS_TRY(gbs_hold_labels(&held, table, &labels));
 
-    const gbs_status status =
-        describe(&source, &schema, table, gbs_options_or_defaults(options), report);
+    const gbs_status status = describe(&source, &schema, table, &held, report);
+    gbs_table_destroy(labels);
     gbs_source_release(&source);
     gbs_schema_release(&schema);
     return status;

@@ -2,8 +2,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "data/schema.h"
+#include "data/label.h"
 #include "data/weights.h"
+#include "formats/formats.h"
 
 enum {
     FEW_LABELS = 20,    /* this many labels make a category, unless no two rows share one */
@@ -78,7 +79,7 @@ static bool is_numeric_id(const judge *at, size_t index)
     const gbs_summary *summary = &at->summaries[index];
 
     if (summary->decimals > 0 || !summary->between || at->table->columns == 1 ||
-        at->table->picture.height > 0)
+        at->schema->picture.height > 0)
         return false;
     return is_named_as_id(at->schema->columns[index].name) ||
            (at->table->rows >= ROWS_TO_JUDGE &&
@@ -248,7 +249,7 @@ static const gbs_kind *judge_numbers(const judge *at, size_t index, const matrix
     if (numbers->within_one)
         return &gbs_binary;
     if (summary->between ||
-        (mostly_many && (at->table->picture.height > 0 ||
+        (mostly_many && (at->schema->picture.height > 0 ||
                          (numbers->columns >= WIDE_MATRIX && rarer_share(summary) < COMMON_SHARE))))
         return &gbs_gaussian;
     if (holds_only(at, index, -1, 1) && (summary->low < 0 || numbers->spins == numbers->columns))
@@ -345,12 +346,30 @@ static gbs_status obey_options(const judge *at, const gbs_options *options)
     return GBS_OK;
 }
 
+/* The other columns are judged without the label's, and the option "shape" is theirs alone. */
+static gbs_status set_label_aside(gbs_schema *schema, const gbs_options *options, size_t *index)
+{
+    gbs_picture *picture = &schema->picture;
+
+    GBS_TRY(gbs_schema_find(schema, options->label, "--label", index));
+    schema->columns[*index] =
+        (gbs_column){schema->columns[*index].name, .note = GBS_LABEL_NOTE, .scale = 1};
+
+    if (options->shape != NULL && picture->height == 0) {
+        GBS_TRY(gbs_parse_shape(options->shape, picture));
+        picture->channels = (schema->count - 1) / picture->height / picture->width;
+    }
+    return GBS_OK;
+}
+
 gbs_status gbs_schema_infer(gbs_schema *schema, const gbs_table *table,
                             const gbs_summary *summaries, const gbs_options *options, bool lenient)
 {
     const judge at = {schema, table, summaries, table->divisor * options->scale,
                       lenient ? options : NULL};
+    size_t label = GBS_NOWHERE;
 
+    GBS_TRY(gbs_check_label_options(options));
     GBS_TRY(gbs_schema_begin(schema, table->columns));
     schema->picture = table->picture;
     schema->alphabet = table->alphabet;
@@ -361,9 +380,13 @@ gbs_status gbs_schema_infer(gbs_schema *schema, const gbs_table *table,
     GBS_TRY(gbs_pool_status(&schema->pool));
 
     GBS_TRY(obey_options(&at, options));
+    if (options->label != NULL)
+        GBS_TRY(set_label_aside(schema, options, &label));
     GBS_TRY(judge_open_columns(&at));
     for (size_t i = 0; i < schema->count; i++)
         if (schema->columns[i].kind != NULL)
             GBS_TRY(gbs_schema_fit_column(schema, i, table, &summaries[i]));
+    if (gbs_names_label(options) && !options->label_aside)
+        GBS_TRY(gbs_schema_set_label(schema, label, table, options));
     return gbs_schema_finish(schema);
 }

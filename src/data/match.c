@@ -1,7 +1,7 @@
 /* Matches a table's columns to a model's. */
 #include <string.h>
 
-#include "data/source.h"
+#include "data/label.h"
 
 static void pair(gbs_source *source, size_t column, size_t place)
 {
@@ -9,23 +9,52 @@ static void pair(gbs_source *source, size_t column, size_t place)
     source->column_at[place] = column;
 }
 
-/* The table has every column of the training data, or only those that have units. */
-static gbs_status match_by_place(gbs_source *source)
+/* The column of classes that a table without names leaves out, going by its width. */
+static size_t absent_label(const gbs_schema *schema, const gbs_table *table)
+{
+    const gbs_column *label = gbs_schema_label(schema);
+
+    for (size_t i = 0; label == NULL && i < schema->count; i++)
+        if (gbs_holds_classes(&schema->columns[i]))
+            label = &schema->columns[i];
+    if (label == NULL)
+        return GBS_NOWHERE;
+
+    const bool has_all = table->columns == schema->count;
+    const bool has_units =
+        table->columns == schema->unit_count && table->columns != schema->count - 1;
+    const bool is_absent = table->open_ended ? label->is_appended : !has_all && !has_units;
+    return is_absent ? (size_t)(label - schema->columns) : GBS_NOWHERE;
+}
+
+/* The table has every column of the training data, or only those that have units. The label may be
+ * absent, or already paired with the column at `named`. */
+static gbs_status match_by_place(gbs_source *source, size_t named)
 {
     const gbs_schema *schema = source->schema;
     const gbs_table *table = source->table;
-    const bool whole =
-        table->columns == schema->count || (table->open_ended && table->columns < schema->count);
+    const size_t apart =
+        named != GBS_NOWHERE ? source->column_at[named] : absent_label(schema, table);
+    const size_t given = table->columns - (named != GBS_NOWHERE);
+    const size_t all = schema->count - (apart != GBS_NOWHERE);
+    const size_t units =
+        schema->unit_count - (apart != GBS_NOWHERE && schema->columns[apart].is_label);
+    const bool whole = given == all || (table->open_ended && given < all);
 
-    if (!whole && table->columns != schema->unit_count)
+    if (!whole && given != units)
         return GBS_FAIL(GBS_ERROR_DATA,
-                        "%s: it has %zu column%s, and the model was trained on %zu; give data "
+                        "%s: it has %zu column%s%s, and the model was trained on %zu%s; give data "
                         "with the same columns as the training data",
-                        table->origin, table->columns, gbs_plural(table->columns), schema->count);
+                        table->origin, given, gbs_plural(given),
+                        named != GBS_NOWHERE ? " beside --label" : "", all,
+                        apart != GBS_NOWHERE ? " and a label" : "");
 
-    for (size_t column = 0, place = 0; place < table->columns; column++)
-        if (whole || schema->columns[column].kind != NULL)
-            pair(source, column, place++);
+    for (size_t column = 0, at = 0; at < given; column++) {
+        if (column != apart && (whole || schema->columns[column].kind != NULL)) {
+            pair(source, column, at + (at >= named));
+            at++;
+        }
+    }
     return GBS_OK;
 }
 
@@ -63,7 +92,8 @@ static gbs_status pair_equal_names(gbs_source *source)
     for (size_t column = 0; column < source->schema->count && status == GBS_OK; column++) {
         const size_t number = gbs_labels_find(&names, source->schema->columns[column].name);
 
-        if (number != GBS_NOWHERE)
+        if (number != GBS_NOWHERE && source->place_of[column] == GBS_NOWHERE &&
+            source->column_at[place_of_name[number]] == GBS_NOWHERE)
             pair(source, column, place_of_name[number]);
     }
     gbs_labels_release(&names);
@@ -84,7 +114,8 @@ static gbs_status match_by_name(gbs_source *source, const gbs_options *options)
             if (source->column_at[place] == GBS_NOWHERE &&
                 gbs_same_letters(table->names[place], schema->columns[column].name))
                 pair(source, column, place);
-        if (source->place_of[column] == GBS_NOWHERE && schema->columns[column].kind != NULL)
+        if (source->place_of[column] == GBS_NOWHERE && schema->columns[column].kind != NULL &&
+            !schema->columns[column].is_label)
             return refuse_absent(source, column);
     }
 
@@ -101,10 +132,25 @@ static gbs_status match_by_name(gbs_source *source, const gbs_options *options)
     return GBS_OK;
 }
 
+/* Pairs the label with the column that the option "label" names, whatever that is called. */
+static gbs_status pair_label(gbs_source *source, const gbs_options *options, size_t *place)
+{
+    const gbs_schema *schema = source->schema;
+    const gbs_column *label = gbs_schema_label(schema);
+
+    if (label == NULL || options->label == NULL)
+        return GBS_OK;
+    GBS_TRY(gbs_find_label(source->table, options, place));
+    GBS_TRY(gbs_check_not_input(schema, gbs_column_named(schema, source->table, *place)));
+    pair(source, (size_t)(label - schema->columns), *place);
+    return GBS_OK;
+}
+
 gbs_status gbs_match_columns(gbs_source *source, const gbs_options *options)
 {
     const size_t columns = source->schema->count;
     const size_t places = source->table->columns;
+    size_t named = GBS_NOWHERE;
 
     source->place_of = gbs_pool_take(&source->pool, columns, sizeof *source->place_of);
     source->column_at = gbs_pool_take(&source->pool, places, sizeof *source->column_at);
@@ -112,7 +158,8 @@ gbs_status gbs_match_columns(gbs_source *source, const gbs_options *options)
     memset(source->place_of, 0xFF, columns * sizeof *source->place_of);
     memset(source->column_at, 0xFF, places * sizeof *source->column_at);
 
+    GBS_TRY(pair_label(source, options, &named));
     if (source->table->names != NULL && source->schema->columns[0].name != NULL)
         return match_by_name(source, options);
-    return match_by_place(source);
+    return match_by_place(source, named);
 }

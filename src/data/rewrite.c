@@ -59,7 +59,8 @@ static gbs_status rewrite_column(const gbs_rewrite *rewrite, size_t index, gbs_t
 
     if (column.kind == NULL || place == GBS_NOWHERE)
         return GBS_OK;
-    if (!gbs_table_holds_text(table, place) && source->schema->alphabet != GBS_ALPHABET_AUTO)
+    if (!gbs_table_holds_text(table, place) && source->schema->alphabet != GBS_ALPHABET_AUTO &&
+        !column.is_label)
         column.labels = NULL; /* the letters came as their numbers, and go back so */
     if (!gbs_table_holds_text(table, place) && column.labels != NULL)
         GBS_TRY(make_text(table, place));

@@ -17,12 +17,12 @@ gbs_status gbs_schema_begin(gbs_schema *schema, size_t count)
     return GBS_OK;
 }
 
-static gbs_status add_group(gbs_schema *schema, const gbs_kind *kind)
+static gbs_status add_group(gbs_schema *schema, const gbs_kind *kind, bool of_label)
 {
     size_t count = 0;
 
     for (size_t i = 0; i < schema->count; i++)
-        count += schema->columns[i].kind == kind;
+        count += schema->columns[i].kind == kind && schema->columns[i].is_label == of_label;
     if (count == 0)
         return GBS_OK;
 
@@ -33,7 +33,7 @@ static gbs_status add_group(gbs_schema *schema, const gbs_kind *kind)
     for (size_t i = 0, unit = 0; i < schema->count; i++) {
         gbs_column *column = &schema->columns[i];
 
-        if (column->kind == kind) {
+        if (column->kind == kind && column->is_label == of_label) {
             column->group = schema->group_count;
             column->unit = unit;
             members[unit] = i;
@@ -48,9 +48,39 @@ static gbs_status add_group(gbs_schema *schema, const gbs_kind *kind)
 
 gbs_status gbs_schema_finish(gbs_schema *schema)
 {
+    schema->group_count = 0;
+    schema->unit_count = 0;
+    if (!gbs_picture_fits(schema))
+        schema->picture = (gbs_picture){0};
+
     for (size_t i = 0; gbs_kind_at(i) != NULL; i++)
-        GBS_TRY(add_group(schema, gbs_kind_at(i)));
-    return GBS_OK;
+        GBS_TRY(add_group(schema, gbs_kind_at(i), false));
+    return add_group(schema, &gbs_categorical, true);
+}
+
+bool gbs_holds_classes(const gbs_column *column)
+{
+    return column->is_label || (column->note != NULL && strcmp(column->note, GBS_LABEL_NOTE) == 0);
+}
+
+static size_t cells_in(gbs_picture picture)
+{
+    return gbs_times(gbs_times(picture.height, picture.width), picture.channels);
+}
+
+bool gbs_picture_fits(const gbs_schema *schema)
+{
+    size_t cells = 0;
+
+    for (size_t i = 0; i < schema->count; i++)
+        cells += !gbs_holds_classes(&schema->columns[i]);
+    return cells == cells_in(schema->picture);
+}
+
+bool gbs_inputs_are_picture(const gbs_schema *schema)
+{
+    return schema->picture.height > 0 &&
+           schema->unit_count - (gbs_schema_label(schema) != NULL) == cells_in(schema->picture);
 }
 
 size_t gbs_schema_slots(const gbs_schema *schema)

@@ -11,6 +11,9 @@ enum {
     GBS_MOST_KINDS = 12 /* groups in one layer, which has one for each kind that it uses */
 };
 
+/* The note of a column that holds classes, in a schema that does not model them. */
+#define GBS_LABEL_NOTE "it is the label"
+
 typedef struct gbs_column {
     const char *name;     /* NULL where the columns have no names */
     const gbs_kind *kind; /* NULL where the column is set aside */
@@ -28,6 +31,9 @@ typedef struct gbs_column {
     bool constant;    /* every training row had the same value, */
     double its_value; /* which is this one of the unit's */
 
+    bool is_label;    /* it holds the class: categorical, and alone in the last group */
+    bool is_appended; /* a label that came from a file of its own */
+
     size_t group, unit;
 } gbs_column;
 
@@ -35,7 +41,7 @@ typedef struct gbs_column {
 typedef struct gbs_schema {
     gbs_column *columns;
     size_t count;
-    gbs_picture picture;
+    gbs_picture picture; /* of the columns that hold no classes */
     int alphabet;
     int binarize;
     double scale; /* as the option gave it; each column's own scale includes it */
@@ -47,6 +53,39 @@ typedef struct gbs_schema {
 
     gbs_pool pool;
 } gbs_schema;
+
+/* The label, or NULL. */
+static inline const gbs_column *gbs_schema_label(const gbs_schema *schema)
+{
+    if (schema->group_count == 0)
+        return NULL;
+
+    const gbs_column *last = &schema->columns[schema->columns_of[schema->group_count - 1][0]];
+    return last->is_label ? last : NULL;
+}
+
+/* How many groups come before the label's: all of them, where there is no label. */
+static inline size_t gbs_input_groups(const gbs_schema *schema)
+{
+    return schema->group_count - (gbs_schema_label(schema) != NULL);
+}
+
+/* Whether a column is the label, or was set aside for being one. */
+bool gbs_holds_classes(const gbs_column *column);
+
+/* Whether the picture has one cell for each column that holds no classes. */
+bool gbs_picture_fits(const gbs_schema *schema);
+
+/* Whether the units beside the label are all the cells of a picture. */
+bool gbs_inputs_are_picture(const gbs_schema *schema);
+
+/* Copies `from` and gives it the label that the options name, in place of any that it has. If they
+ * name none, it is a plain copy. The other groups keep their numbers and units. */
+gbs_status gbs_schema_add_label(gbs_schema *to, const gbs_schema *from, const gbs_table *table,
+                                const gbs_options *options);
+
+/* Copies `from` without its label. A column of the table is set aside, and an appended one goes. */
+gbs_status gbs_schema_drop_label(gbs_schema *to, const gbs_schema *from);
 
 /* Makes `count` columns that are set aside, and have a scale of one. */
 gbs_status gbs_schema_begin(gbs_schema *schema, size_t count);

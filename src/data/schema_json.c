@@ -44,6 +44,10 @@ static json_t *column_to_json(const gbs_column *column)
         failed |= json_object_set_new(json, "decimals", json_integer(column->decimals));
     if (column->constant)
         failed |= json_object_set_new(json, "constant", json_real(column->its_value));
+    if (column->is_label)
+        failed |= json_object_set_new(json, "is_label", json_true());
+    if (column->is_appended)
+        failed |= json_object_set_new(json, "is_appended", json_true());
     return gbs_json_unless(failed, json);
 }
 
@@ -113,7 +117,8 @@ static gbs_status levels_from_json(gbs_schema *schema, gbs_column *column, const
     GBS_TRY(gbs_pool_status(&schema->pool));
     if (!are_texts)
         return GBS_OK;
-    return gbs_column_code_labels(&schema->pool, column, schema->alphabet != GBS_ALPHABET_AUTO);
+    return gbs_column_code_labels(&schema->pool, column,
+                                  schema->alphabet != GBS_ALPHABET_AUTO && !column->is_label);
 }
 
 static bool levels_suit(const gbs_column *column)
@@ -143,6 +148,8 @@ static gbs_status column_from_json(gbs_schema *schema, gbs_column *column, json_
         return nonsense("a column");
     column->name = gbs_pool_text(&schema->pool, name);
     column->constant = json_object_get(json, "constant") != NULL;
+    column->is_label = json_is_true(json_object_get(json, "is_label"));
+    column->is_appended = column->is_label && json_is_true(json_object_get(json, "is_appended"));
 
     if (strcmp(kind, "ignore") == 0) {
         column->note = gbs_pool_text(&schema->pool, note);
@@ -180,6 +187,24 @@ static gbs_status columns_from_json(gbs_schema *schema, const json_t *runs)
     return GBS_OK;
 }
 
+/* There is at most one label. It has two or more named classes, and is not the only unit. */
+static bool label_suits(const gbs_schema *schema)
+{
+    size_t labels = 0;
+    size_t inputs = 0;
+
+    for (size_t i = 0; i < schema->count; i++) {
+        const gbs_column *column = &schema->columns[i];
+
+        if (column->is_label &&
+            (column->kind != &gbs_categorical || column->codes == NULL || column->levels < 2))
+            return false;
+        labels += column->is_label;
+        inputs += !column->is_label && column->kind != NULL;
+    }
+    return labels == 0 || (labels == 1 && inputs > 0);
+}
+
 static int place_of(const char *word, const char *const *words, size_t count)
 {
     for (size_t i = 0; word != NULL && i < count; i++)
@@ -204,8 +229,7 @@ gbs_status gbs_schema_from_json(gbs_schema *schema, json_t *json)
     for (size_t run = 0; run < json_array_size(runs); run++)
         count += repeat_of(json_array_get(runs, run));
 
-    const size_t pixels = gbs_times(gbs_times(shape[0], shape[1]), shape[2]);
-    if (count == 0 || count > MOST_COLUMNS || (shape[0] != 0 && pixels != count))
+    if (count == 0 || count > MOST_COLUMNS)
         return nonsense("a size");
 
     GBS_TRY(gbs_schema_begin(schema, count));
@@ -214,6 +238,10 @@ gbs_status gbs_schema_from_json(gbs_schema *schema, json_t *json)
     schema->binarize = place_of(binarize, binarizations, GBS_COUNT_OF(binarizations));
     schema->scale = scale;
     GBS_TRY(columns_from_json(schema, runs));
+    if (!label_suits(schema))
+        return nonsense("the label");
+    if (shape[0] != 0 && !gbs_picture_fits(schema))
+        return nonsense("a size");
     GBS_TRY(gbs_schema_finish(schema));
     return schema->unit_count > 0 ? GBS_OK : nonsense("a size");
 }

@@ -1,6 +1,8 @@
 /* Opens a source: checks every cell once, and prepares to read rows fast. */
 #include "data/source.h"
 
+#include "data/label.h"
+
 static gbs_status encode_labels(gbs_source *source)
 {
     const gbs_table *table = source->table;
@@ -99,9 +101,11 @@ static gbs_status find_greys_and_holes(gbs_source *source)
     for (size_t place = 0; place < table->columns; place++) {
         if (gbs_source_column(source, place) != NULL) {
             source->has_greys |= is_grey(source, gbs_source_column(source, place), place);
-            source->holes += table->rows - source->summaries[place].present;
+            source->input_holes += table->rows - source->summaries[place].present;
         }
     }
+    source->holes =
+        source->input_holes + (source->classes != NULL ? table->rows - source->labelled : 0);
     if (source->holes == 0)
         return GBS_OK;
 
@@ -112,7 +116,8 @@ static gbs_status find_greys_and_holes(gbs_source *source)
         const size_t first = sparse ? table->row_start[row] : row * table->columns;
         const size_t end = sparse ? table->row_start[row + 1] : first + table->columns;
 
-        for (size_t at = first; at < end; at++)
+        source->holes_in[row] = source->classes != NULL && isnan(source->classes[row]);
+        for (size_t at = first; at < end && source->input_holes > 0; at++)
             source->holes_in[row] +=
                 isnan(gbs_table_stored(table, at)) &&
                 gbs_source_column(source, sparse ? table->entry_column[at] : at - first) != NULL;
@@ -164,7 +169,7 @@ static gbs_status prepare_reading(gbs_source *source)
 {
     const gbs_schema *schema = source->schema;
 
-    for (size_t group = 0; group < schema->group_count; group++) {
+    for (size_t group = 0; group < gbs_input_groups(schema); group++) {
         const size_t count = schema->groups[group].count;
 
         if (source->table->row_start == NULL) {
@@ -204,7 +209,9 @@ static gbs_status summarise(gbs_source *source, const gbs_schema *schema, const 
 
 static gbs_status bind(gbs_source *source, const gbs_options *options, gbs_origin origin)
 {
+    GBS_TRY(gbs_check_label_options(options));
     GBS_TRY(gbs_match_columns(source, options));
+    GBS_TRY(gbs_source_classify(source, options));
     GBS_TRY(encode_labels(source));
     GBS_TRY(check_cells(source, origin));
     GBS_TRY(find_greys_and_holes(source));
@@ -218,12 +225,24 @@ gbs_status gbs_source_open(gbs_source *source, const gbs_schema *schema, const g
     return bind(source, options, GBS_FROM_LATER_DATA);
 }
 
+static gbs_status infer_and_bind(gbs_source *source, gbs_schema *schema, const gbs_options *options)
+{
+    GBS_TRY(gbs_schema_infer(schema, source->table, source->summaries, options, false));
+    return bind(source, options, GBS_FROM_TRAINING);
+}
+
 gbs_status gbs_source_open_new(gbs_source *source, gbs_schema *schema, const gbs_table *table,
                                const gbs_options *options)
 {
+    gbs_options held = *options;
+    gbs_table *labels = NULL;
+
     GBS_TRY(summarise(source, schema, table));
-    GBS_TRY(gbs_schema_infer(schema, table, source->summaries, options, false));
-    return bind(source, options, GBS_FROM_TRAINING);
+    GBS_TRY(gbs_hold_labels(&held, table, &labels));
+
+    const gbs_status status = infer_and_bind(source, schema, &held);
+    gbs_table_destroy(labels);
+    return status;
 }
 
 void gbs_source_release(gbs_source *source)

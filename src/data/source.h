@@ -20,11 +20,16 @@ typedef struct gbs_source {
     bool has_greys;     /* some binary unit is given a value between 0 and 1 */
     uint32_t *holes_in; /* each row, or NULL where no row has any */
     size_t holes;
+    size_t input_holes; /* without the unlabelled rows, each of which is one hole above */
+
+    float *classes; /* each row's, or NaN if it is unlabelled; NULL where the schema has no label */
+    size_t labelled;
 
     gbs_pool pool;
 } gbs_source;
 
-/* Matches the table's columns to a model's, and checks every cell. */
+/* Matches the table's columns to a model's, and checks every cell. A label's classes come from the
+ * option "labels" or "label", or else from its own column. Without that, no row is labelled. */
 gbs_status gbs_source_open(gbs_source *source, const gbs_schema *schema, const gbs_table *table,
                            const gbs_options *options);
 
@@ -44,12 +49,21 @@ static inline bool gbs_row_has_holes(const gbs_source *source, size_t row)
     return source->holes_in != NULL && source->holes_in[row] > 0;
 }
 
-/* The schema's column at a place in the table, if it has a unit. */
+/* A row's holes, not counting its label. */
+static inline uint32_t gbs_input_holes(const gbs_source *source, size_t row)
+{
+    if (source->input_holes == 0)
+        return 0;
+    return source->holes_in[row] - (source->classes != NULL && isnan(source->classes[row]));
+}
+
+/* The schema's column at a place in the table, if it has a unit and is not the label. */
 static inline const gbs_column *gbs_source_column(const gbs_source *source, size_t place)
 {
     const size_t index = source->column_at[place];
 
-    if (index == GBS_NOWHERE || source->schema->columns[index].kind == NULL)
+    if (index == GBS_NOWHERE || source->schema->columns[index].kind == NULL ||
+        source->schema->columns[index].is_label)
         return NULL;
     return &source->schema->columns[index];
 }

@@ -44,7 +44,7 @@ static void read_sparse(const gbs_source *source, size_t row, float *const cells
 {
     const gbs_table *table = source->table;
 
-    for (size_t group = 0; group < source->schema->group_count; group++)
+    for (size_t group = 0; group < gbs_input_groups(source->schema); group++)
         memcpy(cells[group], source->zero_row[group],
                source->schema->groups[group].count * sizeof(float));
 
@@ -62,12 +62,15 @@ void gbs_source_read(const gbs_source *source, size_t row, float *const cells[])
 {
     const gbs_schema *schema = source->schema;
     const size_t start = row * source->table->columns;
+    const size_t inputs = gbs_input_groups(schema);
 
+    if (source->classes != NULL)
+        cells[inputs][0] = source->classes[row];
     if (source->table->row_start != NULL) {
         read_sparse(source, row, cells);
         return;
     }
-    for (size_t group = 0; group < schema->group_count; group++) {
+    for (size_t group = 0; group < inputs; group++) {
         const size_t *members = schema->columns_of[group];
         const size_t count = schema->groups[group].count;
 

@@ -7,6 +7,7 @@
 #include "formats/formats.h"
 
 #define PREFIX "builtin:"
+#define DIGIT_LABELS "digit-labels"
 
 enum {
     DIGIT_SIDE = 8,
@@ -68,14 +69,27 @@ static gbs_status build(const picture_set *set, gbs_table **table)
     return GBS_OK;
 }
 
+static gbs_status build_digit_labels(gbs_table **table)
+{
+    GBS_TRY(gbs_table_create(PREFIX DIGIT_LABELS, GBS_COUNT_OF(digits), 1, GBS_CELLS_BYTE, table));
+    (*table)->is_vector = true;
+
+    for (size_t row = 0; row < GBS_COUNT_OF(digits); row++)
+        GBS_TRY(gbs_table_set_number(*table, row, 0, gbs_builtin_digit_class(row)));
+    return GBS_OK;
+}
+
 gbs_status gbs_builtin_read(const char *name, gbs_table **table)
 {
-    char known[GBS_MESSAGE_SIZE] = "";
+    char known[GBS_MESSAGE_SIZE] = PREFIX DIGIT_LABELS;
 
+    if (strcmp(name, DIGIT_LABELS) == 0)
+        return build_digit_labels(table);
     for (size_t at = 0; at < GBS_COUNT_OF(sets); at++) {
         if (strcmp(name, sets[at].origin + strlen(PREFIX)) == 0)
             return build(&sets[at], table);
-        gbs_append(known, sizeof known, "%s%s", at > 0 ? " or " : "", sets[at].origin);
+        gbs_append(known, sizeof known, "%s%s", at + 1 < GBS_COUNT_OF(sets) ? ", " : " or ",
+                   sets[at].origin);
     }
     return GBS_FAIL(GBS_ERROR_USAGE, PREFIX "%.80s: no such data is built in; give %s", name,
                     known);

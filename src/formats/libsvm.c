@@ -1,4 +1,5 @@
 /* The text of libsvm and SVMlight: on each line labels, then INDEX:VALUE for what is not zero. */
+#include <math.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -165,19 +166,41 @@ static void number_columns(const reader *in, const gbs_options *options)
                table->origin, base);
 }
 
+static gbs_status read_label(reader *in)
+{
+    const char *text = take_labels(&in->words);
+    double label = NAN;
+
+    if (text[0] != '\0' && !gbs_word_to_number(text, &label))
+        return GBS_FAIL_AT(&in->words, "\"%.40s\" is not one number; give each row one label",
+                           text);
+    GBS_TRY(gbs_table_append_rows(in->table, &label, GBS_CELLS_DOUBLE, 1));
+    return gbs_table_set_line(in->table, in->table->rows - 1, in->words.line);
+}
+
+static gbs_status read_lines(reader *in, gbs_status (*read_line)(reader *in))
+{
+    GBS_TRY(gbs_words_next_line(&in->words));
+    while (in->words.rest != NULL) {
+        if (cut_comment(in->words.rest)[0] != '\0')
+            GBS_TRY(read_line(in));
+        GBS_TRY(gbs_words_next_line(&in->words));
+    }
+    return GBS_OK;
+}
+
 gbs_status gbs_libsvm_read(gbs_input *input, const gbs_options *options, gbs_table **table)
 {
+    if (options->labels_only) {
+        GBS_TRY(gbs_table_create(gbs_input_origin(input), 0, 1, GBS_CELLS_BYTE, table));
+        return read_lines(&(reader){{input}, *table}, read_label);
+    }
     GBS_TRY(gbs_table_create_sparse(gbs_input_origin(input), 0, table));
     (*table)->open_ended = true;
 
     reader in = {{input}, *table, .least_index = SIZE_MAX};
 
-    GBS_TRY(gbs_words_next_line(&in.words));
-    while (in.words.rest != NULL) {
-        if (cut_comment(in.words.rest)[0] != '\0')
-            GBS_TRY(read_row(&in));
-        GBS_TRY(gbs_words_next_line(&in.words));
-    }
+    GBS_TRY(read_lines(&in, read_row));
     number_columns(&in, options);
     return GBS_OK;
 }

@@ -48,6 +48,11 @@ gbs_status gbs_apply_shape(gbs_table *table, const gbs_options *options)
     if (can_widen)
         table->columns = gbs_max(table->columns, pixels);
 
+    /* Such a row is no picture, but a model takes the shape for the cells beside the label. */
+    if (options->label != NULL &&
+        (table->columns - 1 == pixels || table->columns - 1 == gbs_times(pixels, COLOUR_CHANNELS)))
+        return GBS_OK;
+
     picture.channels = table->columns == pixels ? 1 : COLOUR_CHANNELS;
     if (gbs_times(pixels, picture.channels) != table->columns)
         return GBS_FAIL(GBS_ERROR_DATA,

@@ -1,11 +1,17 @@
-/* A team of OpenMP threads that take tasks from each other.
+/* A team of threads that take tasks from each other.
  *
- * An update can last 50 microseconds, and OpenMP's barrier waits for every thread, even one that
- * the system has set aside for another job. So one parallel region spans the whole work, and a
- * loop within it waits only for tasks, which any thread may take. */
+ * An update can last 50 microseconds, and a barrier waits for every thread, even one that the
+ * system has set aside for another job. So one team spans the whole work, and a loop within it
+ * waits only for tasks, which any thread may take.
+ *
+ * OpenMP says how many threads to use and where, but the threads are ours and end with the work.
+ * Its own would be missing after a fork, and GCC's runtime waits for them for ever, whichever
+ * library of the parent started them. */
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 #include "base/parallel.h"
 
 #include <omp.h>
+#include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <time.h>
@@ -30,6 +36,12 @@ typedef struct team {
     size_t size;
     gbs_task_fn task;
     void *context;
+
+    /* The leader's helpers start with the first loop that can use them. */
+    pthread_t helpers[MOST_THREADS];
+    size_t helper_count;
+    atomic_size_t arrived;
+    bool has_hired;
 } team;
 
 static _Thread_local team *led_team; /* the team that this thread leads */
@@ -75,13 +87,70 @@ static size_t run_tasks(team *crew, size_t worker)
     return ran;
 }
 
-static void stand_by(team *crew, size_t worker)
+/* Under OMP_PROC_BIND the leader is bound to a place, which its helpers would inherit. */
+static void choose_place(pthread_attr_t *attributes, size_t worker)
 {
+#ifdef __GLIBC__
+    if (omp_get_proc_bind() == omp_proc_bind_false || omp_get_num_places() < 1)
+        return;
+
+    const int place = (omp_get_place_num() + (int)worker) % omp_get_num_places();
+    const int count = omp_get_place_num_procs(place);
+    int processors[CPU_SETSIZE];
+    cpu_set_t set;
+
+    if (count > CPU_SETSIZE)
+        return;
+    omp_get_place_proc_ids(place, processors);
+    CPU_ZERO(&set);
+    for (int at = 0; at < count; at++)
+        CPU_SET(processors[at], &set);
+    pthread_attr_setaffinity_np(attributes, sizeof set, &set);
+#else
+    (void)attributes, (void)worker;
+#endif
+}
+
+static void *stand_by(void *context)
+{
+    team *crew = context;
+    const size_t worker = atomic_fetch_add(&crew->arrived, 1) + 1;
+
     for (size_t waited = 0; !atomic_load(&crew->dismissed); waited++) {
         if (run_tasks(crew, worker) > 0)
             waited = 0;
         wait_a_little(waited);
     }
+    return NULL;
+}
+
+/* Where a thread cannot be started, the others take its tasks. */
+static void hire(team *crew)
+{
+    pthread_attr_t attributes;
+
+    crew->has_hired = true;
+    if (pthread_attr_init(&attributes) != 0)
+        return;
+    for (size_t worker = 1; worker < crew->size; worker++) {
+        choose_place(&attributes, worker);
+        if (pthread_create(&crew->helpers[crew->helper_count], &attributes, stand_by, crew) == 0)
+            crew->helper_count++;
+    }
+    pthread_attr_destroy(&attributes);
+}
+
+static void dismiss(team *crew)
+{
+    atomic_store(&crew->dismissed, true);
+    for (size_t at = 0; at < crew->helper_count; at++)
+        pthread_join(crew->helpers[at], NULL);
+}
+
+/* Within the caller's own parallel region, the cores are taken already. */
+static int usual_thread_count(void)
+{
+    return omp_in_parallel() ? 1 : omp_get_max_threads();
 }
 
 size_t gbs_thread_count(const gbs_options *options)
@@ -89,7 +158,7 @@ size_t gbs_thread_count(const gbs_options *options)
     if (led_team != NULL)
         return led_team->size;
 
-    const int64_t asked = options->threads != GBS_AUTO ? options->threads : omp_get_max_threads();
+    const int64_t asked = options->threads != GBS_AUTO ? options->threads : usual_thread_count();
 
     return gbs_min((size_t)asked, MOST_THREADS);
 }
@@ -100,17 +169,11 @@ gbs_status gbs_with_team(const gbs_options *options, gbs_work_fn work, void *con
         return work(context);
 
     team crew = {.size = gbs_thread_count(options)};
-    gbs_status status = GBS_OK;
 
-#pragma omp parallel num_threads(crew.size)
-    if (omp_get_thread_num() == 0) {
-        led_team = &crew;
-        status = work(context);
-        led_team = NULL;
-        atomic_store(&crew.dismissed, true);
-    } else {
-        stand_by(&crew, (size_t)omp_get_thread_num());
-    }
+    led_team = &crew;
+    const gbs_status status = work(context);
+    led_team = NULL;
+    dismiss(&crew);
     return status;
 }
 
@@ -139,6 +202,8 @@ void gbs_parallel_for(size_t count, gbs_task_fn task, void *context)
                      (uint64_t)(part.first + part.count) << 32 | part.first);
     }
 
+    if (!crew->has_hired)
+        hire(crew);
     run_tasks(crew, 0);
     for (size_t waited = 0; atomic_load(&crew->unfinished) > 0; waited++)
         wait_a_little(waited);

@@ -143,6 +143,50 @@ GBS_API gbs_status gbs_table_describe(const gbs_table *table, const gbs_options 
 
 GBS_API void gbs_table_destroy(gbs_table *table);
 
+/* ---- Tables in bulk, for bindings ------------------------------------------------------------ */
+
+/* A table of rows x columns numbers, of the type that NumPy calls `type` ("u1", "i8", "f4", ...),
+ * in this machine's byte order. The strides are in bytes, and NaN is a missing cell. The items may
+ * be borrowed, so they must stay as they are until the table is destroyed. */
+GBS_API gbs_status gbs_table_from_array(const void *items, const char *type, size_t rows,
+                                        size_t columns, ptrdiff_t row_stride,
+                                        ptrdiff_t column_stride, gbs_table **table);
+
+/* A sparse table. Row r has the entries from row_starts[r] to before row_starts[r + 1], in rising
+ * columns. The items may be borrowed, as above. */
+GBS_API gbs_status gbs_table_from_csr(const void *items, const char *type, size_t rows,
+                                      size_t columns, const size_t *row_starts,
+                                      const uint32_t *entry_columns, gbs_table **table);
+
+/* Copies a name for every column, or for every row. Like all texts, they are UTF-8. */
+GBS_API gbs_status gbs_table_set_names(gbs_table *table, const char *const *names);
+GBS_API gbs_status gbs_table_set_row_names(gbs_table *table, const char *const *names);
+
+/* Makes a dense table's column one of text: a cell that holds n stands for labels[n]. */
+GBS_API gbs_status gbs_table_set_labels(gbs_table *table, size_t column, const char *const *labels,
+                                        size_t count);
+
+/* The shape of one row: no sizes for a single number, and for a picture its height, its width and
+ * perhaps its 1 or 3 channels. Any other shape leaves the row flat. */
+GBS_API gbs_status gbs_table_set_shape(gbs_table *table, const size_t *sizes, size_t rank);
+
+/* That shape and its rank, which is 1 for a flat row. */
+GBS_API size_t gbs_table_shape(const gbs_table *table, size_t sizes[3]);
+
+/* The table's own cells, row by row, and their type: "u1", "f4" or "f8". A sparse table has one for
+ * each entry, listed as gbs_table_from_csr() takes them. For a dense one, both lists are NULL. */
+GBS_API const void *gbs_table_cells(const gbs_table *table, const char **type,
+                                    const size_t **row_starts, const uint32_t **entry_columns);
+
+/* What the cells are divided by on their way to a model: 255 for a picture file's, else 1. */
+GBS_API double gbs_table_divisor(const gbs_table *table);
+
+/* The texts that a column's numbers stand for, and their count, which is 0 if it holds numbers. */
+GBS_API const char *const *gbs_table_labels(const gbs_table *table, size_t column, size_t *count);
+
+/* A row's name, such as a sequence's, or NULL where it has none. */
+GBS_API const char *gbs_table_row_name(const gbs_table *table, size_t row);
+
 /* ---- Checks to make before long work --------------------------------------------------------- */
 
 /* Fails unless a file can be written at `path`. An existing one needs the option "force". */
@@ -181,6 +225,11 @@ GBS_API void gbs_trainer_destroy(gbs_trainer *trainer);
 GBS_API gbs_status gbs_model_load(const char *path, gbs_model **model);
 GBS_API gbs_status gbs_model_save(const gbs_model *model, const char *path,
                                   const gbs_options *options);
+
+/* The bytes of the model's file, in memory, and back. Release them with gbs_bytes_destroy(). */
+GBS_API gbs_status gbs_model_to_bytes(const gbs_model *model, char **bytes, size_t *size);
+GBS_API gbs_status gbs_model_from_bytes(const char *bytes, size_t size, gbs_model **model);
+GBS_API void gbs_bytes_destroy(char *bytes);
 
 /* Whether the file starts as a model does, rather than as a table. */
 GBS_API bool gbs_is_model_file(const char *path);

@@ -1,95 +1,12 @@
 /* Arrays of binary numbers, streamed into the narrowest cells that hold them. */
 #include "formats/array.h"
 
-#include <limits.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    CHUNK = 4096, /* items at a time, which stay in the cache between the passes over them */
-    BAND = 128,   /* rows that are transposed together, for the same reason */
-    WIDEST_ITEM = 16
+    BAND = 128 /* rows that are transposed together, so that they stay in the cache */
 };
-
-/* ---- Items ----------------------------------------------------------------------------------- */
-
-typedef void (*decode_fn)(const void *items, size_t count, double *numbers);
-
-struct gbs_item_type {
-    const char *code;
-    size_t size;
-    decode_fn decode; /* NULL where this machine lacks the type */
-    bool single;      /* a float, or narrower */
-};
-
-#define DEFINE_DECODER(name, type)                                                                 \
-    static void name(const void *items, size_t count, double *numbers)                             \
-    {                                                                                              \
-        for (size_t at = 0; at < count; at++)                                                      \
-            numbers[at] = (double)((const type *)items)[at];                                       \
-    }
-
-DEFINE_DECODER(decode_i1, int8_t)
-DEFINE_DECODER(decode_i2, int16_t)
-DEFINE_DECODER(decode_i4, int32_t)
-DEFINE_DECODER(decode_i8, int64_t)
-DEFINE_DECODER(decode_u1, uint8_t)
-DEFINE_DECODER(decode_u2, uint16_t)
-DEFINE_DECODER(decode_u4, uint32_t)
-DEFINE_DECODER(decode_u8, uint64_t)
-DEFINE_DECODER(decode_f4, float)
-DEFINE_DECODER(decode_f8, double)
-DEFINE_DECODER(decode_long_double, long double)
-
-static void decode_bool(const void *items, size_t count, double *numbers)
-{
-    for (size_t at = 0; at < count; at++)
-        numbers[at] = ((const uint8_t *)items)[at] != 0;
-}
-
-/* IEEE 754 binary16: a sign, 5 bits of exponent with bias 15, and 10 bits of fraction. */
-static void decode_f2(const void *items, size_t count, double *numbers)
-{
-    for (size_t at = 0; at < count; at++) {
-        const unsigned bits = ((const uint16_t *)items)[at];
-        const unsigned exponent = bits >> 10 & 0x1F;
-        const unsigned fraction = bits & 0x3FF;
-        double size = fraction * 0x1p-24;
-
-        if (exponent == 0x1F)
-            size = fraction == 0 ? INFINITY : NAN;
-        else if (exponent > 0)
-            size = (0x400 + fraction) * 0x1p-25 * (1U << exponent);
-        numbers[at] = bits >> 15 ? -size : size;
-    }
-}
-
-/* A file does not say which long double it holds. Like NumPy, we take it for this machine's. */
-static const gbs_item_type item_types[] = {
-    {"b1", 1, decode_bool},
-    {"i1", 1, decode_i1},
-    {"i2", 2, decode_i2},
-    {"i4", 4, decode_i4},
-    {"i8", 8, decode_i8},
-    {"u1", 1, decode_u1},
-    {"u2", 2, decode_u2},
-    {"u4", 4, decode_u4},
-    {"u8", 8, decode_u8},
-    {"f2", 2, decode_f2, .single = true},
-    {"f4", 4, decode_f4, .single = true},
-    {"f8", 8, decode_f8},
-    {"f12", 12, sizeof(long double) == 12 ? decode_long_double : NULL},
-    {"f16", 16, sizeof(long double) == 16 ? decode_long_double : NULL},
-};
-
-const gbs_item_type *gbs_item_type_find(const char *code)
-{
-    for (size_t at = 0; at < GBS_COUNT_OF(item_types); at++)
-        if (strcmp(item_types[at].code, code) == 0 && item_types[at].decode != NULL)
-            return &item_types[at];
-    return NULL;
-}
 
 static void reverse_bytes(uint8_t *items, size_t count, size_t size)
 {
@@ -109,11 +26,7 @@ typedef struct reader {
     gbs_input *input;
     const gbs_array *array;
     size_t rows, columns;
-
-    /* A chunk at each stage. */
-    _Alignas(WIDEST_ITEM) uint8_t items[CHUNK * WIDEST_ITEM];
-    double numbers[CHUNK];
-    uint8_t bytes[CHUNK];
+    _Alignas(GBS_WIDEST_ITEM) uint8_t items[GBS_ITEM_CHUNK * GBS_WIDEST_ITEM];
 } reader;
 
 gbs_status gbs_read_header(gbs_input *input, void *bytes, size_t size)
@@ -144,46 +57,6 @@ static gbs_status take_items(reader *in, size_t count)
     return GBS_OK;
 }
 
-static uint64_t bits_of(double number)
-{
-    uint64_t bits = 0;
-
-    memcpy(&bits, &number, sizeof bits);
-    return bits;
-}
-
-/* Whether all the numbers are bytes. Adding 2^52 leaves a whole number in the low bits, so the
- * loop has no branch and no cast out of range, and compilers turn it into vector code. */
-static bool narrow_to_bytes(const double *restrict numbers, size_t count, uint8_t *restrict bytes)
-{
-    const uint64_t zero = bits_of(0x1p52);
-    uint64_t misfits = 0;
-
-    for (size_t at = 0; at < count; at++) {
-        const double shifted = numbers[at] + 0x1p52;
-        const uint64_t whole = bits_of(shifted) ^ zero;
-
-        bytes[at] = (uint8_t)whole;
-        misfits |= whole >> CHAR_BIT | (bits_of(shifted - 0x1p52) ^ bits_of(numbers[at]));
-    }
-    return misfits == 0;
-}
-
-static gbs_status append_items(reader *in, size_t count, gbs_table *list)
-{
-    const decode_fn decode = in->array->type->decode;
-
-    if (decode == decode_u1)
-        return gbs_table_append_rows(list, in->items, GBS_CELLS_BYTE, count);
-    if (decode == decode_f4 && list->type == GBS_CELLS_FLOAT)
-        return gbs_table_append_rows(list, in->items, GBS_CELLS_FLOAT, count);
-
-    decode(in->items, count, in->numbers);
-    if (list->type == GBS_CELLS_BYTE && narrow_to_bytes(in->numbers, count, in->bytes))
-        return gbs_table_append_rows(list, in->bytes, GBS_CELLS_BYTE, count);
-    return gbs_table_append_rows(list, in->numbers, GBS_CELLS_DOUBLE, count);
-}
-
 /* The items go into one long column, which grows with what the file holds, not what it claims. */
 static gbs_status read_cells(reader *in, gbs_table **table)
 {
@@ -191,10 +64,10 @@ static gbs_status read_cells(reader *in, gbs_table **table)
 
     GBS_TRY(gbs_table_create(gbs_input_origin(in->input), 0, 1, GBS_CELLS_BYTE, table));
     while ((*table)->rows < count) {
-        const size_t chunk = gbs_min(CHUNK, count - (*table)->rows);
+        const size_t chunk = gbs_min(GBS_ITEM_CHUNK, count - (*table)->rows);
 
         GBS_TRY(take_items(in, chunk));
-        GBS_TRY(append_items(in, chunk, *table));
+        GBS_TRY(gbs_items_append(*table, in->array->type, in->items, chunk));
     }
     (*table)->rows = in->rows;
     (*table)->row_capacity = in->rows;
@@ -260,15 +133,6 @@ static gbs_status measure(reader *in)
     return GBS_OK;
 }
 
-static gbs_picture picture_of(const gbs_array *array)
-{
-    const size_t channels = array->rank == 4 ? array->shape[3] : 1;
-
-    if ((array->rank != 3 && array->rank != 4) || (channels != 1 && channels != 3))
-        return (gbs_picture){0};
-    return (gbs_picture){array->shape[1], array->shape[2], channels};
-}
-
 /* Reading on to the end also makes gzip check its sum. */
 static gbs_status check_end(gbs_input *input, const gbs_options *options)
 {
@@ -291,8 +155,7 @@ static gbs_status read_array(reader *in, const gbs_options *options, gbs_table *
     if (array->fortran_order)
         GBS_TRY(undo_fortran_order(array, *table));
 
-    (*table)->picture = picture_of(array);
-    (*table)->is_vector = array->rank <= 1;
+    GBS_TRY(gbs_table_set_shape(*table, array->shape + 1, gbs_max(array->rank, 1) - 1));
     (*table)->single = array->type->single;
     return check_end(in->input, options);
 }

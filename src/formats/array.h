@@ -3,17 +3,11 @@
 #define GBS_FORMATS_ARRAY_H
 
 #include "formats/input.h"
-#include "formats/table.h"
+#include "formats/items.h"
 
 enum {
     GBS_MOST_DIMENSIONS = 64 /* NumPy's limit */
 };
-
-/* How one number is stored. */
-typedef struct gbs_item_type gbs_item_type;
-
-/* The type that NumPy calls `code`, such as "u1" or "f8", or NULL. */
-const gbs_item_type *gbs_item_type_find(const char *code);
 
 typedef struct gbs_array {
     const gbs_item_type *type;

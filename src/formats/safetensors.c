@@ -14,6 +14,7 @@
 
 #define METADATA "__metadata__"
 #define CHECKSUM "checksum"
+#define IN_MEMORY "the model's bytes" /* what messages say in place of a file's name */
 
 enum {
     LENGTH_BYTES = 8,
@@ -172,6 +173,41 @@ gbs_status gbs_archive_write(const gbs_archive *archive, const char *path, bool 
         status = gbs_write_file(path, replace, write_layout, &file);
     release_layout(&file);
     return status;
+}
+
+static gbs_status write_to_memory(const layout *file, char **bytes, size_t *size)
+{
+    FILE *stream = open_memstream(bytes, size);
+    bool failed = stream == NULL;
+
+    if (stream != NULL) {
+        failed = write_layout(stream, file) != GBS_OK || ferror(stream);
+        failed |= fclose(stream) != 0 || *bytes == NULL;
+    }
+    if (!failed)
+        return GBS_OK;
+    free(*bytes);
+    *bytes = NULL;
+    return GBS_FAIL(GBS_ERROR_MEMORY, IN_MEMORY ": they do not fit; save the model to a file");
+}
+
+gbs_status gbs_archive_to_bytes(const gbs_archive *archive, char **bytes, size_t *size)
+{
+    layout file = {0};
+    gbs_status status = lay_out(archive, &file);
+
+    *bytes = NULL;
+    if (status == GBS_OK)
+        status = add_checksum(IN_MEMORY, &file);
+    if (status == GBS_OK)
+        status = write_to_memory(&file, bytes, size);
+    release_layout(&file);
+    return status;
+}
+
+void gbs_bytes_destroy(char *bytes)
+{
+    free(bytes);
 }
 
 /* ---- Reading --------------------------------------------------------------------------------- */
@@ -384,22 +420,33 @@ static size_t file_size(const char *path)
     return stat(path, &found) == 0 && S_ISREG(found.st_mode) ? (size_t)found.st_size : SIZE_MAX;
 }
 
-gbs_status gbs_archive_read(const char *path, gbs_archive *archive)
+/* Closes the stream, which is NULL if it could not be opened. */
+static gbs_status read_stream(FILE *stream, size_t size, const char *origin, gbs_archive *archive)
 {
+    reader in = {.archive = archive, .stream = stream, .left = size};
+
     *archive = (gbs_archive){0};
-    archive->origin = gbs_pool_text(&archive->pool, path);
-    GBS_TRY(gbs_pool_status(&archive->pool));
+    if (stream == NULL)
+        return cannot_read(origin);
+    archive->origin = gbs_pool_text(&archive->pool, origin);
 
-    reader in = {.archive = archive, .left = file_size(path)};
-    in.stream = fopen(path, "rbe");
-    if (in.stream == NULL)
-        return cannot_read(path);
-
-    const gbs_status status = read_content(&in);
-    (void)fclose(in.stream);
+    const gbs_status status = archive->origin != NULL ? read_content(&in) : GBS_ERROR_MEMORY;
+    (void)fclose(stream);
     json_decref(in.header);
     gbs_pool_release(&in.pool);
     return status;
+}
+
+gbs_status gbs_archive_read(const char *path, gbs_archive *archive)
+{
+    const size_t size = file_size(path);
+
+    return read_stream(fopen(path, "rbe"), size, path, archive);
+}
+
+gbs_status gbs_archive_from_bytes(const char *bytes, size_t size, gbs_archive *archive)
+{
+    return read_stream(fmemopen((char *)bytes, size, "rb"), size, IN_MEMORY, archive);
 }
 
 bool gbs_is_model_file(const char *path)

@@ -57,6 +57,10 @@ gbs_status gbs_archive_write(const gbs_archive *archive, const char *path, bool 
 /* Reads a file and checks its layout, but not its checksum. Release it even on failure. */
 gbs_status gbs_archive_read(const char *path, gbs_archive *archive);
 
+/* The same two in memory. Release `*bytes` with free(). */
+gbs_status gbs_archive_to_bytes(const gbs_archive *archive, char **bytes, size_t *size);
+gbs_status gbs_archive_from_bytes(const char *bytes, size_t size, gbs_archive *archive);
+
 /* Fails unless the checksum is there and right. */
 gbs_status gbs_archive_verify(const gbs_archive *archive);
 

@@ -1,4 +1,4 @@
-/* The option "shape", which makes each row of a table a picture. */
+/* The shape of a table's rows, and the option "shape", which makes each a picture. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -32,6 +32,37 @@ gbs_status gbs_parse_shape(const char *text, gbs_picture *picture)
         return GBS_FAIL(GBS_ERROR_USAGE,
                         "--shape: \"%s\" is not a shape; give HEIGHTxWIDTH, such as 28x28", text);
     return GBS_OK;
+}
+
+gbs_status gbs_table_set_shape(gbs_table *table, const size_t *sizes, size_t rank)
+{
+    const size_t channels = rank == 3 ? sizes[2] : 1;
+    size_t cells = 1;
+
+    for (size_t axis = 0; axis < rank; axis++)
+        cells = gbs_times(cells, sizes[axis]);
+    if (cells != table->columns)
+        return GBS_FAIL(GBS_ERROR_USAGE,
+                        "%s: a row has %zu cells, but the shape has %zu; give one with as many",
+                        table->origin, table->columns, cells);
+
+    table->is_vector = rank == 0;
+    table->picture = (gbs_picture){0};
+    if ((rank == 2 || rank == 3) && (channels == 1 || channels == COLOUR_CHANNELS))
+        table->picture = (gbs_picture){sizes[0], sizes[1], channels};
+    return GBS_OK;
+}
+
+size_t gbs_table_shape(const gbs_table *table, size_t sizes[3])
+{
+    const gbs_picture *picture = &table->picture;
+
+    sizes[0] = picture->height > 0 ? picture->height : table->columns;
+    sizes[1] = picture->width;
+    sizes[2] = picture->channels;
+    if (picture->height > 0)
+        return picture->channels > 1 ? 3 : 2;
+    return table->is_vector ? 0 : 1;
 }
 
 gbs_status gbs_apply_shape(gbs_table *table, const gbs_options *options)

@@ -79,7 +79,8 @@ void gbs_table_destroy(gbs_table *table)
     free(table->lines);
     free(table->entry_column);
     free(table->row_start);
-    free(table->cells);
+    if (!table->borrowed)
+        free(table->cells);
     free(table->origin);
     free(table);
 }

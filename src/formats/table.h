@@ -32,6 +32,7 @@ struct gbs_table {
     gbs_cell_type type;
     void *cells;     /* rows x columns; in a sparse table, one for each entry */
     size_t capacity; /* in cells */
+    bool borrowed;   /* the cells are the caller's, and must be neither changed nor released */
 
     /* A sparse table lists each row's entries in column order, and its other cells are zero. */
     size_t *row_start; /* rows + 1, or NULL in a dense table */

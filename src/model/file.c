@@ -69,10 +69,9 @@ gbs_status gbs_model_save(const gbs_model *model, const char *path, const gbs_op
     return status;
 }
 
-gbs_status gbs_model_file_read(const char *path, gbs_archive *archive)
+static gbs_status check_format(const gbs_archive *archive)
 {
-    GBS_TRY(gbs_archive_read(path, archive));
-
+    const char *path = archive->origin;
     const char *format = gbs_archive_text(archive, "format");
     const char *version = gbs_archive_text(archive, "format_version");
     double number = 0;
@@ -90,6 +89,12 @@ gbs_status gbs_model_file_read(const char *path, gbs_archive *archive)
     if (number != GBS_FORMAT_VERSION)
         return gbs_archive_damaged(archive, "it has no format version");
     return gbs_archive_verify(archive);
+}
+
+gbs_status gbs_model_file_read(const char *path, gbs_archive *archive)
+{
+    GBS_TRY(gbs_archive_read(path, archive));
+    return check_format(archive);
 }
 
 /* The visible groups follow from the schema, so only the hidden ones are read. */
@@ -159,6 +164,33 @@ gbs_status gbs_model_load(const char *path, gbs_model **model)
     GBS_TRY(gbs_model_create(model));
 
     gbs_status status = gbs_model_file_read(path, &archive);
+    if (status == GBS_OK)
+        status = restore(*model, &archive);
+    gbs_archive_release(&archive);
+    return gbs_model_unless(status, model);
+}
+
+gbs_status gbs_model_to_bytes(const gbs_model *model, char **bytes, size_t *size)
+{
+    gbs_archive archive = {0};
+    gbs_status status = gbs_model_store(model, &archive);
+
+    *bytes = NULL;
+    if (status == GBS_OK)
+        status = gbs_archive_to_bytes(&archive, bytes, size);
+    gbs_archive_release(&archive);
+    return status;
+}
+
+gbs_status gbs_model_from_bytes(const char *bytes, size_t size, gbs_model **model)
+{
+    gbs_archive archive = {0};
+
+    GBS_TRY(gbs_model_create(model));
+
+    gbs_status status = gbs_archive_from_bytes(bytes, size, &archive);
+    if (status == GBS_OK)
+        status = check_format(&archive);
     if (status == GBS_OK)
         status = restore(*model, &archive);
     gbs_archive_release(&archive);

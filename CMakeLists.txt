@@ -6,6 +6,7 @@ project(gibbsite VERSION ${version} DESCRIPTION "Boltzmann machines" LANGUAGES C
 
 option(GIBBSITE_TESTS "Build the tests" OFF)
 option(GIBBSITE_WERROR "Treat warnings as errors" OFF)
+option(GIBBSITE_SIMDE "Emulate the AVX-512 kernels through SIMDe, to test them on AVX2" OFF)
 set(GIBBSITE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

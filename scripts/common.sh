@@ -35,6 +35,7 @@ is_met() {
     openmp) ! is_met compiler || compiles omp.h -I"${OpenMP_ROOT:-/usr}/include" ;;
     clang-openmp) clang-tidy --checks='misc-*' /dev/null -- -x c -include omp.h ;;
     zlib | libpng | jansson | cmocka) pkg-config --exists "$1" ;;
+    simde) compiles simde/simde-common.h ;;
     python) python3 -c 'import ensurepip, venv' ;;
     *) has "$1" ;;
     esac >/dev/null 2>&1

@@ -7,20 +7,40 @@
 
 #include "gibbsite.h"
 
-extern const gbs_kernels gbs_kernels_portable, gbs_kernels_avx2, gbs_kernels_avx512;
+extern const gbs_kernels gbs_kernels_portable, gbs_kernels_avx2, gbs_kernels_avx512,
+    gbs_kernels_neon;
+
+#ifdef GBS_X86_KERNELS
+static bool runs_avx2(void)
+{
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+           __builtin_cpu_supports("bmi");
+}
+
+static bool runs_avx512(void)
+{
+#ifdef GBS_SIMDE
+    return runs_avx2();
+#else
+    return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+           __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+#endif
+}
+#endif
 
 const gbs_kernels *gbs_kernels_available(size_t index)
 {
-    const gbs_kernels *sets[3];
+    const gbs_kernels *sets[3] = {0};
     size_t count = 0;
 
 #ifdef GBS_X86_KERNELS
-    if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
-        __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"))
+    if (runs_avx512())
         sets[count++] = &gbs_kernels_avx512;
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-        __builtin_cpu_supports("bmi"))
+    if (runs_avx2())
         sets[count++] = &gbs_kernels_avx2;
+#endif
+#ifdef GBS_NEON_KERNELS
+    sets[count++] = &gbs_kernels_neon;
 #endif
     sets[count++] = &gbs_kernels_portable;
     return index < count ? sets[index] : NULL;

@@ -211,7 +211,8 @@ static void chains_that_cannot_leave_their_modes_are_not_called_mixed(void **sta
     }
 }
 
-int main(void)
+/* An argument, with * for any text, picks tests by name. */
+int main(int count, char **arguments)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(samples_fit_the_enumerated_states),
@@ -226,5 +227,7 @@ int main(void)
         cmocka_unit_test(chains_that_cannot_leave_their_modes_are_not_called_mixed),
     };
 
+    if (count > 1)
+        cmocka_set_test_filter(arguments[1]);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,5 @@
-/* Tables from the caller's arrays. They get the cells that a file of the same numbers would give
- * where those are bytes, so that the two train alike. Other cells are borrowed if they can be. */
+/* Tables from the caller's arrays. They get the narrowest cells, as a file of the same numbers
+ * does, so that the two give the same bytes. Items that are such cells already are borrowed. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -77,13 +77,12 @@ static gbs_status list_packed(const strided *array, gbs_table *list)
     if (!gbs_items_are_cells(array->type, &type))
         return gbs_items_append(list, array->type, array->items, count);
 
-    while (type != GBS_CELLS_BYTE && list->type == GBS_CELLS_BYTE && list->rows < count)
+    while (list->type != type && list->rows < count)
         GBS_TRY(gbs_items_append(list, array->type, array->items + list->rows * array->type->size,
                                  gbs_min(GBS_ITEM_CHUNK, count - list->rows)));
-    if (type == GBS_CELLS_BYTE || list->type != GBS_CELLS_BYTE) {
+    if (list->type == type) {
         free(list->cells);
         list->cells = (char *)array->items;
-        list->type = type;
         list->capacity = count;
         list->borrowed = true;
     }

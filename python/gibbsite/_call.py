@@ -1,0 +1,116 @@
+"""One call to the library: its options, what it says meanwhile, and Ctrl-C."""
+
+from __future__ import annotations
+
+import contextlib
+import inspect
+import signal
+import threading
+import warnings
+from collections.abc import Iterator, Mapping
+from types import FrameType
+from typing import Any
+
+from ._library import Handle, NoticeFunction, ProgressFunction, decode, encode, library
+from ._options import check, in_python_words, spell
+from ._progress import ProgressBar
+from ._table import Table
+
+
+class GibbsiteWarning(UserWarning):
+    """The library doubts its data or a result, as when chains do not mix."""
+
+
+def _warn(text: str) -> None:
+    """Warns at the first caller outside this package."""
+    level, frame = 1, inspect.currentframe()
+    while frame is not None and frame.f_globals.get("__package__") == __package__:
+        level, frame = level + 1, frame.f_back
+    warnings.warn(text, GibbsiteWarning, stacklevel=level)
+
+
+class _Listener:
+    """Hears the library's callbacks. No exception can pass through C, so one that is raised
+    meanwhile cancels the work, and waits here until the call has returned."""
+
+    def __init__(self, verbose: bool) -> None:
+        self.bar = ProgressBar() if verbose else None
+        self.warnings: list[str] = []
+        self.pending: BaseException | None = None
+
+    def progress(self, _: object, task: bytes, unit: bytes, done: int, total: int) -> bool:
+        try:
+            if self.bar is not None:
+                self.bar.advance(decode(task), decode(unit), done, total)
+        except BaseException as error:
+            self.pending = error
+        return self.pending is None
+
+    def notice(self, _: object, is_warning: bool, text: bytes) -> None:
+        try:
+            if is_warning:
+                self.warnings.append(in_python_words(text))
+            elif self.bar is not None:
+                self.bar.say(in_python_words(text))
+        except BaseException as error:
+            self.pending = error
+
+    @contextlib.contextmanager
+    def holding_signals(self) -> Iterator[None]:
+        """Python runs a signal's handler as a callback starts, before any `try` of ours."""
+        handlers: dict[int, Any] = {}
+
+        def hold(number: int, frame: FrameType | None) -> None:
+            try:
+                handlers[number](number, frame)
+            except BaseException as error:
+                self.pending = error
+
+        try:
+            if threading.current_thread() is threading.main_thread():
+                for number in (signal.SIGINT, signal.SIGTERM, signal.SIGALRM):
+                    if callable(handler := signal.getsignal(number)):
+                        handlers[number] = handler
+                        signal.signal(number, hold)
+            yield
+        finally:
+            for held, handler in handlers.items():
+                signal.signal(held, handler)
+
+
+class Call(Handle):
+    """A gbs_options. Options that are None keep the library's defaults."""
+
+    _destroy = library.gbs_options_destroy
+
+    def __init__(self, options: Mapping[str, Any], verbose: bool = False) -> None:
+        super().__init__()
+        check(library.gbs_options_create(self.out))
+        self.verbose = verbose
+        self._options = dict(options)  # the library borrows the tables among them
+
+        for name, value in options.items():
+            if isinstance(value, Table):
+                check(library.gbs_options_set_table(self, encode(name), value))
+            elif value is not None:
+                for text in spell(name, value):
+                    check(library.gbs_options_set(self, encode(name), encode(text)))
+
+    def run(self, function: Any, *arguments: Any) -> None:
+        """Calls a function of the library, which has this object among its arguments."""
+        listener = _Listener(self.verbose)
+        progress, notice = ProgressFunction(listener.progress), NoticeFunction(listener.notice)
+        library.gbs_options_set_progress(self, progress, None)
+        library.gbs_options_set_notice(self, notice, None)
+
+        with listener.holding_signals():
+            status = function(*arguments)
+        if listener.bar is not None:
+            listener.bar.erase()
+        if listener.pending is not None:
+            raise listener.pending
+        try:
+            check(status)
+        finally:
+            for text in listener.warnings:
+                _warn(text)

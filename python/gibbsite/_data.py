@@ -1,0 +1,165 @@
+"""The caller's data as a table, and the library's answers in the form that the caller gave."""
+
+from __future__ import annotations
+
+import math
+import os
+import sys
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import scipy.sparse
+
+from ._call import Call
+from ._library import encode, library
+from ._table import Array, Table, restore_type
+
+if TYPE_CHECKING:
+    from ._frames import Column
+
+#: An array or anything like one, a SciPy sparse matrix, a pandas frame, or the name of a file.
+Data = Any
+
+
+def is_path(data: Data) -> bool:
+    return isinstance(data, str | os.PathLike)
+
+
+def _is_pandas(data: Data, name: str) -> bool:
+    return "pandas" in sys.modules and isinstance(data, getattr(sys.modules["pandas"], name))
+
+
+def _as_array(data: Data) -> Array:
+    """Text stays text, and other objects become numbers, with None as a missing cell."""
+    if isinstance(data, np.ma.MaskedArray):
+        return np.where(np.ma.getmaskarray(data), np.nan, np.asarray(data))
+    array = np.asarray(data)
+    if array.dtype.kind == "U":
+        return np.asarray(data, dtype=object)  # which leaves the numbers in a list as they are
+    if array.dtype == object and not any(isinstance(cell, str) for cell in array.flat):
+        return array.astype(np.float64)
+    return array
+
+
+def natural(table: Table) -> Any:
+    """A frame where the table has names or text, and otherwise its numbers."""
+    numbers = table.numbers()
+    if scipy.sparse.issparse(numbers):
+        return numbers
+    if table.names is None and not table.has_text:
+        return numbers[:, 0] if table.row_shape == () else numbers
+    from . import _frames
+
+    return _frames.from_table(table)
+
+
+@dataclass(frozen=True)
+class Form:
+    """What some data looked like. A model keeps that of its training data, for its samples."""
+
+    dtype: Any = np.float64
+    row_shape: tuple[int, ...] = ()
+    columns: tuple[Column, ...] = ()  # of a frame, or of an array of objects
+    is_frame: bool = False
+
+    def of_columns(self, used: list[bool]) -> Form:
+        columns = tuple(column for column, kept in zip(self.columns, used, strict=False) if kept)
+        return replace(self, columns=columns)
+
+    def dress(self, table: Table) -> Any:
+        """The table, which has this form's columns, in this form."""
+        if self.columns:
+            from . import _frames
+
+            frame = _frames.from_table(table, self.columns)
+            return frame if self.is_frame else frame.to_numpy()
+
+        cells = table.numbers() if self.row_shape else natural(table)
+        if not isinstance(cells, np.ndarray):
+            return cells
+        if self.row_shape and math.prod(self.row_shape) == table.shape[1]:
+            cells = cells.reshape(-1, *self.row_shape)
+        return restore_type(cells, self.dtype)
+
+
+class Input:
+    """Data on its way to the library. `call` says how to read a file."""
+
+    def __init__(self, data: Data, call: Call, *, may_be_vector: bool = False) -> None:
+        self._given = data
+        self._frame: Any = None
+        self.form = Form()
+
+        if is_path(data):
+            self.table = Table()
+            call.run(library.gbs_table_read, encode(data), call, self.table.out)
+        elif _is_pandas(data, "DataFrame"):
+            self._take_frame(data, is_frame=True)
+        elif _is_pandas(data, "Series") and may_be_vector:
+            self._take_frame(data.to_frame(), is_frame=True)
+        elif scipy.sparse.issparse(data):
+            _check_shape(data.shape, may_be_vector=False)
+            self.table = Table.from_sparse(data)
+            self.form = Form(data.dtype, data.shape[1:])
+        else:
+            self._take_array(_as_array(data), may_be_vector)
+
+    def _take_array(self, array: Array, may_be_vector: bool) -> None:
+        _check_shape(array.shape, may_be_vector)
+        if array.dtype == object:
+            import pandas as pd
+
+            self._take_frame(pd.DataFrame(array.reshape(len(array), -1)), is_frame=False)
+        else:
+            self.table = Table.from_array(array)
+            self.form = Form(array.dtype, array.shape[1:])
+
+    def _take_frame(self, frame: Any, is_frame: bool) -> None:
+        from . import _frames
+
+        self.table, columns = _frames.to_table(frame)
+        self._frame = frame
+        self.form = Form(columns=tuple(columns), is_frame=is_frame)
+
+    @property
+    def index(self) -> Any:
+        """A frame's index, or None for other data."""
+        return self._frame.index if self.form.is_frame else None
+
+    def rewritten(self, table: Table, trained: Form) -> Any:
+        """An answer that is this data with some cells changed."""
+        if self._frame is not None:
+            from . import _frames
+
+            columns = self.form.columns
+            frame = _frames.rewritten(self._frame, self.table, table, columns, trained.columns)
+            return frame if self.form.is_frame else frame.to_numpy()
+
+        cells = self.form.dress(table)
+        return type(self._given)(cells) if scipy.sparse.issparse(self._given) else cells
+
+    def beside(self, table: Table) -> Any:
+        """An answer with a row for each row of this data, and columns of its own."""
+        if self.index is None and not (table.names and table.has_text):
+            numbers = table.numbers()
+            return numbers[:, 0] if table.row_shape == () else numbers
+        from . import _frames
+
+        frame = _frames.from_table(table, index=self.index)
+        return frame.iloc[:, 0] if table.row_shape == () else frame
+
+
+def _check_shape(shape: tuple[int, ...], may_be_vector: bool) -> None:
+    if len(shape) < (1 if may_be_vector else 2):
+        raise ValueError(
+            f"the data has the shape {shape}, and not rows x columns. Reshape your data with "
+            "reshape(1, -1) if it is one row, or with reshape(-1, 1) if it is one column"
+        )
+
+
+def table_option(value: Data, call: Call) -> Any:
+    """The value of an option that takes a table, or else the name of a file or a column."""
+    if value is None or is_path(value):
+        return value
+    return Input(value, call, may_be_vector=True).table

@@ -1,0 +1,91 @@
+"""Files of data and of models."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from ._call import Call
+from ._data import Data, Input, is_path, natural
+from ._estimator import Estimator
+from ._library import PathName, Report, Results, encode, library
+from ._model import Model
+from ._options import Auto, Settings, options_among
+from ._rbm import RBM
+
+# A model gets the first of these that suits it.
+CLASSES: tuple[type[Estimator], ...] = (RBM,)
+
+
+def _estimator_for(model: Model) -> Any:
+    info = model.describe()
+    for candidate in CLASSES:
+        if candidate._suits(info):
+            return candidate._around(model)
+    raise ValueError(f"no class holds a model of the kind {info['model']!r}; use the command")
+
+
+def load(path: PathName) -> Any:
+    """The fitted estimator for a model's file, of the class that suits its kind."""
+    return _estimator_for(Model.load(path))
+
+
+def import_arrays(
+    directory: PathName,
+    *,
+    model: str = "rbm",
+    visible: str = "auto",
+    hidden_kind: str = "binary",
+    hidden_levels: int = 4,
+    scale: float = 1,
+    binarize: str = "sample",
+) -> Any:
+    """The fitted estimator for a folder of .npy arrays, as `gibbsite import` makes it."""
+    call, imported = Call(options_among(locals())), Model()
+    call.run(library.gbs_model_import, encode(directory), call, imported.out)
+    return _estimator_for(imported)
+
+
+def read(
+    path: PathName,
+    *,
+    format: str = "auto",
+    header: bool | str = "auto",
+    separator: str = "auto",
+    decimal: str = "auto",
+    skip_lines: int | Auto = "auto",
+    missing: Sequence[str] | str | None = None,
+    alphabet: str = "auto",
+) -> Any:
+    """The data in a file of any format that the command reads, or in "builtin:digits".
+
+    It comes as a frame if it has names or text, as a CSR array if the format is sparse, and else
+    as an array of the narrowest type that holds it. A picture file's bytes are divided by 255."""
+    return natural(Input(path, Call(options_among(locals()))).table)
+
+
+def write(
+    data: Data,
+    path: PathName,
+    *,
+    shape: tuple[int, int] | None = None,
+    force: bool = False,
+) -> None:
+    """Writes data in the format that the extension names. Given a file's name as the data, this
+    is `gibbsite convert`. A frame's index is written if it holds texts."""
+    call = Call(options_among(locals()) | {"verbatim": True})
+    given = Input(data, call, may_be_vector=True)
+    if given.index is not None and all(isinstance(name, str) for name in given.index):
+        given.table.set_row_names(list(given.index))
+    call.run(library.gbs_table_write, given.table, encode(path), call)
+
+
+def info(
+    data: Data, *, visible: str = "auto", column: Settings = None, scale: float = 1
+) -> Results:
+    """How training would understand some data, or what a model's file holds."""
+    call, report = Call(options_among(locals())), Report()
+    if is_path(data) and library.gbs_is_model_file(encode(data)):
+        return Model.load(data).describe()
+    call.run(library.gbs_table_describe, Input(data, call).table, call, report.out)
+    return report.results()

@@ -1,0 +1,97 @@
+"""The library's option table, and Python's values in its spelling."""
+
+from __future__ import annotations
+
+import itertools
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from ._library import EXCEPTIONS, decode, library
+
+Auto = Literal["auto"]
+
+#: A list option: {column: value}, or "column=value" texts. Columns go by name, or by number from 1.
+Settings = Mapping[Any, Any] | Sequence[str] | str | None
+
+
+class Option(NamedTuple):
+    """The fields of gbs_option_describe(), in its order."""
+
+    name: str
+    type: str
+    values: str
+    default: str
+    jobs: str
+    help: str
+
+
+def _describe_options() -> Iterator[Option]:
+    for index in itertools.count():
+        fields = [library.gbs_option_describe(index, field) for field in range(len(Option._fields))]
+        if fields[0] is None:
+            return
+        yield Option(*map(decode, fields))
+
+
+OPTIONS = {option.name: option for option in _describe_options()}
+
+
+def options_among(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Given a function's `locals()`, so that an option is named in its signature alone."""
+    return {name: value for name, value in arguments.items() if name in OPTIONS}
+
+
+def _is_many(value: object) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str)
+
+
+def _spell_item(value: Any) -> str:
+    if isinstance(value, os.PathLike):
+        return os.fsdecode(value)
+    return str(int(value) if isinstance(value, bool | np.bool_) else value)
+
+
+def spell(name: str, value: Any) -> list[str]:
+    """The texts that set an option: one, or for a list option one an item."""
+    if OPTIONS[name].type == "list":
+        if isinstance(value, Mapping):
+            return [f"{key}={_spell_item(item)}" for key, item in value.items()]
+        return [_spell_item(item) for item in (value if _is_many(value) else [value])]
+    if isinstance(value, bool | np.bool_):
+        words = ("no", "yes") if "yes" in OPTIONS[name].values.split("|") else ("off", "on")
+        return [words[int(value)]]
+    if _is_many(value):
+        return [("x" if name == "shape" else ",").join(map(_spell_item, value))]
+    return [_spell_item(value)]
+
+
+def from_recipe(name: str, value: Any) -> Any:
+    """An option as a model's file records it, where -1 is one that the run left automatic."""
+    if value == -1 and OPTIONS[name].default == "auto":
+        return "auto"
+    return None if value == [] else value
+
+
+def _as_argument(flag: re.Match[str]) -> str:
+    name, value = flag[1].replace("-", "_"), flag[2]
+    if name not in OPTIONS:
+        return flag[0]
+    if OPTIONS[name].type == "flag":
+        return f"{name}=True" + (f" {value}" if value else "")
+    return f"{name}={value}" if value else name
+
+
+def in_python_words(message: bytes) -> str:
+    """The library speaks of `--batch-size 10`, which is `batch_size=10` here."""
+    flag = r"(?<![\w-])--([a-z][a-z0-9-]*)(?: (\d[\d.]*(?<!\.)(?!\w)|'[^']*'))?"
+    return re.sub(flag, _as_argument, decode(message))
+
+
+def check(status: int) -> None:
+    """Raises the library's latest failure, unless the status is good."""
+    if status != 0:
+        raise EXCEPTIONS[status](in_python_words(library.gbs_last_error()))

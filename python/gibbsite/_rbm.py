@@ -1,0 +1,70 @@
+"""The restricted Boltzmann machine, as a density and as an imputer."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from sklearn.base import OneToOneFeatureMixin, TransformerMixin
+
+from ._abilities import Mending, Sampling, Scoring, Transforming
+from ._data import Data
+
+
+class RBM(Transforming, Scoring, Sampling, Mending):
+    """A restricted Boltzmann machine over bits, pictures, or a table of labels and numbers.
+
+    The parameters are the flags of `gibbsite train`, with the same defaults, and
+    `gibbsite help train` explains them all. None is needed.
+
+    Parameters
+    ----------
+    hidden : int, default "auto"
+        The number of hidden units.
+    visible : str, default "auto"
+        The kind of every column, such as "binary" or "gaussian". By default its values decide.
+    column : dict, optional
+        Kinds for single columns, by name or by number from 1, as in {"year": "categorical"}.
+    method : str, default "auto"
+        Where the negative phase comes from: "cd", "pcd", "pt", "exact" and others.
+    seed : int, default 0
+        The same seed gives the same model, with any number of `threads`.
+    verbose : bool, default False
+        Show a progress bar, and what was decided about the data.
+
+    Attributes
+    ----------
+    components_ : array, hidden x visible
+        The weights.
+    history_ : array, checks x 2
+        The update and the log-likelihood at each check of the monitor.
+    training_ : dict
+        What training counted and measured.
+    n_features_in_, feature_names_in_
+        As in scikit-learn.
+    """
+
+    _kind = "rbm"
+
+
+class RBMImputer(OneToOneFeatureMixin, TransformerMixin, Scoring, Mending):  # type: ignore[misc]
+    """Fills missing cells with the best guesses of an RBM, which learns from rows with holes.
+
+    The parameters and the attributes are those of `RBM`.
+    """
+
+    _kind = "rbm"
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+    def transform(self, X: Data) -> Any:
+        """A copy of `X` with its missing cells filled, and all else as it was."""
+        filled = self.impute(X)
+
+        # The library matches columns by name, but scikit-learn names an output's by their places.
+        names = list(getattr(self, "feature_names_in_", ()))
+        if names and set(names) == set(getattr(filled, "columns", ())):
+            return filled[names]
+        return filled

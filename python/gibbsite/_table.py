@@ -1,0 +1,171 @@
+"""The library's tables, from and to NumPy arrays and sparse matrices."""
+
+from __future__ import annotations
+
+import ctypes
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+from numpy.typing import DTypeLike, NDArray
+
+from ._library import Handle, decode, encode, library
+from ._options import check
+
+Array = NDArray[Any]
+
+COLOURS = 3
+
+
+def _native(array: Array) -> tuple[Array, bytes]:
+    """The array in this machine's byte order, and the library's name for its type."""
+    if array.dtype.kind == "c":
+        raise ValueError("Complex data not supported; give its real part, or its absolute value")
+    if array.dtype.kind not in "biuf":
+        raise TypeError(f"the data holds {array.dtype}, and not real numbers; convert it to float")
+    if array.dtype.kind == "b":
+        array = array.view(np.uint8)
+    array = array.astype(array.dtype.newbyteorder("="), copy=False)
+    return array, array.dtype.str[1:].encode()
+
+
+def _texts(texts: Sequence[str]) -> Any:
+    return (ctypes.c_char_p * len(texts))(*map(encode, texts))
+
+
+class _Memory:
+    """Shows a table's memory to NumPy, and keeps the table for as long as an array uses it."""
+
+    def __init__(self, table: Table, address: int | None, count: int, dtype: DTypeLike) -> None:
+        self.table = table
+        self.__array_interface__ = {
+            "version": 3,
+            "data": (address, False),
+            "shape": (count,),
+            "typestr": np.dtype(dtype).str,
+        }
+
+
+class Table(Handle):
+    """A gbs_table."""
+
+    _destroy = library.gbs_table_destroy
+    _lender: Array  # whose memory the table may have borrowed
+
+    @classmethod
+    def from_array(cls, array: Array) -> Table:
+        """The first axis gives the rows, and the others the shape of each."""
+        rows, *sizes = array.shape
+        table = cls()
+        items, code = _native(array.reshape(rows, math.prod(sizes)))
+        table._lender = items
+        check(
+            library.gbs_table_from_array(
+                items.ctypes.data, code, *items.shape, *items.strides, table.out
+            )
+        )
+        table._set_row_shape(sizes)
+        return table
+
+    @classmethod
+    def from_sparse(cls, matrix: Any) -> Table:
+        matrix = matrix.tocsr()
+        if not matrix.has_canonical_format or not matrix.data.all():
+            matrix = matrix.copy()
+            matrix.sum_duplicates()
+            matrix.eliminate_zeros()
+
+        table = cls()
+        items, code = _native(np.ascontiguousarray(matrix.data))
+        starts, columns = matrix.indptr.astype(np.uintp), matrix.indices.astype(np.uint32)
+        addresses = (starts.ctypes.data, columns.ctypes.data)
+        table._lender = items
+        check(
+            library.gbs_table_from_csr(
+                items.ctypes.data, code, *matrix.shape, *addresses, table.out
+            )
+        )
+        return table
+
+    def _set_row_shape(self, sizes: Sequence[int]) -> None:
+        check(library.gbs_table_set_shape(self, (ctypes.c_size_t * len(sizes))(*sizes), len(sizes)))
+
+    def set_picture(self, sides: tuple[int, int]) -> None:
+        """Makes each row a picture of this height and width, grey or in colour."""
+        is_colour = self.shape[1] == COLOURS * math.prod(sides)
+        self._set_row_shape((*sides, COLOURS if is_colour else 1))
+
+    def set_names(self, names: Sequence[str]) -> None:
+        check(library.gbs_table_set_names(self, _texts(names)))
+
+    def set_row_names(self, names: Sequence[str]) -> None:
+        check(library.gbs_table_set_row_names(self, _texts(names)))
+
+    def set_labels(self, column: int, labels: Sequence[str]) -> None:
+        check(library.gbs_table_set_labels(self, column, _texts(labels), len(labels)))
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return library.gbs_table_rows(self), library.gbs_table_columns(self)
+
+    @property
+    def row_shape(self) -> tuple[int, ...]:
+        """Empty for a single number, and of two or three sizes for a picture."""
+        sizes = (ctypes.c_size_t * 3)()
+        rank = library.gbs_table_shape(self, sizes)
+        return tuple(sizes[:rank])
+
+    @property
+    def names(self) -> list[str] | None:
+        if library.gbs_table_name(self, 0) is None:
+            return None
+        return [decode(library.gbs_table_name(self, column)) for column in range(self.shape[1])]
+
+    @property
+    def row_names(self) -> list[str] | None:
+        if library.gbs_table_row_name(self, 0) is None:
+            return None
+        return [
+            decode(library.gbs_table_row_name(self, row) or b"") for row in range(self.shape[0])
+        ]
+
+    @property
+    def has_text(self) -> bool:
+        return any(self.labels(column) for column in range(self.shape[1]))
+
+    def labels(self, column: int) -> list[str]:
+        """The texts that the column's numbers stand for. A column of numbers has none."""
+        count = ctypes.c_size_t()
+        texts = library.gbs_table_labels(self, column, ctypes.byref(count))
+        return [decode(texts[number]) for number in range(count.value)]
+
+    def numbers(self) -> Any:
+        """Rows x columns, as an array that shares the table's memory, or as a CSR array. A picture
+        file's bytes are divided by 255, as they are for a model."""
+        rows, columns = self.shape
+        code, starts, places = ctypes.c_char_p(), ctypes.c_void_p(), ctypes.c_void_p()
+        address = library.gbs_table_cells(self, *map(ctypes.byref, (code, starts, places)))
+        dtype = decode(code.value or b"")
+
+        if not starts:
+            cells = self._view(address, rows * columns, dtype).reshape(rows, columns)
+            divisor = library.gbs_table_divisor(self)
+            return cells if divisor == 1 else cells / np.float32(divisor)
+        row_starts = self._view(starts.value, rows + 1, np.uintp)
+        count = int(row_starts[-1])
+        entries = self._view(address, count, dtype), self._view(places.value, count, np.uint32)
+        return scipy.sparse.csr_array((*entries, row_starts), shape=(rows, columns))
+
+    def _view(self, address: int | None, count: int, dtype: DTypeLike) -> Array:
+        return np.asarray(_Memory(self, address, count, dtype)) if count else np.empty(0, dtype)
+
+
+def restore_type(numbers: Array, dtype: DTypeLike) -> Array:
+    """The numbers as `dtype`, or as float64 where that is a whole type which cannot hold them."""
+    with np.errstate(invalid="ignore"):
+        cast = numbers.astype(dtype, copy=False)
+    if cast.dtype.kind == "f" or np.array_equal(cast, numbers):
+        return cast
+    return numbers.astype(np.float64)

@@ -1,0 +1,45 @@
+"""The manual's examples run, and the plots show the model."""
+
+import re
+
+import numpy as np
+import pytest
+from harness import ROOT
+from matplotlib import pyplot
+
+import gibbsite
+
+pytestmark = pytest.mark.filterwarnings("ignore::gibbsite.GibbsiteWarning")
+
+
+@pytest.fixture(autouse=True)
+def _close_figures():
+    yield
+    pyplot.close("all")
+
+
+def test_the_examples_run_in_their_order():
+    page = (ROOT / "docs" / "python.md").read_text()
+    examples = re.findall(r"^```python\n(.*?)^```", page, re.MULTILINE | re.DOTALL)
+    names = {}
+
+    for example in examples:
+        exec(example, names)
+    assert not names["filled"].isna().any(axis=None)
+
+
+def test_pictures_are_tiled_row_by_row(bits):
+    model = gibbsite.RBM(hidden=4, epochs=20, shape=(3, 4)).fit(bits)
+    weights = model.components_.reshape(4, 3, 4)
+    filters = gibbsite.plot_filters(model).images[0].get_array()
+    samples = gibbsite.plot_samples(model, 4, seed=3).images[0].get_array()
+
+    np.testing.assert_allclose(2 * filters[:3, 5:] - 1, weights[1] / abs(weights).max(), atol=1e-6)
+    np.testing.assert_array_equal(samples[4:, :4].ravel(), model.sample(4, seed=3)[2])
+
+
+def test_a_table_has_plots_too(bird_rbm):
+    curve = gibbsite.plot_history(bird_rbm).lines[0]
+
+    np.testing.assert_array_equal(curve.get_xydata(), bird_rbm.history_)
+    assert gibbsite.plot_samples(bird_rbm, 9).images[0].get_array().shape == (9, 6)

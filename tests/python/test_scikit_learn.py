@@ -1,0 +1,58 @@
+"""The estimators are at home in scikit-learn."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+
+from gibbsite import RBM, RBMImputer
+
+pytestmark = pytest.mark.filterwarnings("ignore::gibbsite.GibbsiteWarning")
+
+
+def test_a_clone_has_the_parameters_and_no_model(rbm, bits):
+    copy = clone(rbm).set_params(hidden=3)
+
+    assert copy.get_params() == rbm.get_params() | {"hidden": 3}
+    assert repr(RBM(hidden=3)) == "RBM(hidden=3)"
+    assert not hasattr(copy, "components_")
+    with pytest.raises(NotFittedError):
+        copy.transform(bits)
+
+
+def test_a_search_in_two_processes_prefers_the_model_that_can_fit(bits):
+    search = GridSearchCV(RBM(epochs=200), {"hidden": [1, 6]}, cv=2, n_jobs=2).fit(bits)
+
+    assert search.best_params_ == {"hidden": 6}
+    assert search.score(bits) == pytest.approx(
+        search.best_estimator_.evaluate(bits)["log_likelihood"]
+    )
+
+
+def test_a_pipeline_classifies_a_frame_with_holes(birds):
+    frame = birds[["place", "mass", "eggs"]].mask(np.eye(300, 3, dtype=bool))
+    steps = RBMImputer(epochs=100), RBM(hidden=6, epochs=300), LogisticRegression()
+    pipeline = make_pipeline(*steps).fit(frame, birds["species"])
+
+    assert pipeline.score(frame, birds["species"]) > 0.95
+    assert not pipeline[0].transform(frame).isna().any(axis=None)
+
+
+def test_set_output_names_the_columns(bits, birds):
+    features = RBM(hidden=2, hidden_kind="categorical", epochs=1).set_output(transform="pandas")
+    imputer = RBMImputer(epochs=1).set_output(transform="pandas").fit(birds)
+
+    assert list(features.fit_transform(bits).columns) == [f"h{n}" for n in range(1, 9)]
+    pd.testing.assert_frame_equal(imputer.transform(birds[birds.columns[::-1]]), birds)
+
+
+def test_rows_count_by_their_weights(bits):
+    weights = np.where(bits[:, 0], 1, 0)
+    model = RBM(hidden=3, epochs=200).fit(bits, sample_weight=weights)
+
+    assert model.sample(200)[:, 0].mean() > 0.95 > bits[:, 0].mean()
+    assert model.score(bits, sample_weight=weights) == pytest.approx(model.score(bits[weights > 0]))

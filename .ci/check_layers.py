@@ -17,6 +17,7 @@ LAYERS = [
     "sample",
     "eval",
     "train",
+    "jobs",
     "diagnose",
 ]
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')

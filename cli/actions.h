@@ -12,6 +12,8 @@ gbs_status run_train(job *task);
 gbs_status run_eval(job *task);
 gbs_status run_transform(job *task);
 gbs_status run_sample(job *task);
+gbs_status run_neighbors(job *task);
+void print_neighbors(json_t *results);
 gbs_status run_diagnose(job *task);
 gbs_status run_report(job *task);
 gbs_status run_info(job *task);

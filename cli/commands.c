@@ -11,6 +11,7 @@ static const operand_kind model = {"MODEL", .may_be_model = true};
 static const operand_kind data = {"DATA", .may_be_table = true};
 static const operand_kind optional_data = {"DATA", .may_be_table = true, .is_optional = true};
 static const operand_kind model_or_data = {"FILE", .may_be_model = true, .may_be_table = true};
+static const operand_kind word = {"WORD"};
 static const operand_kind folder = {"DIR"};
 
 // clang-format off
@@ -80,6 +81,23 @@ const command commands[] = {
      "Writes each cell's most probable clean value, given its whole noisy row and the noise that "
      "--noise states. Missing cells are filled too.",
      "digits.safetensors noisy.npy --noise 0.1 -o clean.npy"},
+
+    {"finetune", {&model, &data}, &model_file, .run = run_train,
+     .summary = "Turn a model into a classifier or a deep autoencoder",
+     "Back-propagates through the layers of a trained model: from labels, of which a few are "
+     "enough, or from the rows themselves. --objective up-down improves a dbn as a model instead.",
+     "digits.safetensors builtin:digits --labels builtin:digit-labels -o net.safetensors"},
+
+    {"predict", {&model, &optional_data}, &table_file, .derive = gbs_predict,
+     .summary = "Give each row's label, or the likely next words",
+     "Writes the most probable label of each row, in the names that training saw. A word model "
+     "lists the likely words after each line of DATA, or after --prompt.",
+     "net.safetensors builtin:digits --probabilities -o labels.csv"},
+
+    {"neighbors", {&model, &word}, NULL, .run = run_neighbors, .print = print_neighbors,
+     .summary = "List the words that are nearest to one",
+     "Lists the words whose vectors in a word model point most nearly the same way.",
+     "words.safetensors king --top 5"},
 
     {"diagnose", {&model, &optional_data}, NULL, .run = run_diagnose, .print = findings_print,
      .summary = "Check whether chains mix, and whether samples match data",

@@ -6,7 +6,7 @@
 #include "progress.h"
 #include "results.h"
 
-static gbs_status out_of_memory(void)
+gbs_status job_out_of_memory(void)
 {
     return FAIL(GBS_ERROR_MEMORY, "out of memory while gathering the results; free some memory");
 }
@@ -16,7 +16,7 @@ static gbs_status load_operand(job *task, const operand_kind *kind, const char *
     if (kind->may_be_model && (!kind->may_be_table || gbs_is_model_file(path)))
         return gbs_model_load(path, &task->model);
     if (kind->may_be_table)
-        return gbs_table_read(path, task->options, &task->data);
+        return gbs_table_read_for(task->model, path, task->options, &task->data);
     return GBS_OK;
 }
 
@@ -43,7 +43,7 @@ gbs_status job_take_report(job *task)
     json_decref(object);
     gbs_report_destroy(task->report);
     task->report = NULL;
-    return taken ? GBS_OK : out_of_memory();
+    return taken ? GBS_OK : job_out_of_memory();
 }
 
 gbs_status job_note_output(job *task)
@@ -63,7 +63,7 @@ gbs_status job_write_table(job *task, const gbs_table *table)
     TRY(gbs_table_write(table, task->asked->output, task->options));
     if (json_object_set_new(task->results, "rows", json_integer(rows)) != 0 ||
         json_object_set_new(task->results, "columns", json_integer(columns)) != 0)
-        return out_of_memory();
+        return job_out_of_memory();
     return job_note_output(task);
 }
 
@@ -117,7 +117,7 @@ gbs_status job_run(const request *asked)
     interrupt_watch();
     progress_attach(task.options, request_is_on(asked, "quiet"));
 
-    const gbs_status status = task.results != NULL ? perform(&task) : out_of_memory();
+    const gbs_status status = task.results != NULL ? perform(&task) : job_out_of_memory();
 
     json_decref(task.results);
     gbs_report_destroy(task.report);

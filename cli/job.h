@@ -23,6 +23,9 @@ gbs_status job_run(const request *asked);
 /* Loads what the operands name. Until then, an interrupt ends the command at once. */
 gbs_status job_load(job *task);
 
+/* The failure when the results cannot be gathered. */
+gbs_status job_out_of_memory(void);
+
 /* Moves the keys of `report`, if there is one, into the results. */
 gbs_status job_take_report(job *task);
 

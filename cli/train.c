@@ -1,4 +1,5 @@
-/* The train command, and the checkpoint that stands in for the model until that is saved. */
+/* The train and finetune commands, and the checkpoint that stands in for the model until that is
+ * saved. */
 #include "actions.h"
 
 #include <string.h>
@@ -37,7 +38,8 @@ static void name_checkpoint(const request *asked, char checkpoint[TEXT_SIZE])
 /* A forgotten --resume must not cost the hours that a checkpoint holds. */
 static gbs_status check_checkpoint(const request *asked, const char *checkpoint)
 {
-    if (are_one_file(checkpoint, asked->output) || are_one_file(checkpoint, asked->operands[0]))
+    if (are_one_file(checkpoint, asked->output) || are_one_file(checkpoint, asked->operands[0]) ||
+        are_one_file(checkpoint, asked->operands[asked->operand_count - 1]))
         return FAIL(GBS_ERROR_USAGE, "--checkpoint: %s is in use; give it a file of its own",
                     checkpoint);
     if (checkpoint[0] == '\0' || request_is_on(asked, "resume"))
@@ -49,6 +51,18 @@ static gbs_status check_checkpoint(const request *asked, const char *checkpoint)
     return gbs_check_output(checkpoint, asked->options);
 }
 
+/* From the model that was loaded, if there is one. */
+static gbs_status fit(job *task)
+{
+    gbs_model *from = task->model;
+    const gbs_status status =
+        from != NULL ? gbs_finetune(from, task->data, task->options, &task->model, &task->report)
+                     : gbs_train(task->data, task->options, &task->model, &task->report);
+
+    gbs_model_destroy(from);
+    return status;
+}
+
 gbs_status run_train(job *task)
 {
     char checkpoint[TEXT_SIZE] = "";
@@ -58,7 +72,7 @@ gbs_status run_train(job *task)
     TRY(gbs_options_set(task->options, "checkpoint", checkpoint));
 
     TRY(job_load(task));
-    TRY(gbs_train(task->data, task->options, &task->model, &task->report));
+    TRY(fit(task));
     TRY(job_save_model(task));
 
     if (is_plain_file(checkpoint) && !are_one_file(checkpoint, task->asked->output))

@@ -78,7 +78,7 @@ GBS_API void gbs_options_set_notice(gbs_options *options, gbs_notice_fn notice, 
 
 typedef enum gbs_option_field {
     GBS_OPTION_NAME = 0,    /* "batch_size" */
-    GBS_OPTION_TYPE = 1,    /* "flag", "integer", "real", "choice", "text", "list" or "table" */
+    GBS_OPTION_TYPE = 1,    /* flag, integer, real, choice, text, list, table or sizes */
     GBS_OPTION_VALUES = 2,  /* a placeholder such as "N", or the choices as "sgd|adam" */
     GBS_OPTION_DEFAULT = 3, /* as gbs_options_set() takes it; empty where there is none */
     GBS_OPTION_JOBS = 4,    /* who heeds it, between spaces: commands, "read", "write" or "all" */
@@ -202,9 +202,20 @@ GBS_API gbs_status gbs_check_table_output(const char *path, const gbs_options *o
 GBS_API gbs_status gbs_train(const gbs_table *data, const gbs_options *options, gbs_model **model,
                              gbs_report **report);
 
-/* The same run, a step at a time. `data` and `options` must outlive the trainer. */
+/* The same from a trained model, which the option "objective" turns into a classifier, a deep
+ * autoencoder, or a better belief network. */
+GBS_API gbs_status gbs_finetune(const gbs_model *model, const gbs_table *data,
+                                const gbs_options *options, gbs_model **tuned, gbs_report **report);
+
+/* The same runs, a step at a time. `data` and `options` must outlive the trainer. */
 GBS_API gbs_status gbs_trainer_create(const gbs_table *data, const gbs_options *options,
                                       gbs_trainer **trainer);
+
+GBS_API gbs_status gbs_trainer_create_from(const gbs_model *model, const gbs_table *data,
+                                           const gbs_options *options, gbs_trainer **trainer);
+
+/* Runs to the end, with progress and checkpoints. A cancelled run can go on, or give its result. */
+GBS_API gbs_status gbs_trainer_run(gbs_trainer *trainer);
 
 /* Makes up to `updates` more updates. */
 GBS_API gbs_status gbs_trainer_step(gbs_trainer *trainer, uint64_t updates);
@@ -250,7 +261,13 @@ GBS_API void gbs_model_destroy(gbs_model *model);
 
 /* ---- Using a model --------------------------------------------------------------------------- */
 
-/* The mean log-likelihood of the rows, its errors, and the independent baseline. */
+/* Reads a table for a model: as sentences for a word model, and otherwise as gbs_table_read(). With
+ * a NULL model, it is for the one that the options would train. */
+GBS_API gbs_status gbs_table_read_for(const gbs_model *model, const char *path,
+                                      const gbs_options *options, gbs_table **table);
+
+/* How well the model does on the rows, beside a baseline: their mean log-likelihood with its
+ * errors, the accuracy on their labels, their reconstruction error, or their perplexity. */
 GBS_API gbs_status gbs_evaluate(const gbs_model *model, const gbs_table *data,
                                 const gbs_options *options, gbs_report **report);
 
@@ -258,7 +275,17 @@ GBS_API gbs_status gbs_evaluate(const gbs_model *model, const gbs_table *data,
 GBS_API gbs_status gbs_score(const gbs_model *model, const gbs_table *data,
                              const gbs_options *options, gbs_table **scores, gbs_report **report);
 
-/* The means of the hidden units, for each row. */
+/* Each row's most probable label. A word model lists the likely words after each sentence; with a
+ * NULL `data`, after the option "prompt". */
+GBS_API gbs_status gbs_predict(const gbs_model *model, const gbs_table *data,
+                               const gbs_options *options, gbs_table **answers,
+                               gbs_report **report);
+
+/* The words whose vectors are nearest to that of `word`, with their cosines. */
+GBS_API gbs_status gbs_neighbors(const gbs_model *model, const char *word,
+                                 const gbs_options *options, gbs_table **neighbors);
+
+/* The means of the top hidden layer, or of the option "layer", for each row. */
 GBS_API gbs_status gbs_transform(const gbs_model *model, const gbs_table *data,
                                  const gbs_options *options, gbs_table **features);
 

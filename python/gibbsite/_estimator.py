@@ -56,7 +56,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     temperatures: int | Auto = "auto"
     epochs: int | Auto = "auto"
     batch_size: int = 100
-    optimizer: str = "adam"
+    optimizer: str = "auto"
     learning_rate: float | Auto = "auto"
     decay: str = "linear"
     momentum: float = 0

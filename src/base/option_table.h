@@ -11,7 +11,8 @@ typedef enum gbs_option_type {
     GBS_TYPE_CHOICE,  /* int */
     GBS_TYPE_TEXT,    /* const char *, NULL when empty */
     GBS_TYPE_LIST,    /* gbs_text_list */
-    GBS_TYPE_TABLE    /* gbs_table_option */
+    GBS_TYPE_TABLE,   /* gbs_table_option */
+    GBS_TYPE_SIZES    /* gbs_sizes */
 } gbs_option_type;
 
 typedef struct gbs_option {
@@ -24,6 +25,7 @@ typedef struct gbs_option {
     const char *help;
     double least, most;
     bool in_recipe; /* it decides the trained model, so it is saved, and a resume must repeat it */
+    unsigned only;  /* a bit for each GBS_MODEL_ whose training heeds it, or 0 for all */
 } gbs_option;
 
 extern const gbs_option gbs_option_table[];

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/report.h"
 #include "base/text.h"
 
 enum {
@@ -85,6 +86,29 @@ static gbs_status set_integer(const gbs_option *option, const char *value, int64
     return GBS_OK;
 }
 
+static gbs_status set_sizes(const gbs_option *option, const char *value, gbs_sizes *field)
+{
+    gbs_sizes sizes = {0};
+    char wanted[2 * WORD_SIZE];
+
+    for (const char *item = value; item != NULL && !asks_for_auto(option, value);) {
+        char *end = NULL;
+        const long long size = strtoll(item, &end, 10);
+
+        if (end == item || (*end != ',' && *end != '\0') || (double)size < option->least ||
+            (double)size > option->most || sizes.count == GBS_MOST_LAYERS)
+            return refuse_value(option, value,
+                                gbs_format(wanted, sizeof wanted,
+                                           "a whole number from %.10g to %.10g, or up to %d of "
+                                           "them, as in 500,200",
+                                           option->least, option->most, GBS_MOST_LAYERS));
+        sizes.of[sizes.count++] = (size_t)size;
+        item = *end == ',' ? end + 1 : NULL;
+    }
+    *field = sizes;
+    return GBS_OK;
+}
+
 static gbs_status set_real(const gbs_option *option, const char *value, double *field)
 {
     double number = GBS_AUTO;
@@ -148,6 +172,8 @@ static gbs_status set_value(gbs_options *options, const gbs_option *option, cons
         return set_choice(option, value, field);
     case GBS_TYPE_TEXT:
         return set_text(&options->pool, value, field);
+    case GBS_TYPE_SIZES:
+        return set_sizes(option, value, field);
     case GBS_TYPE_LIST:
         return add_item(&options->pool, value, field);
     default:
@@ -238,8 +264,8 @@ gbs_status gbs_options_set_table(gbs_options *options, const char *name, const g
 
 const char *gbs_option_describe(size_t index, gbs_option_field field)
 {
-    static const char *const types[] = {"flag", "integer", "real", "choice",
-                                        "text", "list",    "table"};
+    static const char *const types[] = {"flag", "integer", "real",  "choice",
+                                        "text", "list",    "table", "sizes"};
 
     if (index >= gbs_option_count)
         return NULL;
@@ -264,6 +290,19 @@ static json_t *list_as_json(const gbs_text_list *list)
     return array;
 }
 
+json_t *gbs_sizes_json(const gbs_sizes *sizes)
+{
+    if (sizes->count == 1)
+        return json_integer((json_int_t)sizes->of[0]);
+
+    json_t *list = json_array();
+    int failed = 0;
+
+    for (size_t i = 0; i < sizes->count; i++)
+        failed |= json_array_append_new(list, json_integer((json_int_t)sizes->of[i]));
+    return gbs_json_unless(failed, list);
+}
+
 static json_t *value_as_json(const gbs_options *options, const gbs_option *option)
 {
     const void *field = (const char *)options + option->offset;
@@ -273,15 +312,44 @@ static json_t *value_as_json(const gbs_options *options, const gbs_option *optio
     case GBS_TYPE_FLAG:
         return json_boolean(*(const bool *)field);
     case GBS_TYPE_INTEGER:
-        return json_integer(*(const int64_t *)field);
+        return *(const int64_t *)field == GBS_AUTO ? json_string("auto")
+                                                   : json_integer(*(const int64_t *)field);
     case GBS_TYPE_REAL:
-        return json_real(*(const double *)field);
+        return *(const double *)field == GBS_AUTO ? json_string("auto")
+                                                  : json_real(*(const double *)field);
     case GBS_TYPE_CHOICE:
-        return nth_choice(option, *(const int *)field, choice) ? json_string(choice) : NULL;
+        return nth_choice(option, *(const int *)field, choice) ? json_string(choice) : json_null();
     case GBS_TYPE_LIST:
         return list_as_json(field);
+    case GBS_TYPE_SIZES:
+        return gbs_sizes_json(field);
     default:
         return json_pack("s?", *(const char *const *)field);
+    }
+}
+
+static bool is_heeded(const gbs_option *option, int model)
+{
+    return option->only == 0 || (option->only >> model & 1) != 0;
+}
+
+void gbs_warn_of_foreign_options(const gbs_options *options, const char *model)
+{
+    for (size_t i = 0; i < gbs_option_count; i++) {
+        const gbs_option *option = &gbs_option_table[i];
+        char flag[WORD_SIZE];
+
+        if (is_heeded(option, options->model) || option->type == GBS_TYPE_TABLE)
+            continue;
+
+        json_t *given = value_as_json(options, option);
+        json_t *usual = value_as_json(gbs_options_or_defaults(NULL), option);
+
+        if (given != NULL && usual != NULL && !json_equal(given, usual))
+            gbs_warn(options, "%s has no effect on a model of the kind %s",
+                     gbs_option_flag(option->name, flag, sizeof flag), model);
+        json_decref(given);
+        json_decref(usual);
     }
 }
 
@@ -292,7 +360,7 @@ json_t *gbs_options_recipe(const gbs_options *options)
     for (size_t i = 0; i < gbs_option_count; i++) {
         const gbs_option *option = &gbs_option_table[i];
 
-        if (option->in_recipe &&
+        if (option->in_recipe && is_heeded(option, options->model) &&
             json_object_set_new(recipe, option->name, value_as_json(options, option)) != 0) {
             json_decref(recipe);
             return NULL;

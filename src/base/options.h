@@ -14,6 +14,11 @@ static inline size_t gbs_count_or(int64_t option, size_t automatic)
     return option != GBS_AUTO ? (size_t)option : automatic;
 }
 
+static inline double gbs_number_or(double option, double automatic)
+{
+    return option != GBS_AUTO ? option : automatic;
+}
+
 /* Each enumeration follows the order of its option's choices. */
 // clang-format off
 enum { GBS_FORMAT_AUTO, GBS_FORMAT_DELIMITED, GBS_FORMAT_LIBSVM, GBS_FORMAT_FASTA, GBS_FORMAT_A2M,
@@ -24,11 +29,17 @@ enum { GBS_SEPARATOR_AUTO, GBS_SEPARATOR_COMMA, GBS_SEPARATOR_SEMICOLON, GBS_SEP
        GBS_SEPARATOR_SPACE };
 enum { GBS_DECIMAL_AUTO, GBS_DECIMAL_POINT, GBS_DECIMAL_COMMA };
 enum { GBS_ALPHABET_AUTO, GBS_ALPHABET_PROTEIN, GBS_ALPHABET_DNA, GBS_ALPHABET_RNA };
-enum { GBS_MODEL_RBM };
+enum { GBS_MODEL_RBM, GBS_MODEL_BM, GBS_MODEL_DBN, GBS_MODEL_DBM, GBS_MODEL_AUTOENCODER,
+       GBS_MODEL_WORDS, GBS_MODEL_CLASSIFIER /* which only fine-tuning makes */ };
+enum { GBS_OBJECTIVE_CLASSIFY, GBS_OBJECTIVE_RECONSTRUCT, GBS_OBJECTIVE_UP_DOWN };
+enum { GBS_LABEL_LOSS_LOG, GBS_LABEL_LOSS_MARGIN, GBS_LABEL_LOSS_NONE };
+enum { GBS_TIED_AUTO, GBS_TIED_ON, GBS_TIED_OFF };
+enum { GBS_WORD_SAMPLER_MH, GBS_WORD_SAMPLER_EXACT };
+enum { GBS_SCAN_SYSTEMATIC, GBS_SCAN_RANDOM };
 enum { GBS_METHOD_AUTO, GBS_METHOD_CD, GBS_METHOD_PCD, GBS_METHOD_FPCD, GBS_METHOD_PT, GBS_METHOD_PTT,
        GBS_METHOD_EXACT, GBS_METHOD_PSEUDO_LIKELIHOOD, GBS_METHOD_SCORE_MATCHING,
        GBS_METHOD_RATIO_MATCHING };
-enum { GBS_OPTIMIZER_SGD, GBS_OPTIMIZER_ADAM };
+enum { GBS_OPTIMIZER_AUTO, GBS_OPTIMIZER_SGD, GBS_OPTIMIZER_ADAM, GBS_OPTIMIZER_LBFGS };
 enum { GBS_DECAY_LINEAR, GBS_DECAY_NONE };
 enum { GBS_CENTERING_ON, GBS_CENTERING_OFF };
 enum { GBS_MONITOR_AUTO, GBS_MONITOR_NONE };
@@ -37,8 +48,18 @@ enum { GBS_ESTIMATOR_AUTO, GBS_ESTIMATOR_EXACT, GBS_ESTIMATOR_AIS };
 enum { GBS_QUANTITY_LOG_LIKELIHOOD, GBS_QUANTITY_FREE_ENERGY, GBS_QUANTITY_PSEUDO_LIKELIHOOD,
        GBS_QUANTITY_RECONSTRUCTION_ERROR };
 enum { GBS_SAMPLER_AUTO, GBS_SAMPLER_GIBBS, GBS_SAMPLER_TEMPERING, GBS_SAMPLER_HMC,
-       GBS_SAMPLER_EXACT };
+       GBS_SAMPLER_EXACT, GBS_SAMPLER_ANNEAL };
 // clang-format on
+
+enum {
+    GBS_MOST_LAYERS = 8
+};
+
+/* The size of each layer, from the bottom up. With no layers, the sizes are left to the library. */
+typedef struct gbs_sizes {
+    size_t count;
+    size_t of[GBS_MOST_LAYERS];
+} gbs_sizes;
 
 typedef struct gbs_text_list {
     const char **items;
@@ -66,20 +87,34 @@ struct gbs_options {
 
     /* The model */
     int model, binarize;
-    int64_t hidden, hidden_levels;
+    gbs_sizes hidden;
+    int64_t hidden_levels;
+    gbs_table_option graph;
     const char *visible, *hidden_kind;
     gbs_text_list column;
     double scale;
-    int64_t vocabulary, min_count;
+
+    /* Words */
+    int64_t vocabulary, min_count, window, embedding, mh_steps, top, longest;
+    int word_sampler;
+    const char *prompt;
+
+    /* Nets */
+    int objective, tied;
+    double dropout, corruption, code_noise;
+    bool from_scratch, see_input;
 
     /* Labels */
     const char *label;
     gbs_table_option labels, valid_labels;
+    int label_loss;
+    double generative_weight;
+    bool probabilities;
     bool label_aside; /* internal: a new schema sets the label's column aside, and has no label */
 
     /* Training */
     int method, optimizer, decay, centering, monitor;
-    int64_t steps, chains, temperatures, epochs, batch_size;
+    int64_t steps, chains, temperatures, epochs, pretrain_epochs, batch_size, patience;
     double learning_rate, momentum, l1, l2, valid_fraction, checkpoint_seconds;
     double identity, sparsity, sparsity_cost;
     gbs_table_option valid, weights;
@@ -87,10 +122,10 @@ struct gbs_options {
     bool resume;
 
     /* Using a model */
-    int estimator, quantity, sampler;
+    int estimator, quantity, sampler, scan;
     int64_t ais_steps, ais_chains, layer, draws, explain;
     gbs_text_list clamp, column_noise;
-    double noise;
+    double noise, temperature;
     bool percentile;
 
     gbs_progress_fn progress;
@@ -108,6 +143,12 @@ const char *gbs_option_flag(const char *name, char *flag, size_t size);
 
 /* The options that decide a trained model, as an object of name and value, or NULL. */
 json_t *gbs_options_recipe(const gbs_options *options);
+
+/* Warns of each option that was set, and that a model of the options' kind ignores. */
+void gbs_warn_of_foreign_options(const gbs_options *options, const char *model);
+
+/* One size as a number, and several as a list. NULL if memory ran out. */
+json_t *gbs_sizes_json(const gbs_sizes *sizes);
 
 /* Passes a sentence to the caller's notice callback. */
 void gbs_notice(const gbs_options *options, const char *format, ...) GBS_PRINTF(2);

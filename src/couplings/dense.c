@@ -1,9 +1,22 @@
 /* Fields through a dense coupling. */
 #include "couplings/dense.h"
 
-void gbs_dense_push(gbs_values input, bool add, gbs_values values, gbs_lists lists,
-                    gbs_panels weights)
+void gbs_dense_shape(gbs_coupling *coupling, const gbs_units *lower, const gbs_units *upper)
 {
+    coupling->kind = &gbs_dense;
+    coupling->up = (gbs_panels){NULL, lower->stride, upper->stride};
+    coupling->down = (gbs_panels){NULL, upper->stride, lower->stride};
+    coupling->size = lower->stride * upper->stride;
+    if (gbs_is_within(coupling))
+        coupling->within = *lower;
+    else
+        coupling->mirror_size = coupling->size;
+}
+
+static void push(const gbs_coupling *coupling, gbs_way way, gbs_values input, bool add,
+                 gbs_values values, gbs_lists lists)
+{
+    const gbs_panels weights = way == GBS_UP ? coupling->up : coupling->down;
     const gbs_kernels *cpu = gbs_cpu();
 
     for (size_t column = 0; column < weights.columns; column += GBS_PANEL) {
@@ -23,15 +36,18 @@ void gbs_dense_push(gbs_values input, bool add, gbs_values values, gbs_lists lis
     }
 }
 
-void gbs_dense_add_row(float *input, float strength, gbs_panels weights, size_t row)
+static void add_flip(const gbs_coupling *coupling, gbs_way way, float *input, gbs_flip flip)
 {
-    const gbs_kernels *cpu = gbs_cpu();
+    gbs_cpu()->add_flip(input, way == GBS_UP ? coupling->up : coupling->down, flip);
+}
 
-    for (size_t column = 0; column < weights.columns; column += GBS_PANEL) {
-        const gbs_tile part = gbs_panel_at(weights, row, column);
-
-        cpu->add_row(input + column, strength, part.data, part.width);
-    }
+static float *entry(const gbs_coupling *coupling, size_t lower, size_t upper)
+{
+    if (!gbs_is_within(coupling))
+        return gbs_panels_entry(coupling->up, lower, upper);
+    if (gbs_unit_of_slot(&coupling->within, lower) == gbs_unit_of_slot(&coupling->within, upper))
+        return NULL;
+    return gbs_panels_entry(coupling->up, gbs_min(lower, upper), gbs_max(lower, upper));
 }
 
 void gbs_dense_mirror_block(const gbs_coupling *coupling, gbs_range rows, size_t column)
@@ -39,14 +55,76 @@ void gbs_dense_mirror_block(const gbs_coupling *coupling, gbs_range rows, size_t
     gbs_tile block = gbs_panel_at(coupling->up, rows.first, column);
     gbs_tile mirror = gbs_panel_at(coupling->down, column, rows.first - rows.first % GBS_PANEL);
 
+    if (gbs_is_within(coupling) && rows.first == column) {
+        for (size_t row = 1; row < block.width; row++)
+            for (size_t i = 0; i < row; i++)
+                block.data[row * block.stride + i] = block.data[i * block.stride + row];
+        return;
+    }
     block.rows = gbs_min(block.rows, gbs_padded(rows.count));
     mirror.data += rows.first % GBS_PANEL;
     gbs_cpu()->transpose(mirror, block);
 }
 
-void gbs_dense_mirror(const gbs_coupling *coupling)
+void gbs_dense_clear_loops(const gbs_coupling *coupling, size_t row, size_t column,
+                           const gbs_centre sides[2])
 {
-    for (size_t row = 0; row < coupling->up.rows; row += GBS_PANEL)
-        for (size_t column = 0; column < coupling->up.columns; column += GBS_PANEL)
-            gbs_dense_mirror_block(coupling, (gbs_range){row, GBS_PANEL}, column);
+    const gbs_units *units = &coupling->within;
+    const gbs_tile block = gbs_panel_at(coupling->up, row, column);
+    size_t unit = gbs_unit_of_slot(units, row);
+
+    for (size_t i = 0; i < gbs_min(GBS_PANEL, units->width - row); i++) {
+        unit += row + i == units->first_slot[unit + 1];
+
+        const size_t end = gbs_min(units->first_slot[unit + 1], column + block.width);
+
+        for (size_t slot = gbs_max(units->first_slot[unit], column); slot < end; slot++) {
+            float *weight = block.data + i * block.stride + (slot - column);
+
+            if (sides != NULL) {
+                sides[0].shift[i * GBS_BLOCK] -= *weight * sides[1].mean[slot - column];
+                sides[1].shift[slot - column] -= *weight * sides[0].mean[i];
+            }
+            *weight = 0;
+        }
+    }
 }
+
+static size_t first_column(const gbs_coupling *coupling, size_t row)
+{
+    return gbs_is_within(coupling) ? row : 0;
+}
+
+static void refresh(const gbs_coupling *coupling)
+{
+    for (size_t row = 0; row < coupling->up.rows; row += GBS_PANEL) {
+        for (size_t column = first_column(coupling, row); column < coupling->up.columns;
+             column += GBS_PANEL) {
+            if (gbs_is_within(coupling))
+                gbs_dense_clear_loops(coupling, row, column, NULL);
+            gbs_dense_mirror_block(coupling, (gbs_range){row, GBS_PANEL}, column);
+        }
+    }
+}
+
+void gbs_dense_fold(const gbs_coupling *coupling, float share)
+{
+    const gbs_kernels *cpu = gbs_cpu();
+    _Alignas(64) float turned[GBS_PANEL * GBS_PANEL];
+
+    for (size_t row = 0; row < coupling->up.rows; row += GBS_PANEL) {
+        for (size_t column = first_column(coupling, row); column < coupling->up.columns;
+             column += GBS_PANEL) {
+            const gbs_tile block = gbs_panel_at(coupling->up, row, column);
+            gbs_tile mirror = gbs_panel_at(coupling->down, column, row);
+
+            mirror.rows = block.width;
+            cpu->transpose((gbs_tile){turned, mirror.width, block.width, block.width}, mirror);
+            cpu->add_row(block.data, 1, turned, mirror.width * block.width);
+            cpu->scale_row(block.data, share, mirror.width * block.width);
+        }
+    }
+    refresh(coupling);
+}
+
+const gbs_coupling_kind gbs_dense = {push, add_flip, entry, refresh};

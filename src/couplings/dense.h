@@ -1,47 +1,24 @@
-/* The dense coupling: a weight between every slot of a lower group and every slot of an upper. */
-#ifndef GBS_COUPLINGS_DENSE_H
-#define GBS_COUPLINGS_DENSE_H
-
-#include "units/values.h"
-
-/* A matrix stored as panels of 64 columns, one after another, so that each is one stretch of memory
- * and stays in cache while a batch goes through it. Both sides are padded to whole blocks. */
-typedef struct gbs_panels {
-    float *data;
-    size_t rows, columns;
-} gbs_panels;
-
-/* The part of a panel that starts at (row, column), where `column` is a panel's first. */
-static inline gbs_tile gbs_panel_at(gbs_panels matrix, size_t row, size_t column)
-{
-    const size_t width = gbs_min(GBS_PANEL, matrix.columns - column);
-
-    return (gbs_tile){matrix.data + column * matrix.rows + row * width, matrix.rows - row, width,
-                      width};
-}
-
-static inline float *gbs_panels_entry(gbs_panels matrix, size_t row, size_t column)
-{
-    return gbs_panel_at(matrix, row, column - column % GBS_PANEL).data + column % GBS_PANEL;
-}
-
-typedef struct gbs_coupling {
-    size_t lower, upper; /* groups */
-    size_t offset;       /* of the weights among the model's parameters */
-    gbs_panels up;       /* lower x upper: the weights themselves */
-    gbs_panels down;     /* their transpose, for the way down */
-} gbs_coupling;
-
-/* input = values x weights, or input += that. Bits and indices come as `lists`. */
-void gbs_dense_push(gbs_values input, bool add, gbs_values values, gbs_lists lists,
-                    gbs_panels weights);
-
-/* input += strength * one row of the weights. */
-void gbs_dense_add_row(float *input, float strength, gbs_panels weights, size_t row);
-
-/* Copies weights into the transpose: some rows, within 64 slots, of the panel at `column`, or all.
+/* The dense coupling: a weight between every slot of a lower group and every slot of an upper.
+ * Within one group it is symmetric: the weights above the diagonal count, and the rest mirror them.
  */
+#ifndef GBS_DENSE_H
+#define GBS_DENSE_H
+
+#include "couplings/coupling.h"
+
+/* Completes a coupling whose groups are set. */
+void gbs_dense_shape(gbs_coupling *coupling, const gbs_units *lower, const gbs_units *upper);
+
+/* Copies some rows, within 64 slots, of the panel at `column` into the transpose. */
 void gbs_dense_mirror_block(const gbs_coupling *coupling, gbs_range rows, size_t column);
-void gbs_dense_mirror(const gbs_coupling *coupling);
+
+/* In the block at (row, column) of a symmetric coupling, puts the weights that would join a unit to
+ * itself back to zero. If `sides` is given, what centring made of their step is taken back too. */
+void gbs_dense_clear_loops(const gbs_coupling *coupling, size_t row, size_t column,
+                           const gbs_centre sides[2]);
+
+/* weights = share * (weights + the transpose of their mirror), which need not match beforehand.
+ * It turns sums that were made for each way apart into one for each pair. */
+void gbs_dense_fold(const gbs_coupling *coupling, float share);
 
 #endif

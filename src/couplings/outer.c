@@ -15,29 +15,12 @@ gbs_outer gbs_outer_take(gbs_pool *pool, size_t rows)
     return outer;
 }
 
-/* The unit that a slot belongs to. */
-static size_t unit_of(const gbs_units *units, size_t slot)
-{
-    size_t low = 0;
-    size_t high = units->count;
-
-    while (high - low > 1) {
-        const size_t middle = (low + high) / 2;
-
-        if (units->first_slot[middle] <= slot)
-            low = middle;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 static void list_indices(gbs_outer *outer, const gbs_units *units, const gbs_outer_term *term)
 {
     const gbs_lists lists = outer->rows_on;
-    const size_t last = unit_of(units, outer->first_slot + outer->slots - 1);
+    const size_t last = gbs_unit_of_slot(units, outer->first_slot + outer->slots - 1);
 
-    for (size_t unit = unit_of(units, outer->first_slot); unit <= last; unit++) {
+    for (size_t unit = gbs_unit_of_slot(units, outer->first_slot); unit <= last; unit++) {
         for (size_t row = 0; row < term->values.rows; row++) {
             const size_t slot = gbs_indices_of(term->values, row)[unit] - outer->first_slot;
 
@@ -103,16 +86,16 @@ void gbs_outer_trim(gbs_outer *outer)
     outer->slots -= first;
 }
 
-gbs_tile gbs_outer_block(const gbs_outer *outer, gbs_values weighted, size_t column)
+static gbs_tile sum_block(const gbs_outer *outer, gbs_values weighted, size_t column,
+                          gbs_tile block, bool add)
 {
     const gbs_kernels *cpu = gbs_cpu();
-    gbs_tile block = outer->block;
     gbs_tile panel = gbs_tile_of(weighted);
 
     block.rows = outer->slots;
     block.width = gbs_min(GBS_PANEL, gbs_padded(weighted.count) - column);
     panel.data += column;
-    cpu->gather(block, false, outer->rows_on, panel);
+    cpu->gather(block, add, outer->rows_on, panel);
 
     for (size_t i = 0; i < outer->term_count; i++) {
         if (outer->terms[i].values.form != GBS_REALS)
@@ -126,4 +109,14 @@ gbs_tile gbs_outer_block(const gbs_outer *outer, gbs_values weighted, size_t col
         cpu->multiply(block, true, across_rows, means);
     }
     return block;
+}
+
+gbs_tile gbs_outer_block(const gbs_outer *outer, gbs_values weighted, size_t column)
+{
+    return sum_block(outer, weighted, column, outer->block, false);
+}
+
+void gbs_outer_add(const gbs_outer *outer, gbs_values weighted, size_t column, gbs_tile sums)
+{
+    sum_block(outer, weighted, column, sums, true);
 }

@@ -33,4 +33,7 @@ void gbs_outer_trim(gbs_outer *outer);
 /* Their gradient against the panel of upper slots that starts at `column`. */
 gbs_tile gbs_outer_block(const gbs_outer *outer, gbs_values weighted, size_t column);
 
+/* The same, added to `sums`, which has that panel's width. */
+void gbs_outer_add(const gbs_outer *outer, gbs_values weighted, size_t column, gbs_tile sums);
+
 #endif

@@ -18,14 +18,14 @@ static void read_slots(const gbs_source *source, size_t row, float *const cells[
         const gbs_units *units = &source->schema->groups[group];
 
         for (size_t unit = 0; unit < units->count; unit++) {
-            float strength = NAN;
-
             if (isnan(cells[group][unit]))
                 for (size_t slot = units->first_slot[unit]; slot < units->first_slot[unit + 1];
                      slot++)
                     slots[slot] = NAN;
+            else if (units->kind->form == GBS_INDICES)
+                slots[units->first_slot[unit] + (size_t)cells[group][unit]] = 1;
             else
-                slots[gbs_units_slot(units, unit, cells[group][unit], &strength)] += strength;
+                slots[unit] = cells[group][unit];
         }
         slots += units->width;
     }

@@ -37,6 +37,9 @@ gbs_status gbs_source_open(gbs_source *source, const gbs_schema *schema, const g
 gbs_status gbs_source_open_new(gbs_source *source, gbs_schema *schema, const gbs_table *table,
                                const gbs_options *options);
 
+/* Makes every row unlabelled, for an answer that must not depend on the label. */
+gbs_status gbs_source_forget_labels(gbs_source *source);
+
 /* Writes one row's values, a float for each unit of each group. A missing cell is NaN, and a
  * categorical unit's value is its category. */
 void gbs_source_read(const gbs_source *source, size_t row, float *const cells[]);

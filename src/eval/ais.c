@@ -1,5 +1,6 @@
 /* log Z by annealed importance sampling (Salakhutdinov and Murray 2008), in both directions. */
 #include "eval/partition.h"
+#include "model/load.h"
 #include "sample/chains.h"
 #include "sample/infer.h"
 
@@ -17,14 +18,18 @@ typedef struct annealing {
     gbs_pool pool;
 } annealing;
 
-static gbs_status begin(annealing *job, const gbs_ais *ais, const gbs_options *options)
+/* `source` is NULL unless the chains are to start at its rows. */
+static gbs_status begin(annealing *job, const gbs_ais *ais, const gbs_source *source,
+                        const gbs_options *options)
 {
     const size_t workers = gbs_thread_count(options);
 
     job->path.length = ais->steps;
     job->draws = (gbs_draws){gbs_subseed((uint64_t)options->seed, ais->steps, job->path.reversed),
                              ais->purpose};
-    job->chains = gbs_batch_take(&job->pool, ais->graph, ais->chains, false);
+    job->chains = source != NULL
+                      ? gbs_batch_take_for(&job->pool, ais->graph, source, ais->chains, false)
+                      : gbs_batch_take(&job->pool, ais->graph, ais->chains, false);
     job->log_ratios = gbs_pool_take(&job->pool, ais->chains, sizeof *job->log_ratios);
     job->rooms = gbs_pool_take(&job->pool, workers, sizeof *job->rooms);
     for (size_t worker = 0; worker < workers && !job->pool.failed; worker++)
@@ -51,7 +56,7 @@ static gbs_status walk(annealing *job, const char *task, const gbs_options *opti
 gbs_status gbs_forward_ais(const gbs_ais *ais, const gbs_options *options, gbs_estimate *log_z)
 {
     annealing job = {0};
-    gbs_status status = begin(&job, ais, options);
+    gbs_status status = begin(&job, ais, NULL, options);
 
     if (status == GBS_OK) {
         gbs_start_chains(&job.chains, gbs_independent(ais->graph), job.draws);
@@ -76,10 +81,15 @@ static gbs_status start_at_rows(annealing *job, const gbs_source *source)
     for (size_t chain = 0; chain < chains->rows; chain++)
         rows[chain] = (uint32_t)gbs_share(source->table->rows, chains->rows, chain).first;
 
-    chains->clamps = source->holes > 0;
+    chains->clamps =
+        gbs_holes_under(chains->graph, source) > 0 || gbs_graph_latent(chains->graph) != 0;
     gbs_batch_load(chains, source, rows, source->schema->binarize,
                    (gbs_draws){job->draws.seed, GBS_FOR_GREYS}, NULL);
-    gbs_batch_push(chains, chains->graph->visible);
+    if (chains->clamps)
+        gbs_start_chains(chains, gbs_independent(chains->graph),
+                         (gbs_draws){job->draws.seed, GBS_FOR_FIRST_CHAINS});
+    else
+        gbs_batch_push(chains, chains->graph->held);
     if (chains->clamps)
         gbs_anneal(chains, (gbs_path){GBS_INFERENCE_STEPS},
                    (gbs_draws){job->draws.seed, GBS_FOR_INFERENCE},
@@ -93,7 +103,7 @@ gbs_status gbs_reverse_ais(const gbs_ais *ais, const gbs_source *source, const g
                            gbs_estimate *log_z)
 {
     annealing job = {.path.reversed = true};
-    gbs_status status = begin(&job, ais, options);
+    gbs_status status = begin(&job, ais, source, options);
 
     if (status == GBS_OK)
         status = start_at_rows(&job, source);
@@ -110,7 +120,7 @@ gbs_status gbs_reverse_ais(const gbs_ais *ais, const gbs_source *source, const g
 static void probe(const annealing *job, float *zeros, double *log_z)
 {
     const gbs_graph *graph = job->chains.graph;
-    const gbs_set sides[] = {graph->visible, graph->hidden};
+    const gbs_set sides[] = {graph->held, graph->summed};
     gbs_draws draws = job->draws;
 
     gbs_disperse_chains(&job->chains, gbs_untempered(graph), zeros, draws);
@@ -118,7 +128,7 @@ static void probe(const annealing *job, float *zeros, double *log_z)
     gbs_sweep(&job->chains, gbs_untempered(graph), draws, (gbs_range){0, PROBE_SWEEPS});
 
     /* A density is no probability, so a side with continuous units gives no bound. */
-    for (size_t side = 0; side < 2; side++) {
+    for (size_t side = 0; side < (graph->lateral ? 1U : 2U); side++) {
         bool discrete = true;
 
         for (size_t group = 0; gbs_next_in(sides[side], &group); group++)
@@ -134,7 +144,7 @@ gbs_status gbs_least_log_z(const gbs_graph *graph, const gbs_options *options, d
     annealing job = {0};
     float *zeros = gbs_pool_take(&job.pool, graph->own_size, sizeof *zeros);
     const gbs_status status =
-        begin(&job, &(gbs_ais){graph, PROBES, 0, GBS_FOR_EVALUATION}, options);
+        begin(&job, &(gbs_ais){graph, PROBES, 0, GBS_FOR_EVALUATION}, NULL, options);
 
     *log_z = -INFINITY;
     if (status == GBS_OK)

@@ -10,6 +10,9 @@
 /* The verdict falls when more than this share of the rows are so. */
 #define MOST_DOUBTFUL_SHARE 0.05
 
+/* How much longer a row may take to enumerate, when exact answers were asked for. */
+#define EXACT_PATIENCE 100
+
 static bool are_rows_reliable(const gbs_row_scores *scores, size_t rows, const gbs_options *options)
 {
     size_t doubtful = 0;
@@ -56,6 +59,7 @@ gbs_status gbs_log_likelihoods(gbs_pool *pool, const gbs_graph *graph, const gbs
                                const gbs_options *options, double **values, json_t **report)
 {
     const size_t rows = source->table->rows;
+    gbs_effort effort = gbs_full_effort;
     gbs_partition partition;
     gbs_row_scores scores;
 
@@ -64,11 +68,14 @@ gbs_status gbs_log_likelihoods(gbs_pool *pool, const gbs_graph *graph, const gbs
                    source->table->origin,
                    source->schema->binarize == GBS_BINARIZE_THRESHOLD ? "cut at one half"
                                                                       : "drawn as bits");
-    GBS_TRY(gbs_score_rows(pool, (gbs_scan){graph, source, "scoring", .count = rows},
-                           gbs_full_effort, options, &scores));
+    if (options->estimator == GBS_ESTIMATOR_EXACT)
+        effort.exact_budget *= EXACT_PATIENCE;
+    GBS_TRY(gbs_score_rows(pool, (gbs_scan){graph, source, "scoring", .count = rows}, effort,
+                           options, &scores));
 
     const gbs_estimate log_weight = gbs_mean_of(scores.log_weights, NULL, rows);
     GBS_TRY(gbs_find_partition(graph, source, log_weight.value, options, &partition));
+    partition.bounds = scores.bounds;
     partition.reliable &= are_rows_reliable(&scores, rows, options);
 
     *values = scores.log_weights;
@@ -76,25 +83,4 @@ gbs_status gbs_log_likelihoods(gbs_pool *pool, const gbs_graph *graph, const gbs
         (*values)[row] -= partition.forward.value;
     *report = describe(&scores, rows, log_weight, &partition);
     return *report != NULL ? GBS_OK : gbs_json_failure();
-}
-
-gbs_status gbs_evaluate(const gbs_model *model, const gbs_table *data, const gbs_options *options,
-                        gbs_report **report)
-{
-    gbs_source source = {0};
-    gbs_pool pool = {0};
-    double *values = NULL;
-    json_t *json = NULL;
-
-    gbs_report_clear(report);
-    options = gbs_options_or_defaults(options);
-
-    gbs_status status = gbs_source_open(&source, &model->schema, data, options);
-    if (status == GBS_OK)
-        status = gbs_log_likelihoods(&pool, &model->graph, &source, options, &values, &json);
-    if (status == GBS_OK)
-        status = gbs_report_create(json, report);
-    gbs_source_release(&source);
-    gbs_pool_release(&pool);
-    return status;
 }

@@ -2,6 +2,7 @@
 #include "eval/partition.h"
 
 #include "base/report.h"
+#include "model/precision.h"
 
 enum {
     CHAINS = 128,
@@ -86,14 +87,18 @@ gbs_status gbs_find_partition(const gbs_graph *graph, const gbs_source *source, 
     const gbs_enumeration plan = gbs_plan_enumeration(graph, NULL, 0);
 
     *partition = (gbs_partition){0};
+    if (gbs_is_all_gaussian(graph) && options->estimator != GBS_ESTIMATOR_AIS) {
+        *partition = (gbs_partition){.exact = true, .reliable = true};
+        return gbs_gaussian_log_z(graph, &partition->forward.value);
+    }
     if (options->estimator == GBS_ESTIMATOR_AIS ||
         (options->estimator == GBS_ESTIMATOR_AUTO && plan.cost > AUTOMATIC_EXACT_BUDGET))
         return anneal(graph, source, log_weight, options, partition);
 
     if (plan.cost > EXACT_BUDGET)
         return GBS_FAIL(GBS_ERROR_DATA,
-                        "--estimator exact: neither the %zu visible nor the %zu hidden units have "
-                        "few enough states to enumerate; use --estimator ais",
+                        "--estimator exact: %zu visible and %zu hidden units have too many states "
+                        "to enumerate; use --estimator ais",
                         source->schema->unit_count, gbs_graph_slots(graph, graph->hidden));
     if (options->ais_steps != GBS_AUTO || options->ais_chains != GBS_AUTO)
         gbs_notice(options, "log Z is enumerated; --estimator ais would anneal instead");
@@ -104,11 +109,12 @@ gbs_status gbs_find_partition(const gbs_graph *graph, const gbs_source *source, 
 
 int gbs_partition_report(const gbs_partition *partition, json_t *report)
 {
+    const char *estimator = partition->exact ? "exact" : "ais";
     int failed = json_object_update_new(
         report,
         json_pack("{s:o, s:o, s:s, s:b}", "log_z", gbs_json_number(partition->forward.value),
                   "log_z_error", gbs_json_number(partition->forward.error), "estimator",
-                  partition->exact ? "exact" : "ais", "reliable", partition->reliable));
+                  partition->bounds ? "bound" : estimator, "reliable", partition->reliable));
 
     if (!partition->exact)
         failed |= json_object_update_new(

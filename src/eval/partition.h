@@ -29,6 +29,7 @@ gbs_status gbs_least_log_z(const gbs_graph *graph, const gbs_options *options, d
 /* log Z as `eval` and `score` report it, with a verdict. */
 typedef struct gbs_partition {
     bool exact, reliable;
+    bool bounds; /* the rows' own terms are lower bounds, which the caller sets */
     gbs_estimate forward, reverse;
     double least;
     size_t chains, steps;

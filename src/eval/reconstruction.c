@@ -2,6 +2,7 @@
 #include "eval/reconstruction.h"
 
 #include "eval/rows.h"
+#include "model/net.h"
 #include "sample/infer.h"
 
 typedef struct reconstructing {
@@ -9,24 +10,23 @@ typedef struct reconstructing {
     double *errors;
 } reconstructing;
 
-static double error_of(const gbs_schema *schema, const gbs_batch *batch, size_t row)
+/* Turns log-probabilities in standardised units into errors in the user's. */
+static void conclude(const gbs_chunk *chunk, double *errors)
 {
-    double error = 0;
-
-    for (const gbs_column *column = schema->columns; column < schema->columns + schema->count;
-         column++) {
-        if (!gbs_batch_sees(batch, row, column))
-            continue;
-
-        const gbs_state *state = &batch->groups[column->group];
-        const gbs_units *units = &batch->graph->groups[column->group].units;
-        const gbs_input_row input = {gbs_reals_of(state->input, row), 1};
-        const double value = gbs_units_get(units, state->values, row, column->unit);
-
-        error += gbs_unit_energy(units, column->unit, input, value) +
-                 gbs_unit_log_normaliser(units, column->unit, input) - gbs_log_jacobian(column);
+    for (size_t row = 0; row < chunk->batch->rows; row++) {
+        errors[row] = -errors[row];
+        if (chunk->batch->graph->below == NULL)
+            errors[row] -= gbs_row_log_jacobian(chunk->source->schema, chunk->batch, row);
     }
-    return error;
+}
+
+static void run_net(void *context, const gbs_chunk *chunk)
+{
+    const reconstructing *job = context;
+
+    gbs_net_run(chunk->batch, chunk->batch->graph->depth);
+    gbs_net_add_log_likelihood(chunk->batch, job->errors + chunk->first);
+    conclude(chunk, job->errors + chunk->first);
 }
 
 static void reconstruct_chunk(void *context, const gbs_chunk *chunk)
@@ -39,24 +39,27 @@ static void reconstruct_chunk(void *context, const gbs_chunk *chunk)
     for (size_t group = 0; gbs_next_in(batch.graph->hidden, &group); group++)
         batch.groups[group].values =
             gbs_values_slice(room->codes[group], (gbs_range){0, batch.rows});
-    gbs_batch_push(&batch, batch.graph->hidden);
-
-    for (size_t row = 0; row < batch.rows; row++)
-        job->errors[chunk->first + row] = error_of(chunk->source->schema, &batch, row);
+    gbs_batch_push(&batch, batch.graph->summed);
+    if (batch.graph->lateral)
+        gbs_batch_push(&batch, batch.graph->held);
+    for (size_t group = 0; gbs_next_in(batch.graph->visible, &group); group++) {
+        gbs_batch_merge_inputs(&batch, group);
+        gbs_batch_add_log_conditional(&batch, group, group, job->errors + chunk->first);
+    }
+    conclude(chunk, job->errors + chunk->first);
 }
 
-gbs_status gbs_reconstruction_errors(const gbs_graph *graph, const gbs_source *source,
-                                     const gbs_options *options, double *errors)
+gbs_status gbs_reconstruction_errors(gbs_pool *pool, gbs_scan scan, const gbs_options *options,
+                                     double **errors)
 {
-    gbs_pool pool = {0};
-    reconstructing job = {0};
-    gbs_scan scan = {graph, source, "reconstructing",    reconstruct_chunk,
-                     &job,  NULL,   source->table->rows, .keeps_greys = true};
+    reconstructing job = {.errors = gbs_pool_take(pool, scan.count, sizeof(double))};
 
-    job.errors = errors;
-    job.inferences = gbs_inference_for_means(&pool, &scan, options);
-
-    const gbs_status status = pool.failed ? GBS_ERROR_MEMORY : gbs_scan_run(&scan, options);
-    gbs_pool_release(&pool);
-    return status;
+    scan.visit = scan.graph->wiring.directed ? run_net : reconstruct_chunk;
+    scan.context = &job;
+    scan.keeps_greys = true;
+    if (!scan.graph->wiring.directed)
+        job.inferences = gbs_inference_for_means(pool, &scan, options);
+    GBS_TRY(gbs_pool_status(pool));
+    *errors = job.errors;
+    return gbs_scan_run(&scan, options);
 }

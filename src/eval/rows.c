@@ -2,7 +2,10 @@
 #include "eval/rows.h"
 
 #include <float.h>
+#include <string.h>
 
+#include "eval/belief.h"
+#include "model/mean_field.h"
 #include "sample/enumerate.h"
 #include "sample/infer.h"
 
@@ -13,12 +16,13 @@ const gbs_effort gbs_quick_effort = {3e5, 8, 16};
 typedef struct scoring {
     gbs_effort effort;
     gbs_row_scores *scores;
+    bool enumerates_latent;
     double log_jacobian, base_log_z; /* of a complete row */
     gbs_batch *enumerations;         /* with `inferences`, one a worker where there are holes */
     gbs_inference *inferences;
 } scoring;
 
-static double log_jacobian(const gbs_schema *schema, const gbs_batch *batch, size_t row)
+double gbs_row_log_jacobian(const gbs_schema *schema, const gbs_batch *batch, size_t row)
 {
     double sum = 0;
 
@@ -32,7 +36,7 @@ static void score_partial_row(const scoring *job, const gbs_chunk *chunk, size_t
 {
     const gbs_batch *batch = chunk->batch;
     const gbs_enumeration plan = gbs_plan_enumeration(batch->graph, batch, row);
-    const double jacobian = log_jacobian(chunk->source->schema, batch, row);
+    const double jacobian = gbs_row_log_jacobian(chunk->source->schema, batch, row);
     const size_t at = chunk->first + row;
     gbs_estimate estimate = {0};
 
@@ -61,12 +65,17 @@ static void score_chunk(void *context, const gbs_chunk *chunk)
     double *log_weights = job->scores->log_weights + chunk->first;
     double *independent = job->scores->independent + chunk->first;
 
-    gbs_batch_log_weights(chunk->batch, graph->visible, gbs_untempered(graph), log_weights);
-    gbs_batch_log_weights(chunk->batch, graph->visible, gbs_independent(graph), independent);
+    const bool latent = gbs_graph_latent(graph) != 0;
+
+    gbs_mean_field_bounds(chunk->batch, log_weights);
+    if (!latent)
+        gbs_batch_log_weights(chunk->batch, graph->held, gbs_independent(graph), independent);
     for (size_t row = 0; row < chunk->batch->rows; row++) {
+        if (latent)
+            independent[row] = gbs_batch_base_log_z(chunk->batch, row);
         log_weights[row] += job->log_jacobian;
         independent[row] += job->log_jacobian - job->base_log_z;
-        if (gbs_chunk_has_holes(chunk, row))
+        if (job->enumerates_latent || gbs_chunk_has_holes(chunk, row))
             score_partial_row(job, chunk, row);
     }
 }
@@ -76,7 +85,7 @@ static void take_rooms(gbs_pool *pool, scoring *job, gbs_scan *scan, const gbs_o
     const size_t workers = gbs_thread_count(options);
     const bool greys = gbs_scan_has_greys(scan);
 
-    if (scan->source->holes == 0)
+    if (gbs_holes_under(scan->graph, scan->source) == 0 && !job->enumerates_latent)
         return;
     scan->chunk_rows = GBS_INFERENCE_ROWS;
     job->inferences = gbs_inference_take(pool, scan->graph, job->effort.chains, job->effort.steps,
@@ -86,20 +95,37 @@ static void take_rooms(gbs_pool *pool, scoring *job, gbs_scan *scan, const gbs_o
         job->enumerations[worker] = gbs_batch_take(pool, scan->graph, GBS_ENUMERATION_ROWS, greys);
 }
 
+/* Whether the latent units of a complete row are few enough to sum over. */
+static bool can_enumerate_latent(gbs_pool *pool, const gbs_graph *graph, gbs_effort effort)
+{
+    gbs_batch row = gbs_batch_take(pool, graph, 1, false);
+
+    if (pool->failed || gbs_graph_latent(graph) == 0)
+        return false;
+    row.clamps = true;
+    for (size_t group = 0; gbs_next_in(graph->visible, &group); group++)
+        memset(row.groups[group].clamped.data, 0xFF, row.groups[group].clamped.stride);
+    return gbs_plan_enumeration(graph, &row, 0).cost <= effort.exact_budget;
+}
+
 gbs_status gbs_score_rows(gbs_pool *pool, gbs_scan scan, gbs_effort effort,
                           const gbs_options *options, gbs_row_scores *scores)
 {
     const gbs_batch free_row = gbs_batch_take(pool, scan.graph, 1, false);
-    scoring job = {effort, scores};
+    scoring job = {effort, scores, can_enumerate_latent(pool, scan.graph, effort)};
 
     *scores = (gbs_row_scores){0};
     scores->log_weights = gbs_pool_take(pool, scan.count, sizeof(double));
     scores->independent = gbs_pool_take(pool, scan.count, sizeof(double));
     scores->errors = gbs_pool_take(pool, scan.count, sizeof(double));
+    scores->bounds =
+        scan.graph->below != NULL || (gbs_graph_latent(scan.graph) != 0 && !job.enumerates_latent);
     take_rooms(pool, &job, &scan, options);
     GBS_TRY(gbs_pool_status(pool));
+    if (scan.graph->below != NULL)
+        return gbs_bound_stack(pool, scan, effort.chains, options, scores);
 
-    job.log_jacobian = log_jacobian(scan.source->schema, &free_row, 0);
+    job.log_jacobian = gbs_row_log_jacobian(scan.source->schema, &free_row, 0);
     job.base_log_z = gbs_batch_base_log_z(&free_row, 0);
     scan.visit = score_chunk;
     scan.context = &job;
@@ -116,15 +142,14 @@ static void typicality_chunk(void *context, const gbs_chunk *chunk)
     const gbs_graph *graph = chunk->batch->graph;
     double *typicality = job->scores->log_weights + chunk->first;
 
-    gbs_batch_log_weights(chunk->batch, graph->visible, gbs_untempered(graph), typicality);
+    gbs_mean_field_bounds(chunk->batch, typicality);
     for (size_t row = 0; row < chunk->batch->rows; row++) {
         if (!gbs_chunk_has_holes(chunk, row))
             continue;
 
         gbs_inference *room = &job->inferences[chunk->worker];
         gbs_infer(room, chunk->batch, row, gbs_chunk_draws(chunk, row));
-        gbs_batch_log_weights(&room->chains, graph->visible, gbs_untempered(graph),
-                              room->log_weights);
+        gbs_batch_log_weights(&room->chains, graph->held, gbs_untempered(graph), room->log_weights);
         typicality[row] = 0;
         for (size_t chain = 0; chain < room->chains.rows; chain++)
             typicality[row] += room->weights[chain] * room->log_weights[chain];

@@ -19,6 +19,7 @@ typedef struct gbs_row_scores {
     double *independent; /* each row's log-likelihood under the independent model */
     double *errors;      /* of the log weights; zero where they are exact */
     size_t estimated;    /* rows whose holes were too many to enumerate */
+    bool bounds;         /* the rows' latent units were, so the log weights are lower bounds */
 } gbs_row_scores;
 
 /* The caller sets the graph, source, task, rows and greys of `scan`. Results come from `pool`. */
@@ -35,5 +36,8 @@ static inline double gbs_log_jacobian(const gbs_column *column)
 {
     return gbs_is_continuous(column->kind) ? -log(column->scale) : 0;
 }
+
+/* Its sum over the cells that a loaded row has. */
+double gbs_row_log_jacobian(const gbs_schema *schema, const gbs_batch *batch, size_t row);
 
 #endif

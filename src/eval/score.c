@@ -1,4 +1,5 @@
 /* One number for each row, and what else marks a row as odd. */
+#include "eval/score.h"
 #include "base/report.h"
 #include "data/cell.h"
 #include "eval/likelihood.h"
@@ -87,9 +88,9 @@ static gbs_status find_values(scoring *job, size_t rows)
     } else if (quantity == GBS_QUANTITY_PSEUDO_LIKELIHOOD) {
         job->values = job->pseudo_likelihoods;
     } else {
-        job->values = gbs_pool_take(&job->pool, rows, sizeof *job->values);
-        GBS_TRY(gbs_pool_status(&job->pool));
-        GBS_TRY(gbs_reconstruction_errors(graph, &job->source, job->options, job->values));
+        const gbs_scan scan = {graph, &job->source, "reconstructing", .count = rows};
+
+        GBS_TRY(gbs_reconstruction_errors(&job->pool, scan, job->options, &job->values));
     }
     job->report = json_pack("{s:I, s:o}", "rows", (json_int_t)rows, quantity_names[quantity],
                             gbs_json_number(gbs_mean_of(job->values, NULL, rows).value));
@@ -152,9 +153,8 @@ static gbs_status score(scoring *job, const gbs_table *data)
     const size_t first_culprit = options->percentile ? 2 : 1;
 
     if (options->percentile && !job->model->has_quantiles)
-        return GBS_FAIL(GBS_ERROR_DATA,
-                        "--percentile: this model was imported or is unfinished, so "
-                        "it knows no training rows; use one that train wrote");
+        return GBS_FAIL(GBS_ERROR_DATA, "--percentile: this model has no ranking of its training "
+                                        "rows; use an rbm, bm or dbm that train has finished");
     job->explained = gbs_min((size_t)options->explain, job->model->schema.unit_count);
     GBS_TRY(gbs_source_open(&job->source, &job->model->schema, data, options));
     GBS_TRY(find_values(job, data->rows));
@@ -174,12 +174,10 @@ static gbs_status score(scoring *job, const gbs_table *data)
     return GBS_OK;
 }
 
-gbs_status gbs_score(const gbs_model *model, const gbs_table *data, const gbs_options *options,
-                     gbs_table **scores, gbs_report **report)
+gbs_status gbs_score_table(const gbs_model *model, const gbs_table *data,
+                           const gbs_options *options, gbs_table **scores, gbs_report **report)
 {
-    scoring job = {model, gbs_options_or_defaults(options)};
-
-    gbs_report_clear(report);
+    scoring job = {model, options};
 
     gbs_status status = score(&job, data);
     if (status == GBS_OK)

@@ -35,7 +35,7 @@ static void add_hidden_terms(const gbs_batch *batch, gbs_range rows, double *sum
     gbs_batch slice;
 
     gbs_batch_slice(&slice, batch, rows);
-    for (size_t group = 0; gbs_next_in(graph->hidden, &group); group++) {
+    for (size_t group = 0; gbs_next_in(graph->summed, &group); group++) {
         const gbs_fields fields = gbs_batch_fields(&slice, group, gbs_untempered(graph));
 
         gbs_units_add_log_normaliser(&graph->groups[group].units, &fields, sums);
@@ -50,11 +50,18 @@ static void flush(room *at)
     at->waiting = 0;
 }
 
+static gbs_input_row lateral_input(const gbs_batch *batch, size_t group, size_t row)
+{
+    if (!batch->graph->lateral)
+        return (gbs_input_row){0};
+    return (gbs_input_row){gbs_reals_of(batch->groups[group].lateral, row), 1};
+}
+
 /* Adds exp(log_share) / P(cell | the rest of this row) to the odds of each seen cell. */
 static void add_odds(const surprising *job, room *at, const gbs_batch *batch, size_t row,
                      double log_share)
 {
-    const gbs_input_row alone = {0};
+
     double hidden_terms = 0;
 
     add_hidden_terms(batch, (gbs_range){row, 1}, &hidden_terms);
@@ -67,7 +74,14 @@ static void add_odds(const surprising *job, room *at, const gbs_batch *batch, si
         const gbs_units *units = &job->graph->groups[column->group].units;
         const double seen =
             gbs_units_get(units, batch->groups[column->group].values, row, column->unit);
-        const double own = gbs_unit_energy(units, column->unit, alone, seen);
+        const gbs_input_row beside = lateral_input(batch, column->group, row);
+        const double own = gbs_unit_energy(units, column->unit, beside, seen);
+
+        if (job->graph->summed == 0) {
+            gbs_log_sum_add(&at->odds[i],
+                            log_share + own + gbs_unit_log_normaliser(units, column->unit, beside));
+            continue;
+        }
 
         for (gbs_node node = {0}; gbs_next_node(&job->grids[i], &node);) {
             if (node.value == seen) {
@@ -78,7 +92,7 @@ static void add_odds(const surprising *job, room *at, const gbs_batch *batch, si
                                 (gbs_change){column->group, column->unit, node.value});
             at->column[at->waiting] = i;
             at->log_ratio[at->waiting++] = log_share + node.log_weight - hidden_terms + own -
-                                           gbs_unit_energy(units, column->unit, alone, node.value);
+                                           gbs_unit_energy(units, column->unit, beside, node.value);
             if (at->waiting == TRIALS)
                 flush(at);
         }
@@ -107,7 +121,7 @@ static void surprise_chunk(void *context, const gbs_chunk *chunk)
         for (size_t i = 0; i < schema->count; i++)
             at->odds[i] = gbs_empty_log_sum();
 
-        if (gbs_chunk_has_holes(chunk, row))
+        if (gbs_chunk_has_holes(chunk, row) || gbs_graph_latent(job->graph) != 0)
             add_odds_over_holes(job, at, chunk, row);
         else
             add_odds(job, at, chunk->batch, row, 0);
@@ -131,7 +145,9 @@ static double reach_of(const gbs_graph *graph, const gbs_column *column)
         const gbs_units *upper = &graph->groups[coupling->upper].units;
         const double largest = gbs_has_trials(upper->kind) ? upper->levels[0] - 1.0 : 1;
 
-        for (size_t slot = 0; coupling->lower == column->group && slot < upper->width; slot++)
+        for (size_t slot = 0; coupling->lower == column->group &&
+                              !gbs_is_lateral(graph, coupling) && slot < upper->width;
+             slot++)
             reach += largest * fabsf(*gbs_panels_entry(coupling->up, column->unit, slot));
     }
     return reach;
@@ -172,7 +188,8 @@ gbs_status gbs_scan_surprises(const gbs_graph *graph, const gbs_source *source,
     const gbs_scan scan = {graph, source, "scoring cells",     surprise_chunk,
                            &job,  NULL,   source->table->rows, GBS_INFERENCE_ROWS};
     gbs_pool pool = {0};
-    gbs_status status = take_rooms(&pool, &job, source->holes > 0, options);
+    gbs_status status =
+        take_rooms(&pool, &job, source->holes > 0 || gbs_graph_latent(graph) != 0, options);
 
     if (status == GBS_OK)
         status = gbs_scan_run(&scan, options);

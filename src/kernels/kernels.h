@@ -30,6 +30,34 @@ typedef struct gbs_tile {
     size_t rows, width, stride;
 } gbs_tile;
 
+/* A matrix stored as panels of 64 columns, one after another, so that each is one stretch of memory
+ * and stays in cache while a batch goes through it. Both sides are padded to whole blocks. */
+typedef struct gbs_panels {
+    float *data;
+    size_t rows, columns;
+} gbs_panels;
+
+/* The part of a panel that starts at (row, column), where `column` is a panel's first. */
+static inline gbs_tile gbs_panel_at(gbs_panels matrix, size_t row, size_t column)
+{
+    const size_t left = matrix.columns - column;
+    const size_t width = left < GBS_PANEL ? left : GBS_PANEL;
+
+    return (gbs_tile){matrix.data + column * matrix.rows + row * width, matrix.rows - row, width,
+                      width};
+}
+
+static inline float *gbs_panels_entry(gbs_panels matrix, size_t row, size_t column)
+{
+    return gbs_panel_at(matrix, row, column - column % GBS_PANEL).data + column % GBS_PANEL;
+}
+
+/* One unit's change: slot `on` gains `size`, and slot `off`, if it is another, loses as much. */
+typedef struct gbs_flip {
+    size_t on, off;
+    float size;
+} gbs_flip;
+
 /* A sparse matrix of ones and minus ones. Row r has length[r] entries, from index + r * stride on.
  */
 typedef struct gbs_lists {
@@ -85,6 +113,9 @@ typedef struct gbs_kernels {
     /* The same with a dense factor, as deep as the panel has rows. */
     void (*multiply)(gbs_tile out, bool add, gbs_factor factor, gbs_tile panel);
 
+    /* out += the change that a flip makes to a row times the matrix. */
+    void (*add_flip)(float *out, gbs_panels matrix, gbs_flip flip);
+
     /* Both sides must be whole blocks. */
     void (*transpose)(gbs_tile out, gbs_tile in);
 
@@ -120,12 +151,19 @@ typedef struct gbs_kernels {
     double (*dot_bits)(const uint64_t *bits, const float *vector, size_t count);
     double (*dot)(const float *row, const float *vector, size_t count);
 
+    /* out[i] = a vector times row indices[i] of a table, in float. It fills whole blocks. */
+    void (*dot_rows)(float *out, gbs_tile table, const uint32_t *indices, size_t count,
+                     const float *vector);
+
     /* sums += weight * row. */
     void (*add_bits)(float *sums, float weight, const uint64_t *bits, size_t count);
     void (*add_row)(float *sums, float weight, const float *row, size_t count);
 
     /* Whether every number's size is at most `limit`. NaN is not. */
     bool (*all_within)(const float *numbers, size_t count, float limit);
+
+    /* The largest difference between two rows. */
+    float (*distance)(const float *left, const float *right, size_t count);
 
     /* row *= factor. */
     void (*scale_row)(float *row, float factor, size_t count);

@@ -20,7 +20,10 @@ typedef enum gbs_purpose {
     GBS_FOR_EVALUATION,
     GBS_FOR_SAMPLING,
     GBS_FOR_INFERENCE,
-    GBS_FOR_FIRST_CHAINS
+    GBS_FOR_FIRST_CHAINS,
+    GBS_FOR_DROPOUT,
+    GBS_FOR_NOISE,
+    GBS_FOR_DREAMS
 } gbs_purpose;
 
 /* The address of the numbers for one group of units, in the rows from `row` on. */

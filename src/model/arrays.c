@@ -30,15 +30,6 @@ gbs_slots gbs_layer_slots(gbs_pool *pool, const gbs_model *model, gbs_set layer)
     return list;
 }
 
-float *gbs_weight_at(const gbs_graph *graph, gbs_slot visible, gbs_slot hidden)
-{
-    const gbs_coupling *coupling = graph->couplings;
-
-    while (coupling->lower != visible.group || coupling->upper != hidden.group)
-        coupling++;
-    return gbs_panels_entry(coupling->up, visible.slot, hidden.slot);
-}
-
 float *gbs_own_at(const gbs_graph *graph, gbs_slot slot, const char *name)
 {
     const gbs_units *units = &graph->groups[slot.group].units;

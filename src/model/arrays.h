@@ -8,11 +8,6 @@ enum {
     GBS_PATH_SIZE = 4096
 };
 
-/* Where one entry of a plain array lives in the graph. */
-typedef struct gbs_slot {
-    size_t group, slot;
-} gbs_slot;
-
 /* A layer's slots in the order of the arrays: the visible ones by column, the hidden by group. */
 typedef struct gbs_slots {
     gbs_slot *slots;
@@ -20,9 +15,6 @@ typedef struct gbs_slots {
 } gbs_slots;
 
 gbs_slots gbs_layer_slots(gbs_pool *pool, const gbs_model *model, gbs_set layer);
-
-/* The weight between two slots. */
-float *gbs_weight_at(const gbs_graph *graph, gbs_slot visible, gbs_slot hidden);
 
 /* A slot's own parameter of this name, or NULL where its kind has none. */
 float *gbs_own_at(const gbs_graph *graph, gbs_slot slot, const char *name);

@@ -1,10 +1,12 @@
 /* Model files. docs/model-files.md describes the format. */
-#include <float.h>
+
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/report.h"
 #include "model/keeper.h"
+#include "model/precision.h"
+#include "model/structure.h"
 
 #define QUANTILES_NAME "training.quantiles"
 #define STATES_PREFIX "training.states."
@@ -29,10 +31,9 @@ static gbs_status keep_tensors(gbs_keeper keeper, gbs_model *model)
 {
     gbs_graph *graph = &model->graph;
 
-    GBS_TRY(gbs_keep_parameters(keeper, "", graph, graph->parameters));
-    GBS_TRY(gbs_keep_own(keeper, "base.", graph, graph->base));
+    GBS_TRY(gbs_keep_graph(keeper, graph));
     if (model->states.rows > 0)
-        GBS_TRY(gbs_keep_chains(keeper, STATES_PREFIX, &model->states, graph->visible));
+        GBS_TRY(gbs_keep_chains(keeper, STATES_PREFIX, &model->states, graph->held));
     if (model->has_quantiles)
         GBS_TRY(gbs_keep_doubles(keeper, QUANTILES_NAME, model->quantiles, GBS_QUANTILES));
     return GBS_OK;
@@ -45,10 +46,7 @@ gbs_status gbs_model_store(const gbs_model *model, gbs_archive *archive)
     GBS_TRY(gbs_archive_set_text(archive, "format", "gibbsite"));
     GBS_TRY(gbs_archive_set_text(archive, "format_version",
                                  gbs_format_number(version, GBS_FORMAT_VERSION, false)));
-    GBS_TRY(gbs_archive_set_json(
-        archive, "structure",
-        json_pack("{s:s, s:o}", "model", "rbm", "layers", gbs_model_layers_json(model))));
-    GBS_TRY(gbs_archive_set_json(archive, "schema", gbs_schema_to_json(&model->schema)));
+    GBS_TRY(gbs_structure_store(model, archive));
     if (model->recipe != NULL)
         GBS_TRY(gbs_archive_set_json(archive, "options", json_deep_copy(model->recipe)));
     if (model->training != NULL)
@@ -97,41 +95,9 @@ gbs_status gbs_model_file_read(const char *path, gbs_archive *archive)
     return check_format(archive);
 }
 
-/* The visible groups follow from the schema, so only the hidden ones are read. */
-static gbs_status build_graph(gbs_model *model, json_t *structure)
+/* Turns the few words of a failed step into a message on the file. */
+static gbs_status unless_damaged(gbs_status status, const gbs_archive *archive)
 {
-    const json_t *layers = json_object_get(structure, "layers");
-
-    GBS_TRY(gbs_model_add_visible(model));
-    for (size_t i = model->schema.group_count; i < json_array_size(layers); i++) {
-        const gbs_kind *kind = NULL;
-        const char *name = NULL;
-        json_int_t units = 0;
-        int levels = 2;
-
-        if (json_unpack(json_array_get(layers, i), "{s:s, s:I, s?i}", "kind", &name, "units",
-                        &units, "levels", &levels) != 0 ||
-            units < 1 || levels < 2 || levels > GBS_MOST_CATEGORIES)
-            return GBS_FAIL(GBS_ERROR_DATA, "a layer makes no sense");
-        if (gbs_kind_named(name, "", &kind) != GBS_OK)
-            return GBS_FAIL(GBS_ERROR_DATA, "a layer is of an unknown kind");
-        GBS_TRY(gbs_model_add_hidden(model, kind, (size_t)units, (size_t)levels));
-    }
-    if (model->graph.hidden == 0)
-        return GBS_FAIL(GBS_ERROR_DATA, "it has no hidden layer");
-    return gbs_graph_connect(&model->graph);
-}
-
-static gbs_status build(gbs_model *model, const gbs_archive *archive)
-{
-    json_t *schema = gbs_archive_json(archive, "schema");
-    json_t *structure = gbs_archive_json(archive, "structure");
-    gbs_status status = gbs_schema_from_json(&model->schema, schema);
-
-    if (status == GBS_OK)
-        status = build_graph(model, structure);
-    json_decref(schema);
-    json_decref(structure);
     if (status == GBS_OK || status == GBS_ERROR_MEMORY)
         return status;
     return gbs_archive_damaged(archive, gbs_last_error());
@@ -141,7 +107,7 @@ static gbs_status restore(gbs_model *model, gbs_archive *archive)
 {
     const gbs_graph *graph = &model->graph;
 
-    GBS_TRY(build(model, archive));
+    GBS_TRY(unless_damaged(gbs_structure_restore(model, archive), archive));
     model->recipe = gbs_archive_json(archive, "options");
     model->training = gbs_archive_json(archive, "training");
     model->has_quantiles = gbs_archive_find(archive, QUANTILES_NAME) != NULL;
@@ -150,11 +116,7 @@ static gbs_status restore(gbs_model *model, gbs_archive *archive)
     GBS_TRY(gbs_pool_status(&graph->pool));
     GBS_TRY(keep_tensors((gbs_keeper){archive, true}, model));
 
-    if (!gbs_cpu()->all_within(graph->parameters, graph->size, FLT_MAX) ||
-        !gbs_cpu()->all_within(graph->base, graph->own_size, FLT_MAX))
-        return gbs_archive_damaged(archive, "a parameter is not finite");
-    gbs_graph_refresh(graph);
-    return GBS_OK;
+    return unless_damaged(gbs_precision_check(graph), archive);
 }
 
 gbs_status gbs_model_load(const char *path, gbs_model **model)

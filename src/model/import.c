@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "model/arrays.h"
+#include "model/build.h"
 
 typedef struct importing {
     const char *directory;
@@ -149,7 +150,7 @@ static gbs_status build(importing *job)
             job->weights->origin, units, (int)hidden.hidden_levels);
     if (kind->form == GBS_INDICES)
         units /= (size_t)hidden.hidden_levels;
-    return gbs_model_build_rbm(job->model, units, &hidden);
+    return gbs_model_build(job->model, &(gbs_sizes){1, {units}}, &hidden);
 }
 
 /* Biases are needed. A further parameter that has no file stays at zero: a precision of one. */

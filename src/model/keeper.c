@@ -1,6 +1,7 @@
 /* Buffers as named tensors. */
 #include "model/keeper.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -38,11 +39,18 @@ gbs_status gbs_keep_doubles(gbs_keeper keeper, const char *name, double *numbers
     return GBS_OK;
 }
 
-/* Adds "visible.binary" or "hidden.relu". */
-static char *append_group(char name[NAME_SIZE], const gbs_group *group)
+/* Adds "visible.binary", "label.categorical", "hidden.relu" or "hidden2.binary". */
+static char *append_group(char name[NAME_SIZE], const gbs_graph *graph, size_t group)
 {
-    return gbs_append(name, NAME_SIZE, "%s.%s", group->layer == 0 ? "visible" : "hidden",
-                      group->units.kind->name);
+    const gbs_group *of = &graph->groups[group];
+
+    if (graph->label & gbs_only(group))
+        gbs_append(name, NAME_SIZE, "label");
+    else if (of->layer > 1)
+        gbs_append(name, NAME_SIZE, "hidden%zu", of->layer);
+    else
+        gbs_append(name, NAME_SIZE, of->layer == 0 ? "visible" : "hidden");
+    return gbs_append(name, NAME_SIZE, ".%s", of->units.kind->name);
 }
 
 gbs_status gbs_keep_own(gbs_keeper keeper, const char *prefix, const gbs_graph *graph, float *own)
@@ -53,7 +61,7 @@ gbs_status gbs_keep_own(gbs_keeper keeper, const char *prefix, const gbs_graph *
         for (size_t k = 0; k < units.kind->own_count; k++) {
             char name[NAME_SIZE];
 
-            append_group(gbs_format(name, sizeof name, "%s", prefix), &graph->groups[group]);
+            append_group(gbs_format(name, sizeof name, "%s", prefix), graph, group);
             gbs_append(name, sizeof name, ".%s", units.kind->own[k].name);
             GBS_TRY(gbs_keep_floats(keeper, name, units.own + k * units.stride, units.width));
         }
@@ -61,25 +69,67 @@ gbs_status gbs_keep_own(gbs_keeper keeper, const char *prefix, const gbs_graph *
     return GBS_OK;
 }
 
-/* Stored upper x lower, as scikit-learn has its components. */
-static gbs_status keep_weights(gbs_keeper keeper, const char *prefix, const gbs_graph *graph,
-                               const gbs_coupling *coupling, float *parameters)
+/* An embedding's dense part has padding after the rows of each unit. */
+static size_t panel_row(const gbs_coupling *coupling, size_t row)
+{
+    const gbs_tile vectors = coupling->vectors;
+
+    return gbs_is_embedding(coupling) ? row / vectors.width * vectors.stride + row % vectors.width
+                                      : row;
+}
+
+/* Stored with a row for each slot of the later layer, as scikit-learn has its components. */
+static gbs_status keep_dense(gbs_keeper keeper, const char *name, const gbs_graph *graph,
+                             const gbs_coupling *coupling)
 {
     const gbs_group *lower = &graph->groups[coupling->lower];
     const gbs_group *upper = &graph->groups[coupling->upper];
-    gbs_panels weights = coupling->up;
+    const bool turned = lower->layer > upper->layer;
+    const size_t rows = gbs_is_embedding(coupling) ? lower->units.count * coupling->vectors.width
+                                                   : lower->units.width;
+    const size_t columns = upper->units.width;
+    float *stored = NULL;
+
+    GBS_TRY(tensor(keeper, name, GBS_TENSOR_F32, turned ? rows : columns, turned ? columns : rows,
+                   &stored));
+    for (size_t column = 0; column < columns; column++)
+        for (size_t row = 0; row < rows; row++)
+            move(keeper, gbs_panels_entry(coupling->up, panel_row(coupling, row), column),
+                 stored + (turned ? row * columns + column : column * rows + row), sizeof *stored);
+    return GBS_OK;
+}
+
+static gbs_status keep_vectors(gbs_keeper keeper, const char *prefix, gbs_tile vectors)
+{
     char name[NAME_SIZE];
     float *stored = NULL;
 
-    append_group(gbs_format(name, sizeof name, "%sweights.", prefix), upper);
-    append_group(gbs_append(name, sizeof name, "."), lower);
-    GBS_TRY(tensor(keeper, name, GBS_TENSOR_F32, upper->units.width, lower->units.width, &stored));
-
-    weights.data = parameters + coupling->offset;
-    for (size_t column = 0; column < upper->units.width; column++)
-        for (size_t row = 0; row < lower->units.width; row++)
-            move(keeper, gbs_panels_entry(weights, row, column), stored++, sizeof *stored);
+    GBS_TRY(tensor(keeper, gbs_format(name, sizeof name, "%sembedding", prefix), GBS_TENSOR_F32,
+                   vectors.rows, vectors.width, &stored));
+    for (size_t row = 0; row < vectors.rows; row++)
+        move(keeper, vectors.data + row * vectors.stride, stored + row * vectors.width,
+             vectors.width * sizeof *stored);
     return GBS_OK;
+}
+
+static gbs_status keep_weights(gbs_keeper keeper, const char *prefix, const gbs_graph *graph,
+                               gbs_coupling coupling, float *parameters)
+{
+    const bool turned = graph->groups[coupling.lower].layer > graph->groups[coupling.upper].layer;
+    char name[NAME_SIZE];
+
+    gbs_coupling_bind(&coupling, parameters + coupling.offset, NULL);
+    append_group(gbs_format(name, sizeof name, "%sweights.", prefix), graph,
+                 turned ? coupling.lower : coupling.upper);
+    append_group(gbs_append(name, sizeof name, "."), graph,
+                 turned ? coupling.upper : coupling.lower);
+    if (coupling.links != NULL)
+        return coupling.size > 0
+                   ? gbs_keep_floats(keeper, name, coupling.up.data, coupling.links->count)
+                   : GBS_OK;
+    if (gbs_is_embedding(&coupling))
+        GBS_TRY(keep_vectors(keeper, prefix, coupling.vectors));
+    return keep_dense(keeper, name, graph, &coupling);
 }
 
 gbs_status gbs_keep_parameters(gbs_keeper keeper, const char *prefix, const gbs_graph *graph,
@@ -87,18 +137,50 @@ gbs_status gbs_keep_parameters(gbs_keeper keeper, const char *prefix, const gbs_
 {
     GBS_TRY(gbs_keep_own(keeper, prefix, graph, parameters));
     for (size_t i = 0; i < graph->coupling_count; i++)
-        GBS_TRY(keep_weights(keeper, prefix, graph, &graph->couplings[i], parameters));
+        GBS_TRY(keep_weights(keeper, prefix, graph, graph->couplings[i], parameters));
     return GBS_OK;
 }
 
-static gbs_status keep_values(gbs_keeper keeper, const char *prefix, const gbs_group *group,
-                              gbs_values values)
+static gbs_status keep_level(gbs_keeper keeper, const char *level, const char *part,
+                             const gbs_graph *graph)
 {
-    const gbs_units *units = &group->units;
+    char prefix[NAME_SIZE];
+
+    GBS_TRY(gbs_keep_parameters(keeper, gbs_format(prefix, sizeof prefix, "%s%s", level, part),
+                                graph, graph->parameters));
+    if (!keeper.restoring)
+        return GBS_OK;
+    if (!gbs_cpu()->all_within(graph->parameters, graph->size, FLT_MAX) ||
+        !gbs_cpu()->all_within(graph->base, graph->own_size, FLT_MAX))
+        return gbs_archive_damaged(keeper.archive, "a parameter is not finite");
+    gbs_graph_refresh(graph);
+    return GBS_OK;
+}
+
+gbs_status gbs_keep_graph(gbs_keeper keeper, const gbs_graph *graph)
+{
+    char level[GBS_NUMBER_SIZE] = "";
+    char prefix[NAME_SIZE];
+
+    if (graph->below != NULL) {
+        GBS_TRY(gbs_keep_graph(keeper, graph->below));
+        gbs_format(level, sizeof level, "level%zu.", gbs_graph_height(graph));
+    }
+    GBS_TRY(gbs_keep_own(keeper, gbs_format(prefix, sizeof prefix, "%sbase.", level), graph,
+                         graph->base));
+    GBS_TRY(keep_level(keeper, level, "", graph));
+    return graph->generator != NULL ? keep_level(keeper, level, "generator.", graph->generator)
+                                    : GBS_OK;
+}
+
+static gbs_status keep_values(gbs_keeper keeper, const char *prefix, const gbs_graph *graph,
+                              size_t group, gbs_values values)
+{
+    const gbs_units *units = &graph->groups[group].units;
     char name[NAME_SIZE];
     float *stored = NULL;
 
-    append_group(gbs_format(name, sizeof name, "%s", prefix), group);
+    append_group(gbs_format(name, sizeof name, "%s", prefix), graph, group);
     GBS_TRY(tensor(keeper, name, GBS_TENSOR_F32, values.rows, units->count, &stored));
 
     for (size_t row = 0; row < values.rows; row++) {
@@ -118,8 +200,7 @@ gbs_status gbs_keep_chains(gbs_keeper keeper, const char *prefix, const gbs_batc
                            gbs_set groups)
 {
     for (size_t group = 0; gbs_next_in(groups, &group); group++)
-        GBS_TRY(keep_values(keeper, prefix, &chains->graph->groups[group],
-                            chains->groups[group].values));
+        GBS_TRY(keep_values(keeper, prefix, chains->graph, group, chains->groups[group].values));
     return GBS_OK;
 }
 
@@ -127,7 +208,7 @@ size_t gbs_kept_chain_count(const gbs_archive *archive, const char *prefix, cons
 {
     char name[NAME_SIZE];
     const gbs_tensor *found = gbs_archive_find(
-        archive, append_group(gbs_format(name, sizeof name, "%s", prefix), &graph->groups[0]));
+        archive, append_group(gbs_format(name, sizeof name, "%s", prefix), graph, 0));
 
     return found != NULL ? found->shape[0] : 0;
 }

@@ -19,6 +19,9 @@ gbs_status gbs_keep_own(gbs_keeper keeper, const char *prefix, const gbs_graph *
 gbs_status gbs_keep_parameters(gbs_keeper keeper, const char *prefix, const gbs_graph *graph,
                                float *parameters);
 
+/* The parameters and the base of a graph, and of all below it. What is restored is ready to use. */
+gbs_status gbs_keep_graph(gbs_keeper keeper, const gbs_graph *graph);
+
 /* The values of some of a batch's groups. */
 gbs_status gbs_keep_chains(gbs_keeper keeper, const char *prefix, const gbs_batch *chains,
                            gbs_set groups);

@@ -2,6 +2,7 @@
 #ifndef GBS_MODEL_MODEL_H
 #define GBS_MODEL_MODEL_H
 
+#include "data/vocabulary.h"
 #include "model/batch.h"
 
 enum {
@@ -10,10 +11,12 @@ enum {
 };
 
 struct gbs_model {
+    int kind; /* a GBS_MODEL_, which names it. What it can do follows from its graph */
     gbs_schema schema;
-    gbs_graph graph;
-    json_t *recipe;   /* the resolved options, or NULL for an imported model */
-    json_t *training; /* what training counted and measured, or NULL */
+    gbs_vocabulary vocabulary; /* of a word model, which has no schema */
+    gbs_graph graph;           /* the top one, in a stack */
+    json_t *recipe;            /* the resolved options, or NULL for an imported model */
+    json_t *training;          /* what training counted and measured, or NULL */
 
     /* Of minus the free energy over the training rows, in rising order. */
     double quantiles[GBS_QUANTILES];
@@ -26,20 +29,13 @@ struct gbs_model {
 /* An empty model, for the caller to give a schema and then a graph. */
 gbs_status gbs_model_create(gbs_model **model);
 
-/* Builds a restricted machine over the schema, with `hidden` units of the options' kinds. */
-gbs_status gbs_model_build_rbm(gbs_model *model, size_t hidden, const gbs_options *options);
+const char *gbs_model_name(int kind);
 
-/* Adds the schema's groups to the graph, as its visible layer. */
-gbs_status gbs_model_add_visible(gbs_model *model);
-
-/* Adds `count` hidden units that have `levels` values each, if their kind leaves that open. */
-gbs_status gbs_model_add_hidden(gbs_model *model, const gbs_kind *kind, size_t count,
-                                size_t levels);
-
-/* The schema and the graph of another model. */
+/* The kind, schema, vocabulary and graph of another model. */
 gbs_status gbs_model_copy(const gbs_model *from, gbs_model **model);
 
-/* The groups, as a list of {layer, kind, units} and, for hidden ones that need it, levels. */
+/* The groups up to the top layer, as a list of {layer, kind, units} and, for hidden ones that need
+ * it, levels. */
 json_t *gbs_model_layers_json(const gbs_model *model);
 
 /* Hands `*model` to the caller if `status` is good, and otherwise destroys it. Returns `status`. */

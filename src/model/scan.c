@@ -1,5 +1,9 @@
 /* Gives each thread a batch, and passes the rows through. */
 #include "model/scan.h"
+#include "model/mean_field.h"
+
+/* Further rounds raise a bound on MNIST by less than a hundredth of a nat. */
+static const gbs_settling thorough = {100, 1e-3F};
 
 typedef struct scanning {
     const gbs_scan *scan;
@@ -10,8 +14,7 @@ typedef struct scanning {
 
 bool gbs_scan_has_greys(const gbs_scan *scan)
 {
-    return scan->keeps_greys && scan->source->has_greys &&
-           scan->source->schema->binarize != GBS_BINARIZE_THRESHOLD;
+    return gbs_loads_greys(scan->graph, scan->source, scan->keeps_greys);
 }
 
 static void scan_chunk(void *context, size_t task, size_t worker)
@@ -28,10 +31,12 @@ static void scan_chunk(void *context, size_t task, size_t worker)
     for (size_t row = 0; row < batch.rows; row++)
         rows[row] = scan->rows != NULL ? scan->rows[first + row] : (uint32_t)(first + row);
 
-    batch.clamps = scan->source->holes > 0;
+    batch.clamps =
+        gbs_holes_under(scan->graph, scan->source) > 0 || gbs_graph_latent(scan->graph) != 0;
     gbs_batch_load(&batch, scan->source, rows, scan->source->schema->binarize,
                    (gbs_draws){job->seed, GBS_FOR_GREYS}, keys);
-    gbs_batch_push(&batch, scan->graph->visible);
+    if (!scan->graph->wiring.directed)
+        gbs_mean_field(&batch, thorough);
     scan->visit(scan->context,
                 &(gbs_chunk){&batch, first, rows, keys, worker, scan->source, job->seed});
 }
@@ -52,9 +57,12 @@ gbs_status gbs_scan_run(const gbs_scan *scan, const gbs_options *options)
     scanning job = {scan, gbs_pool_take(&pool, workers, sizeof *job.batches), chunk_rows,
                     .seed = (uint64_t)options->seed};
 
-    for (size_t worker = 0; worker < workers && !pool.failed; worker++)
-        job.batches[worker] = gbs_batch_take(&pool, scan->graph, gbs_min(chunk_rows, scan->count),
-                                             gbs_scan_has_greys(scan));
+    for (size_t worker = 0; worker < workers && !pool.failed; worker++) {
+        job.batches[worker] = gbs_batch_take_for(
+            &pool, scan->graph, scan->source, gbs_min(chunk_rows, scan->count), scan->keeps_greys);
+        if (gbs_graph_latent(scan->graph) != 0)
+            gbs_batch_hold_means(&job.batches[worker], &pool, scan->graph->hidden);
+    }
 
     gbs_status status = gbs_pool_status(&pool);
     if (status == GBS_OK)

@@ -2,13 +2,14 @@
 #ifndef GBS_MODEL_SCAN_H
 #define GBS_MODEL_SCAN_H
 
-#include "model/batch.h"
+#include "model/load.h"
 
 enum {
     GBS_MOST_SCAN_ROWS = 128
 };
 
-/* Some rows, loaded and pushed up. The batch clamps if the source has holes. */
+/* Some rows, loaded and pushed up, with any latent groups at their mean field. The batch clamps if
+ * there are holes or latent groups. A net's rows are only loaded. */
 typedef struct gbs_chunk {
     const gbs_batch *batch;
     size_t first;         /* its place among the rows scanned */
@@ -34,7 +35,7 @@ typedef struct gbs_scan {
 
 static inline bool gbs_chunk_has_holes(const gbs_chunk *chunk, size_t row)
 {
-    return gbs_row_has_holes(chunk->source, chunk->rows[row]);
+    return chunk->batch->graph->below == NULL && gbs_row_has_holes(chunk->source, chunk->rows[row]);
 }
 
 /* The address of random numbers that are to depend on a row's cells, and not on its place. */

@@ -7,6 +7,7 @@
 #include "data/rewrite.h"
 #include "model/model.h"
 #include "model/scan.h"
+#include "sample/commands.h"
 #include "sample/infer.h"
 
 enum {
@@ -227,13 +228,10 @@ static gbs_status denoise(denoising *job, const gbs_table *data, gbs_table **cle
         report);
 }
 
-gbs_status gbs_denoise(const gbs_model *model, const gbs_table *data, const gbs_options *options,
-                       gbs_table **clean, gbs_report **report)
+gbs_status gbs_denoise_rows(const gbs_model *model, const gbs_table *data,
+                            const gbs_options *options, gbs_table **clean, gbs_report **report)
 {
-    denoising job = {model, gbs_options_or_defaults(options)};
-
-    gbs_report_clear(report);
-    *clean = NULL;
+    denoising job = {model, options};
 
     const gbs_status status = denoise(&job, data, clean, report);
     gbs_source_release(&job.source);

@@ -22,7 +22,8 @@ static double summing_cost(const gbs_graph *graph, gbs_set side, bool clamps)
         const gbs_units *units = &graph->groups[group].units;
         const double each = units->kind->form == GBS_BITS ? 1 : 8;
 
-        if (units->kind->add_log_normaliser == NULL || (clamps && side == graph->visible))
+        if (units->kind->add_log_normaliser == NULL ||
+            (clamps && (graph->visible & gbs_only(group))))
             cost += (double)units->width * SCALAR_SLOT_COST;
         else
             cost += (double)units->width * VECTOR_SLOT_COST * each;
@@ -30,8 +31,8 @@ static double summing_cost(const gbs_graph *graph, gbs_set side, bool clamps)
     return cost;
 }
 
-static gbs_enumeration plan_side(const gbs_graph *graph, gbs_set side, const gbs_batch *clamps,
-                                 size_t row)
+gbs_enumeration gbs_plan_side(const gbs_graph *graph, gbs_set side, const gbs_batch *clamps,
+                              size_t row)
 {
     gbs_enumeration plan = {side, .states = 1, .rows = 1, .batches = 1};
     const gbs_enumeration endless = {side, INFINITY, INFINITY};
@@ -41,8 +42,7 @@ static gbs_enumeration plan_side(const gbs_graph *graph, gbs_set side, const gbs
 
         for (size_t unit = 0; unit < units->count; unit++) {
             if (units->levels[unit] == 1 ||
-                (clamps != NULL && side == graph->visible &&
-                 gbs_bit(gbs_bits_of(clamps->groups[group].clamped, row), unit)))
+                (clamps != NULL && gbs_batch_is_clamped(clamps, group, row, unit)))
                 continue;
 
             plan.states *= units->levels[unit];
@@ -59,15 +59,20 @@ static gbs_enumeration plan_side(const gbs_graph *graph, gbs_set side, const gbs
     }
     plan.batches = (size_t)plan.states / plan.rows;
     plan.cost = plan.states * summing_cost(graph, gbs_graph_opposite(graph, side), clamps != NULL);
+    if (graph->lateral)
+        plan.cost += plan.states * (double)graph->size / GBS_BLOCK;
     return plan;
 }
 
 gbs_enumeration gbs_plan_enumeration(const gbs_graph *graph, const gbs_batch *clamps, size_t row)
 {
-    const gbs_enumeration visible = plan_side(graph, graph->visible, clamps, row);
-    const gbs_enumeration hidden = plan_side(graph, graph->hidden, clamps, row);
+    const gbs_enumeration held = gbs_plan_side(graph, graph->held, clamps, row);
 
-    return hidden.cost < visible.cost ? hidden : visible;
+    if (graph->lateral)
+        return held;
+
+    const gbs_enumeration summed = gbs_plan_side(graph, graph->summed, clamps, row);
+    return summed.cost < held.cost ? summed : held;
 }
 
 /* The lowest digit of `*number` in a reflected Gray code. The rest is left in `*number`. */
@@ -140,7 +145,7 @@ void gbs_enumerate(const gbs_enumeration *plan, const gbs_batch *room, gbs_range
     for (size_t i = 0; i < batches.count; i++) {
         if (i > 0)
             set_batch_digits(plan, &batch, batches.first + i);
-        if (i % REFRESH_PERIOD == 0)
+        if (i % REFRESH_PERIOD == 0 || batch.graph->lateral)
             gbs_batch_push(&batch, plan->side);
         else
             gbs_batch_push_changes(&batch, plan->side);

@@ -27,6 +27,9 @@ typedef struct gbs_enumeration {
  */
 gbs_enumeration gbs_plan_enumeration(const gbs_graph *graph, const gbs_batch *clamps, size_t row);
 
+gbs_enumeration gbs_plan_side(const gbs_graph *graph, gbs_set side, const gbs_batch *clamps,
+                              size_t row);
+
 /* Sets one row to state number `state`, in the order in which gbs_enumerate() passes them. */
 void gbs_enumeration_set(const gbs_enumeration *plan, const gbs_batch *batch, size_t row,
                          size_t state);

@@ -23,7 +23,7 @@ gbs_status gbs_hmc_take(gbs_hmc *hmc, gbs_pool *pool, const gbs_graph *graph, si
         const gbs_group *of = &graph->groups[group];
         const gbs_values reals = gbs_values_take(pool, GBS_REALS, chains, of->units.width);
 
-        if (of->layer > 0)
+        if (graph->summed & gbs_only(group))
             hmc->trial.groups[group].values = reals;
         if (of->layer > 0 || !gbs_is_continuous(of->units.kind))
             continue;
@@ -105,13 +105,15 @@ static void find_forces(const flight *path)
     const gbs_batch *trial = &path->trial;
     const gbs_graph *graph = trial->graph;
 
-    gbs_batch_push(trial, graph->visible);
-    for (size_t group = 0; gbs_next_in(graph->hidden, &group); group++)
+    gbs_batch_push(trial, graph->held);
+    for (size_t group = 0; gbs_next_in(graph->summed, &group); group++)
         gbs_batch_mean(trial, group, gbs_untempered(graph), trial->groups[group].values);
-    gbs_batch_push(trial, graph->hidden);
-    for (size_t group = 0; gbs_next_in(path->hmc->moved, &group); group++)
+    gbs_batch_push(trial, graph->summed);
+    for (size_t group = 0; gbs_next_in(path->hmc->moved, &group); group++) {
+        gbs_batch_merge_inputs(trial, group);
         gbs_units_add_slopes(&graph->groups[group].units, trial->groups[group].values,
                              trial->groups[group].input);
+    }
 }
 
 /* Pushes the momenta for `kick` of a step, then moves for `drift` of one, bouncing off any edge. */
@@ -166,5 +168,5 @@ void gbs_hmc_move(const gbs_hmc *hmc, const gbs_batch *slice, size_t first, gbs_
         if (gbs_row_uniform(path.draws, row, 0) < chance)
             gbs_batch_copy_row(slice, row, &path.trial, row);
     }
-    gbs_batch_push(slice, slice->graph->visible);
+    gbs_batch_push(slice, slice->graph->held);
 }

@@ -5,6 +5,7 @@
 #include "data/rewrite.h"
 #include "model/model.h"
 #include "model/scan.h"
+#include "sample/commands.h"
 #include "sample/infer.h"
 
 /* Each row gets about this much work, a millisecond or two, within the bounds below. */
@@ -115,13 +116,10 @@ static gbs_status impute(imputing *job, const gbs_table *data, gbs_table **fille
                : GBS_OK;
 }
 
-gbs_status gbs_impute(const gbs_model *model, const gbs_table *data, const gbs_options *options,
-                      gbs_table **filled, gbs_report **report)
+gbs_status gbs_impute_rows(const gbs_model *model, const gbs_table *data,
+                           const gbs_options *options, gbs_table **filled, gbs_report **report)
 {
-    imputing job = {model, gbs_options_or_defaults(options)};
-
-    gbs_report_clear(report);
-    *filled = NULL;
+    imputing job = {model, options};
 
     gbs_status status = impute(&job, data, filled);
     if (status == GBS_OK)

@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "model/classes.h"
+
 gbs_inference *gbs_inference_take(gbs_pool *pool, const gbs_graph *graph, size_t chains,
                                   size_t steps, bool greys, const gbs_options *options)
 {
@@ -46,6 +48,20 @@ gbs_estimate gbs_infer(gbs_inference *room, const gbs_batch *rows, size_t row, g
     return estimate;
 }
 
+/* Each unit's mean given all the others. */
+static void find_means(const gbs_batch *chains, size_t group, gbs_values means)
+{
+    const gbs_graph *graph = chains->graph;
+    gbs_batch view = *chains;
+
+    if (graph->lateral && (graph->held & gbs_only(group))) {
+        view.groups[group].input = means;
+        gbs_values_copy(means, chains->groups[group].input);
+        gbs_batch_merge_inputs(&view, group);
+    }
+    gbs_batch_mean(&view, group, gbs_untempered(graph), means);
+}
+
 void gbs_infer_average(const gbs_inference *room, gbs_draws draws)
 {
     const gbs_batch *chains = &room->chains;
@@ -57,7 +73,7 @@ void gbs_infer_average(const gbs_inference *room, gbs_draws draws)
     for (size_t step = 0; step < room->steps; step++) {
         gbs_sweep(chains, temperature, draws, (gbs_range){step, 1});
         for (size_t group = 0; group < graph->group_count; group++) {
-            gbs_batch_mean(chains, group, temperature, room->means[group]);
+            find_means(chains, group, room->means[group]);
             gbs_values_add_up(room->average + graph->groups[group].offset, room->means[group],
                               room->weights);
         }
@@ -68,53 +84,72 @@ void gbs_infer_average(const gbs_inference *room, gbs_draws draws)
 double gbs_infer_best(const gbs_inference *room, size_t group, size_t unit)
 {
     const gbs_group *of = &room->chains.graph->groups[group];
-    const gbs_kind *kind = of->units.kind;
-    const float *means = room->average + of->offset + of->units.first_slot[unit];
-    size_t best = 0;
 
-    if (gbs_is_continuous(kind))
-        return means[0];
-    if (kind->form != GBS_INDICES) {
-        const double most =
-            kind->support == GBS_FINITE ? of->units.levels[unit] - 1 : GBS_MOST_COUNT;
-
-        return gbs_level_value(kind,
-                               (size_t)fmin(most, 0.5 + (means[0] - kind->lowest) / kind->spacing));
-    }
-    for (size_t level = 1; level < of->units.levels[unit]; level++)
-        if (means[level] > means[best])
-            best = level;
-    return (double)best;
+    return gbs_unit_best(&of->units, unit, room->average + of->offset + of->units.first_slot[unit]);
 }
 
 gbs_inference *gbs_inference_for_means(gbs_pool *pool, gbs_scan *scan, const gbs_options *options)
 {
     const gbs_graph *graph = scan->graph;
-    const bool holes = scan->source->holes > 0;
-    gbs_inference *rooms =
-        gbs_inference_take(pool, graph, holes ? GBS_INFERENCE_CHAINS : 0, GBS_INFERENCE_STEPS,
-                           gbs_scan_has_greys(scan), options);
+    const bool holes = gbs_holes_under(graph, scan->source) > 0;
+    const size_t chains = gbs_max(GBS_INFERENCE_CHAINS, gbs_class_count(graph));
+    gbs_inference *rooms = gbs_inference_take(pool, graph, holes ? chains : 0, GBS_INFERENCE_STEPS,
+                                              gbs_scan_has_greys(scan), options);
 
-    scan->chunk_rows = gbs_min(scan->count, holes ? GBS_INFERENCE_ROWS : GBS_MOST_SCAN_ROWS);
-    for (size_t worker = 0; rooms != NULL && worker < gbs_thread_count(options); worker++)
+    scan->chunk_rows =
+        gbs_min(scan->count,
+                holes && scan->source->input_holes > 0 ? GBS_INFERENCE_ROWS : GBS_MOST_SCAN_ROWS);
+    for (size_t worker = 0; rooms != NULL && worker < gbs_thread_count(options); worker++) {
+        if (graph->label != 0)
+            rooms[worker].trials = gbs_trials_take(pool, graph, 1);
         for (size_t group = 0; gbs_next_in(graph->hidden, &group); group++)
             rooms[worker].codes[group] = gbs_values_take(pool, GBS_REALS, scan->chunk_rows,
                                                          graph->groups[group].units.width);
+    }
     return rooms;
+}
+
+/* A row that lacks only its label needs no chains: its classes are its explanations. */
+static void average_over_classes(const gbs_inference *room, const gbs_batch *rows, size_t row)
+{
+    const gbs_graph *graph = rows->graph;
+    gbs_batch one;
+
+    gbs_batch_slice(&one, rows, (gbs_range){row, 1});
+    gbs_try_classes(&room->trials, &one, room->log_weights);
+    for (size_t k = 0; k < room->trials.rows; k++)
+        room->weights[k] = (float)exp(room->log_weights[k]);
+
+    memset(room->average, 0, graph->own_size * sizeof *room->average);
+    for (size_t group = 0; gbs_next_in(graph->hidden, &group); group++) {
+        const gbs_values means =
+            gbs_values_slice(room->means[group], (gbs_range){0, room->trials.rows});
+
+        gbs_batch_mean(&room->trials, group, gbs_untempered(graph), means);
+        gbs_values_add_up(room->average + graph->groups[group].offset, means, room->weights);
+    }
 }
 
 void gbs_infer_hidden_means(gbs_inference *room, const gbs_chunk *chunk)
 {
     const gbs_graph *graph = chunk->batch->graph;
 
-    for (size_t group = 0; gbs_next_in(graph->hidden, &group); group++)
-        gbs_batch_mean(chunk->batch, group, gbs_untempered(graph), room->codes[group]);
+    for (size_t group = 0; gbs_next_in(graph->hidden, &group); group++) {
+        if (graph->held & gbs_only(group))
+            gbs_values_copy(room->codes[group], chunk->batch->groups[group].values);
+        else
+            gbs_batch_mean(chunk->batch, group, gbs_untempered(graph), room->codes[group]);
+    }
 
     for (size_t row = 0; row < chunk->batch->rows; row++) {
         if (!gbs_chunk_has_holes(chunk, row))
             continue;
-        gbs_infer(room, chunk->batch, row, gbs_chunk_draws(chunk, row));
-        gbs_infer_average(room, gbs_chunk_draws(chunk, row));
+        if (gbs_input_holes(chunk->source, chunk->rows[row]) == 0) {
+            average_over_classes(room, chunk->batch, row);
+        } else {
+            gbs_infer(room, chunk->batch, row, gbs_chunk_draws(chunk, row));
+            gbs_infer_average(room, gbs_chunk_draws(chunk, row));
+        }
         for (size_t group = 0; gbs_next_in(graph->hidden, &group); group++)
             memcpy(gbs_reals_of(room->codes[group], row),
                    room->average + graph->groups[group].offset,

@@ -25,6 +25,7 @@ typedef struct gbs_inference {
     float *weights;                    /* which add up to one */
     gbs_values means[GBS_MOST_GROUPS]; /* of each chain */
     float *average;                    /* of each slot, laid out like the graph's biases */
+    gbs_batch trials;                  /* of one row's classes */
     gbs_values codes[GBS_MOST_GROUPS]; /* the hidden means of a chunk's rows */
 } gbs_inference;
 
@@ -46,7 +47,7 @@ double gbs_infer_best(const gbs_inference *room, size_t group, size_t unit);
 /* Rooms with `codes`, for a scan whose chunks it also sizes. */
 gbs_inference *gbs_inference_for_means(gbs_pool *pool, gbs_scan *scan, const gbs_options *options);
 
-/* Fills `codes`: exactly for complete rows, and by inference for the others. */
+/* Fills `codes`: from the scan's own means for complete rows, and by inference for the others. */
 void gbs_infer_hidden_means(gbs_inference *room, const gbs_chunk *chunk);
 
 /* One of the chains, drawn by weight. */

@@ -18,11 +18,17 @@ static size_t directions_of(const gbs_graph *graph, size_t group)
     return gbs_min(graph->groups[group].units.width, MOST_DIRECTIONS);
 }
 
+/* The groups whose inputs follow from a state. */
+static gbs_set traced(const gbs_graph *graph)
+{
+    return graph->lateral ? graph->summed | graph->held : graph->summed;
+}
+
 gbs_trace gbs_trace_take(gbs_pool *pool, const gbs_graph *graph, size_t chains)
 {
     gbs_trace trace = {chains, 1};
 
-    for (size_t group = 0; gbs_next_in(graph->hidden, &group); group++)
+    for (size_t group = 0; gbs_next_in(traced(graph), &group); group++)
         trace.quantities += directions_of(graph, group);
     trace.numbers = gbs_pool_take(pool, chains, GBS_SNAPSHOTS * trace.quantities * sizeof(double));
     return trace;
@@ -38,13 +44,15 @@ void gbs_trace_record(const gbs_trace *trace, size_t snapshot, const gbs_batch *
     const gbs_graph *graph = slice->graph;
     size_t quantity = 0;
 
-    gbs_batch_log_weights(slice, graph->visible, gbs_untempered(graph),
+    gbs_batch_log_weights(slice, graph->held, gbs_untempered(graph),
                           series(trace, snapshot, quantity++) + first);
-    for (size_t group = 0; gbs_next_in(graph->hidden, &group); group++)
+    for (size_t group = 0; gbs_next_in(traced(graph), &group); group++)
         for (size_t slot = 0; slot < directions_of(graph, group); slot++, quantity++)
             for (size_t row = 0; row < slice->rows; row++)
                 series(trace, snapshot, quantity)[first + row] =
-                    gbs_reals_of(slice->groups[group].input, row)[slot];
+                    gbs_reals_of(graph->summed & gbs_only(group) ? slice->groups[group].input
+                                                                 : slice->groups[group].lateral,
+                                 row)[slot];
 }
 
 /* Each chain counts as two, of `length` snapshots each, so that a drift shows as well. */

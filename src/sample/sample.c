@@ -4,14 +4,21 @@
 #include "base/report.h"
 #include "data/cell.h"
 #include "model/model.h"
+#include "sample/commands.h"
 #include "sample/sampler.h"
+#include "sample/sweep.h"
 
 typedef struct sampling {
     const gbs_model *model;
     const gbs_options *options;
     size_t count;
-    gbs_batch clamps; /* one row */
-    double *given;    /* the number that each clamped column was given */
+    gbs_graph graph; /* the model's top one, with the options' scan and temperature */
+    gbs_batch levels[GBS_MOST_LAYERS]; /* of a stack, under their generators */
+    double *log_weights;
+    double lowest, total; /* of the free energies of cooled rows */
+    gbs_batch clamps;     /* one row */
+    bool without_label;
+    double *given; /* the number that each clamped column was given */
     gbs_samplers samplers;
     gbs_table *table;
     gbs_pool pool;
@@ -53,17 +60,50 @@ static gbs_status clamp(sampling *job, const char *setting)
     return GBS_OK;
 }
 
-static gbs_status write_block(const sampling *job)
+/* Takes the top graph's states down a stack, in one pass (Hinton, Osindero and Teh 2006). */
+static const gbs_batch *pass_down(sampling *job, const gbs_batch *above, size_t first)
+{
+    for (size_t level = gbs_graph_height(&job->graph) - 1; level-- > 0;) {
+        gbs_batch *batch = &job->levels[level];
+        const gbs_graph *graph = batch->graph;
+
+        gbs_batch_slice(batch, batch, (gbs_range){0, above->rows});
+        for (size_t group = 0, from = 0; gbs_next_in(graph->summed, &group); group++, from++)
+            batch->groups[group].values = above->groups[from].values;
+        gbs_batch_push(batch, graph->summed);
+        gbs_batch_sample(batch, graph->held, gbs_untempered(graph),
+                         (gbs_draws){(uint64_t)job->options->seed, GBS_FOR_DREAMS, .tick = level,
+                                     (uint32_t)first});
+        above = batch;
+    }
+    return above;
+}
+
+static void note_energies(sampling *job, const gbs_batch *chains, size_t rows)
+{
+    gbs_batch_push(chains, job->graph.held);
+    gbs_batch_log_weights(chains, job->graph.held, gbs_untempered(&job->graph), job->log_weights);
+    for (size_t row = 0; row < rows; row++) {
+        job->lowest = fmin(job->lowest, -job->log_weights[row]);
+        job->total -= job->log_weights[row];
+    }
+}
+
+static gbs_status write_block(sampling *job)
 {
     const gbs_schema *schema = &job->model->schema;
-    const gbs_batch *chains = &job->samplers.chosen->chains;
-    const size_t first = job->samplers.chosen->first_row;
+    const gbs_sampler *sampler = job->samplers.chosen;
+    const size_t first = sampler->first_row;
+    const gbs_batch *chains = pass_down(job, &sampler->chains, first);
+
+    if (sampler->kind == GBS_SAMPLER_ANNEAL)
+        note_energies(job, &sampler->chains, gbs_min(chains->rows, job->count - first));
 
     for (size_t row = 0; row < gbs_min(chains->rows, job->count - first); row++) {
         for (size_t i = 0, at = 0; i < schema->count; i++) {
             gbs_column column = schema->columns[i];
 
-            if (column.kind == NULL)
+            if (column.kind == NULL || (column.is_label && job->without_label))
                 continue;
 
             const gbs_state *state = &chains->groups[column.group];
@@ -82,21 +122,76 @@ static gbs_status write_block(const sampling *job)
     return GBS_OK;
 }
 
+static gbs_status view_graph(sampling *job)
+{
+    const gbs_graph *graph = &job->model->graph;
+    const gbs_options *options = job->options;
+    const float beta = (float)(1 / gbs_number_or(options->temperature, 1));
+
+    job->graph = *graph;
+    if (beta != 1 && options->sampler != GBS_SAMPLER_ANNEAL) {
+        GBS_TRY(gbs_graph_twin(&job->graph, &job->pool, graph));
+        gbs_heat(graph, beta, job->graph.parameters);
+        gbs_cpu()->add_row(job->graph.parameters + graph->own_size, beta,
+                           graph->parameters + graph->own_size, graph->size - graph->own_size);
+        gbs_graph_refresh(&job->graph);
+    }
+    job->graph.random_scan = options->scan == GBS_SCAN_RANDOM;
+    if (job->graph.random_scan && !graph->lateral)
+        gbs_warn(options, "--scan has no effect: this model's layers are each drawn at once");
+    if (graph->below != NULL && options->clamp.count > 0)
+        return GBS_FAIL(
+            GBS_ERROR_USAGE,
+            "--clamp: a dbn draws its columns last, so it cannot hold any; use an rbm or a dbm");
+    return GBS_OK;
+}
+
+static gbs_status take_rooms(sampling *job, size_t rows)
+{
+    job->log_weights = gbs_pool_take(&job->pool, rows, sizeof *job->log_weights);
+    for (size_t level = 0; level + 1 < gbs_graph_height(&job->graph); level++)
+        job->levels[level] = gbs_batch_take(
+            &job->pool, gbs_graph_generator(gbs_graph_level(&job->graph, level)), rows, false);
+    return gbs_pool_status(&job->pool);
+}
+
+static json_t *conclude(const sampling *job)
+{
+    json_t *report = gbs_sampler_conclude(job->samplers.chosen, job->options);
+
+    if (job->samplers.chosen->kind != GBS_SAMPLER_ANNEAL)
+        return report;
+    return gbs_json_unless(
+        json_object_update_new(report, json_pack("{s:o, s:o}", "lowest_free_energy",
+                                                 gbs_json_number(job->lowest), "free_energy",
+                                                 gbs_json_number(job->total / (double)job->count))),
+        report);
+}
+
 static gbs_status draw_rows(void *context)
 {
     sampling *job = context;
+    const gbs_schema *schema = &job->model->schema;
 
-    job->clamps = gbs_batch_take(&job->pool, &job->model->graph, 1, false);
+    GBS_TRY(view_graph(job));
+    job->clamps = gbs_batch_take(&job->pool, &job->graph, 1, false);
     job->given = gbs_pool_take(&job->pool, job->model->schema.count, sizeof *job->given);
     GBS_TRY(gbs_pool_status(&job->pool));
     for (size_t i = 0; i < job->options->clamp.count; i++)
         GBS_TRY(clamp(job, job->options->clamp.items[i]));
-    GBS_TRY(gbs_schema_table(&job->model->schema, job->count, &job->table));
 
-    GBS_TRY(gbs_samplers_try(&job->samplers, &job->pool, &job->clamps, &job->model->states,
+    /* A picture or a sequence has no place for a label. */
+    job->without_label = gbs_inputs_are_picture(schema) || schema->alphabet != GBS_ALPHABET_AUTO;
+    GBS_TRY((job->without_label ? gbs_schema_input_table : gbs_schema_table)(schema, job->count,
+                                                                             &job->table));
+
+    GBS_TRY(gbs_samplers_try(&job->samplers, &job->pool, &job->clamps,
+                             job->options->temperature == GBS_AUTO ? &job->model->states : NULL,
                              job->count, job->options));
 
     gbs_sampler *sampler = job->samplers.chosen;
+
+    GBS_TRY(take_rooms(job, sampler->chains.rows));
     GBS_TRY(write_block(job));
     while (sampler->first_row + sampler->chains.rows < job->count) {
         GBS_TRY(gbs_sampler_next(sampler, job->options));
@@ -105,20 +200,13 @@ static gbs_status draw_rows(void *context)
     return GBS_OK;
 }
 
-gbs_status gbs_sample(const gbs_model *model, size_t count, const gbs_options *options,
-                      gbs_table **samples, gbs_report **report)
+gbs_status gbs_sample_rows(const gbs_model *model, size_t count, const gbs_options *options,
+                           gbs_table **samples, gbs_report **report)
 {
-    sampling job = {model, gbs_options_or_defaults(options), count};
-
-    gbs_report_clear(report);
-    *samples = NULL;
-    if (count == 0 || count > UINT32_MAX)
-        return GBS_FAIL(GBS_ERROR_USAGE, "-n: %zu rows cannot be drawn; ask for 1 to %u", count,
-                        UINT32_MAX);
-
+    sampling job = {model, options, count, .lowest = INFINITY};
     gbs_status status = gbs_with_team(job.options, draw_rows, &job);
     if (status == GBS_OK)
-        status = gbs_report_create(gbs_sampler_conclude(job.samplers.chosen, job.options), report);
+        status = gbs_report_create(conclude(&job), report);
     gbs_pool_release(&job.pool);
     *samples = job.table;
     return gbs_table_unless(status, samples);

@@ -1,6 +1,7 @@
 /* The choice of a sampler, and of how long it runs. docs/sampling.md states the rules. */
 #include "sample/sampler.h"
 
+#include <float.h>
 #include <string.h>
 
 #include "base/report.h"
@@ -13,6 +14,7 @@ enum {
     FIRST_STEPS = 128,
     FORECAST_STEPS = 1024, /* from here on, R-hat says roughly how many steps would be needed */
     MOST_STEPS = 1 << 17,
+    COOLING_STEPS = 2000,
     MOST_RUNGS = 64,
     TUNING_ROUNDS = 4,
     TUNING_STEPS = 64,
@@ -30,7 +32,12 @@ enum {
 /* The share of a ladder's snapshots that may show a state left over from the start. */
 #define MOST_STALE 0.02
 
-static const char *const names[] = {"auto", "gibbs", "tempering", "hmc", "exact"};
+/* Annealing cools from where the largest parameter hardly matters to where a thousandth of it does.
+ */
+#define FIRST_HEAT 0.1
+#define LAST_HEAT 1e3
+
+static const char *const names[] = {"auto", "gibbs", "tempering", "hmc", "exact", "anneal"};
 
 static size_t snapshot_count(const gbs_sampler *sampler)
 {
@@ -47,10 +54,21 @@ static void start_from_states(const gbs_sampler *sampler, const gbs_batch *slice
     for (size_t row = 0; row < slice->rows; row++)
         gbs_batch_copy_row(slice, row, sampler->starts,
                            (sampler->first_row + first + row) % sampler->starts->rows);
-    gbs_batch_push(slice, slice->graph->visible);
+    gbs_batch_push(slice, slice->graph->held);
 }
 
-static void move(const running *job, const gbs_batch *slice, size_t first, size_t step)
+static gbs_temperature cooled(const gbs_sampler *sampler, size_t step, size_t worker)
+{
+    const gbs_graph *graph = sampler->chains.graph;
+    const double share = (double)(step + 1) / (double)sampler->steps;
+
+    return gbs_heat(graph,
+                    (float)(sampler->betas[0] * pow(sampler->betas[1] / sampler->betas[0], share)),
+                    sampler->heated + worker * graph->own_size);
+}
+
+static void move(const running *job, const gbs_batch *slice, size_t first, size_t step,
+                 size_t worker)
 {
     const gbs_sampler *sampler = job->sampler;
 
@@ -73,7 +91,10 @@ static void move(const running *job, const gbs_batch *slice, size_t first, size_
         gbs_ladder_step(&sampler->ladder, rows, draws, step, step);
         return;
     }
-    gbs_sweep(slice, gbs_untempered(slice->graph), draws, (gbs_range){step, 1});
+    gbs_sweep(slice,
+              sampler->kind == GBS_SAMPLER_ANNEAL ? cooled(sampler, step, worker)
+                                                  : gbs_untempered(slice->graph),
+              draws, (gbs_range){step, 1});
     draws.tick += step;
     if (sampler->kind == GBS_SAMPLER_HMC)
         gbs_hmc_move(&sampler->hmc, slice, first, draws);
@@ -87,11 +108,10 @@ static void advance(void *context, const gbs_batch *slice, size_t first, gbs_ran
     const gbs_sampler *sampler = job->sampler;
     const size_t snapshots = sampler->judging ? snapshot_count(sampler) : 0;
 
-    (void)worker;
     for (size_t step = steps.first; step < steps.first + steps.count; step++) {
         const size_t left = sampler->steps - 1 - step;
 
-        move(job, slice, first, step);
+        move(job, slice, first, step, worker);
         if (snapshots == 0 || left % sampler->spacing != 0 || left / sampler->spacing >= snapshots)
             continue;
         gbs_trace_record(&sampler->trace, snapshots - 1 - left / sampler->spacing, slice, first);
@@ -196,10 +216,32 @@ static bool is_worth_doubling(const gbs_sampler *sampler)
     return 2 * steps <= most && (steps < FORECAST_STEPS || needed <= 2 * most);
 }
 
+/* Cooling has no equilibrium to reach, so it is not judged. */
+static gbs_status cool(gbs_sampler *sampler, gbs_pool *pool, const gbs_options *options)
+{
+    const gbs_graph *graph = sampler->chains.graph;
+    float largest = FLT_MIN;
+
+    sampler->heated =
+        gbs_pool_take(pool, gbs_thread_count(options), graph->own_size * sizeof(float));
+    GBS_TRY(gbs_pool_status(pool));
+    for (size_t at = graph->own_size; at < graph->size; at++)
+        largest = fmaxf(largest, fabsf(graph->parameters[at]));
+    largest = largest > FLT_MIN ? largest : 1;
+
+    sampler->betas[1] =
+        options->temperature != GBS_AUTO ? 1 / options->temperature : LAST_HEAT / largest;
+    sampler->betas[0] = fmin(sampler->betas[1], FIRST_HEAT / largest);
+    sampler->steps = gbs_count_or(options->steps, COOLING_STEPS);
+    return run(sampler, (gbs_range){0, sampler->steps}, 0, "cooling", options);
+}
+
 gbs_status gbs_sampler_settle(gbs_sampler *sampler, gbs_pool *pool, const gbs_batch *clamps,
                               const gbs_options *options)
 {
     GBS_TRY(begin(sampler, pool, clamps, options));
+    if (sampler->kind == GBS_SAMPLER_ANNEAL)
+        return cool(sampler, pool, options);
     if (sampler->kind == GBS_SAMPLER_EXACT) {
         sampler->steps = 1;
         sampler->r_hat = 1;
@@ -307,6 +349,9 @@ json_t *gbs_sampler_conclude(const gbs_sampler *sampler, const gbs_options *opti
                   gbs_json_number(sampler->autocorrelation_time));
     int failed = 0;
 
+    if (sampler->kind == GBS_SAMPLER_ANNEAL)
+        failed |=
+            json_object_del(report, "r_hat") | json_object_del(report, "autocorrelation_time");
     if (tempering)
         failed |= json_object_set_new(report, "swap_rates", swap_rates(&sampler->ladder));
     if (sampler->kind == GBS_SAMPLER_HMC)
@@ -316,7 +361,7 @@ json_t *gbs_sampler_conclude(const gbs_sampler *sampler, const gbs_options *opti
                  "no sampler has mixed, so the chains start from states that training held in "
                  "equilibrium; clusters get the shares that they had there, which cannot be "
                  "checked; train with more --chains or a larger --l2 to be surer of them");
-    else if (!sampler->mixed)
+    else if (!sampler->mixed && sampler->kind != GBS_SAMPLER_ANNEAL)
         gbs_warn(
             options,
             "chains from dispersed starts have not mixed after %zu step%s, so the rows may not "

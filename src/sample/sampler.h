@@ -19,6 +19,9 @@ typedef struct gbs_sampler {
     const gbs_batch *starts; /* states to start from in turn, or NULL for dispersed ones */
     float *broad;            /* own parameters that are all zero */
 
+    double betas[2]; /* where cooling starts and ends */
+    float *heated;   /* own parameters for each worker, while it cools */
+
     /* Of the first block, which is the one judged. */
     gbs_trace trace;
     bool judging;

@@ -1,5 +1,6 @@
 /* Gibbs sweeps and annealing. While the weights stand still, only flips change the inputs. */
 #include "sample/sweep.h"
+#include "sample/single_site.h"
 
 enum {
     /* Inputs are worked out anew once in this many sweeps, so that rounding cannot drift. It costs
@@ -13,17 +14,17 @@ static void sweep_once(const gbs_batch *batch, gbs_temperature temperature, gbs_
     const gbs_graph *graph = batch->graph;
 
     draws.tick += step;
-    gbs_batch_sample(batch, graph->hidden, temperature, draws);
+    gbs_batch_sample(batch, graph->summed, temperature, draws);
     if (step % REFRESH_PERIOD == 0)
-        gbs_batch_push(batch, graph->hidden);
+        gbs_batch_push(batch, graph->summed);
     else
-        gbs_batch_push_changes(batch, graph->hidden);
+        gbs_batch_push_changes(batch, graph->summed);
 
-    gbs_batch_sample(batch, graph->visible, temperature, draws);
+    gbs_update_held(batch, temperature, draws);
     if (step % REFRESH_PERIOD == REFRESH_PERIOD - 1)
-        gbs_batch_push(batch, graph->visible);
+        gbs_batch_push(batch, graph->held);
     else
-        gbs_batch_push_changes(batch, graph->visible);
+        gbs_batch_push_changes(batch, graph->held);
 }
 
 void gbs_sweep(const gbs_batch *batch, gbs_temperature temperature, gbs_draws draws,
@@ -35,8 +36,8 @@ void gbs_sweep(const gbs_batch *batch, gbs_temperature temperature, gbs_draws dr
 
 void gbs_start_chains(const gbs_batch *batch, gbs_temperature independent, gbs_draws draws)
 {
-    gbs_batch_sample(batch, batch->graph->visible, independent, draws);
-    gbs_batch_push(batch, batch->graph->visible);
+    gbs_batch_sample(batch, batch->graph->held, independent, draws);
+    gbs_batch_push(batch, batch->graph->held);
 }
 
 void gbs_disperse_chains(const gbs_batch *batch, gbs_temperature temperature, float *zeros,
@@ -46,15 +47,16 @@ void gbs_disperse_chains(const gbs_batch *batch, gbs_temperature temperature, fl
     gbs_temperature broad = {0};
 
     broad.own = zeros;
-    gbs_batch_sample(batch, graph->hidden, broad, draws);
-    gbs_batch_push(batch, graph->hidden);
+    gbs_batch_sample(batch, graph->summed, broad, draws);
+    gbs_batch_push(batch, graph->summed);
     for (gbs_range row = {0, 1}; row.first < batch->rows; row.first++) {
         gbs_batch chain;
 
         gbs_batch_slice(&chain, batch, row);
-        gbs_batch_sample(&chain, graph->visible, chain.first % 2 == 0 ? broad : temperature, draws);
+        gbs_batch_sample(&chain, graph->held,
+                         chain.first % 2 == 0 || graph->summed == 0 ? broad : temperature, draws);
     }
-    gbs_batch_push(batch, graph->visible);
+    gbs_batch_push(batch, graph->held);
 }
 
 gbs_annealer gbs_annealer_take(gbs_pool *pool, const gbs_graph *graph, size_t rows)
@@ -76,7 +78,7 @@ static gbs_temperature temperature_at(const gbs_graph *graph, gbs_path path, siz
 void gbs_add_log_weights(const gbs_batch *batch, gbs_temperature temperature, double sign,
                          double *scratch, double *sums)
 {
-    gbs_batch_log_weights(batch, batch->graph->visible, temperature, scratch);
+    gbs_batch_log_weights(batch, batch->graph->held, temperature, scratch);
     for (size_t row = 0; row < batch->rows; row++)
         sums[row] += sign * scratch[row];
 }

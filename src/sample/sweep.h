@@ -1,16 +1,17 @@
-/* Block Gibbs sweeps (Bengio 2009, equation 36), at one temperature or along the annealing path. */
+/* Gibbs sweeps (Bengio 2009, equation 36), at one temperature or along the annealing path. */
 #ifndef GBS_SAMPLE_SWEEP_H
 #define GBS_SAMPLE_SWEEP_H
 
 #include "model/batch.h"
 #include "sample/estimate.h"
 
-/* Draws the hidden side and then the visible, once for each step. The hidden inputs must be right
- * before, and are right after. A run's steps count from 0, and step s draws at draws.tick + s. */
+/* Draws the summed side and then the held, once for each step. What the held side pushes must be
+ * right before, and is right after. A run's steps count from 0, and step s draws at draws.tick + s.
+ */
 void gbs_sweep(const gbs_batch *batch, gbs_temperature temperature, gbs_draws draws,
                gbs_range steps);
 
-/* Draws the unclamped visible units from a model without couplings, at draws.tick, and pushes. */
+/* Draws the unclamped held units from a model without couplings, at draws.tick, and pushes. */
 void gbs_start_chains(const gbs_batch *batch, gbs_temperature independent, gbs_draws draws);
 
 /* Starts chains far apart. Even ones begin at random visible states, and odd ones where random
@@ -43,7 +44,7 @@ typedef struct gbs_annealer {
 
 gbs_annealer gbs_annealer_take(gbs_pool *pool, const gbs_graph *graph, size_t rows);
 
-/* Takes some steps of annealed importance sampling (Neal 2001), with the hidden side summed out.
+/* Takes some steps of annealed importance sampling (Neal 2001), with one side summed out.
  * Over a whole path, each chain's `log_ratios` gains an estimate of log(Z / Z of the base). */
 void gbs_anneal(const gbs_batch *batch, gbs_path path, gbs_draws draws, gbs_range steps,
                 gbs_annealer room, double *log_ratios);

@@ -1,13 +1,16 @@
-/* Rows into the means of the hidden units. */
+/* Rows into the means of one hidden layer. */
 #include <string.h>
 
+#include "base/text.h"
 #include "data/cell.h"
-#include "model/model.h"
-#include "model/scan.h"
+#include "model/build.h"
+#include "model/net.h"
+#include "sample/commands.h"
 #include "sample/infer.h"
 
 typedef struct transforming {
-    const gbs_graph *graph;
+    const gbs_graph *graph; /* the one that has the layer */
+    size_t layer;
     gbs_source source;
     gbs_inference *inferences;
     gbs_table *features;
@@ -17,22 +20,28 @@ typedef struct transforming {
 static void transform_chunk(void *context, const gbs_chunk *chunk)
 {
     const transforming *job = context;
-    gbs_inference *room = &job->inferences[chunk->worker];
+    const bool directed = job->graph->wiring.directed;
     float *features = (float *)job->features->cells + chunk->first * job->features->columns;
 
-    gbs_infer_hidden_means(room, chunk);
-    for (size_t row = 0; row < chunk->batch->rows; row++) {
-        for (size_t group = 0; gbs_next_in(job->graph->hidden, &group); group++) {
-            memcpy(features, gbs_reals_of(room->codes[group], row),
-                   room->codes[group].count * sizeof *features);
-            features += room->codes[group].count;
-        }
+    if (directed)
+        gbs_net_run(chunk->batch, job->layer);
+    else
+        gbs_infer_hidden_means(&job->inferences[chunk->worker], chunk);
+
+    for (size_t group = 0; gbs_next_in(gbs_graph_layer(job->graph, job->layer), &group); group++) {
+        const gbs_values means = directed ? chunk->batch->groups[group].values
+                                          : job->inferences[chunk->worker].codes[group];
+
+        for (size_t row = 0; row < chunk->batch->rows; row++)
+            memcpy(features + row * job->features->columns, gbs_reals_of(means, row),
+                   means.count * sizeof *features);
+        features += means.count;
     }
 }
 
 static gbs_status transform(transforming *job, const gbs_table *data, const gbs_options *options)
 {
-    const size_t width = gbs_graph_slots(job->graph, job->graph->hidden);
+    const size_t width = gbs_graph_slots(job->graph, gbs_graph_layer(job->graph, job->layer));
     gbs_scan scan = {job->graph, &job->source,        "transforming",     transform_chunk,
                      job,        .count = data->rows, .keeps_greys = true};
     char name[GBS_NUMBER_SIZE];
@@ -42,22 +51,32 @@ static gbs_status transform(transforming *job, const gbs_table *data, const gbs_
     for (size_t i = 0; data->names != NULL && i < width; i++)
         GBS_TRY(gbs_table_set_name(job->features, i, gbs_format(name, sizeof name, "h%zu", i + 1)));
 
-    job->inferences = gbs_inference_for_means(&job->pool, &scan, options);
+    if (!job->graph->wiring.directed)
+        job->inferences = gbs_inference_for_means(&job->pool, &scan, options);
     GBS_TRY(gbs_pool_status(&job->pool));
     return gbs_scan_run(&scan, options);
 }
 
-gbs_status gbs_transform(const gbs_model *model, const gbs_table *data, const gbs_options *options,
-                         gbs_table **features)
+gbs_status gbs_transform_rows(const gbs_model *model, const gbs_table *data,
+                              const gbs_options *options, gbs_table **features)
 {
-    transforming job = {&model->graph};
+    const size_t layers = gbs_layer_count(&model->graph);
+    const size_t layer = gbs_count_or(options->layer, layers);
+    transforming job = {0};
 
-    *features = NULL;
-    options = gbs_options_or_defaults(options);
-    if (options->layer > 1)
-        return GBS_FAIL(GBS_ERROR_USAGE, "--layer: the model has one hidden layer; give 1");
+    if (layers == 0)
+        return GBS_FAIL(
+            GBS_ERROR_USAGE,
+            "a fully visible machine has no hidden units to give; train one with --hidden above 0");
+    if (layer > layers)
+        return GBS_FAIL(GBS_ERROR_USAGE,
+                        "--layer: the model has %zu hidden layer%s; give at most that", layers,
+                        gbs_plural(layers));
 
+    job.graph = gbs_graph_with_layer(&model->graph, layer, &job.layer);
     gbs_status status = gbs_source_open(&job.source, &model->schema, data, options);
+    if (status == GBS_OK)
+        status = gbs_source_forget_labels(&job.source);
     if (status == GBS_OK)
         status = transform(&job, data, options);
     gbs_source_release(&job.source);

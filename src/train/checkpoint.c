@@ -7,25 +7,51 @@
 static gbs_status keep_run(gbs_trainer *trainer, gbs_keeper keeper)
 {
     double update = (double)trainer->update;
+    double converged = trainer->objective.converged;
 
     GBS_TRY(gbs_keep_doubles(keeper, "run.update", &update, 1));
     if (!(update >= 0 && update <= (double)trainer->updates))
         return gbs_archive_damaged(keeper.archive, "its count of updates makes no sense");
     trainer->update = (uint64_t)update;
 
-    GBS_TRY(gbs_optimizer_keep(&trainer->optimizer, keeper));
+    GBS_TRY(gbs_keep_doubles(keeper, "run.converged", &converged, 1));
+    trainer->objective.converged = converged != 0;
+    if (trainer->objective.method->solve == NULL)
+        GBS_TRY(gbs_optimizer_keep(&trainer->optimizer, keeper));
     GBS_TRY(gbs_keep_doubles(keeper, "run.rate_share", &trainer->objective.rate_share, 1));
     GBS_TRY(gbs_objective_keep(&trainer->objective, keeper));
     return gbs_monitor_keep(&trainer->monitor, keeper);
+}
+
+/* The stage, and the updates before it. A stage's graph needs only the shape of those before. */
+static gbs_status keep_stage(gbs_trainer *trainer, gbs_keeper keeper)
+{
+    double counts[] = {(double)trainer->stage, (double)trainer->before};
+
+    GBS_TRY(gbs_keep_doubles(keeper, "run.stage", counts, GBS_COUNT_OF(counts)));
+    if (!(counts[0] >= 0 && counts[0] < (double)trainer->stage_count && counts[1] >= 0 &&
+          counts[1] < 0x1p62))
+        return GBS_FAIL(GBS_ERROR_DATA,
+                        "%s: that run had more layers than this one; repeat its command, or drop "
+                        "--resume to start again",
+                        trainer->options.checkpoint);
+    while (trainer->stage < (size_t)counts[0])
+        GBS_TRY(gbs_trainer_advance(trainer));
+    trainer->before = (uint64_t)counts[1];
+    return GBS_OK;
 }
 
 static const char *fingerprint_of(const gbs_trainer *trainer, char text[GBS_NUMBER_SIZE])
 {
     uLong sum = gbs_lesson_fingerprint(&trainer->lesson);
 
-    if (trainer->init != NULL)
-        sum = crc32_z(sum, (const Bytef *)trainer->init->graph.parameters,
-                      trainer->init->graph.size * sizeof(float));
+    const gbs_wiring *wiring = &trainer->model->graph.wiring;
+
+    for (const gbs_graph *graph = trainer->init != NULL ? &trainer->init->graph : NULL;
+         graph != NULL; graph = graph->below)
+        sum = crc32_z(sum, (const Bytef *)graph->parameters, graph->size * sizeof(float));
+    if (wiring->pairs != NULL)
+        sum = crc32_z(sum, (const Bytef *)wiring->pairs, wiring->pair_count * sizeof(gbs_pair));
     return gbs_format(text, GBS_NUMBER_SIZE, "%08lx", sum);
 }
 
@@ -36,6 +62,7 @@ static gbs_status store(const gbs_trainer *trainer, gbs_archive *archive)
 
     GBS_TRY(gbs_model_store(trainer->model, archive));
     GBS_TRY(gbs_archive_set_text(archive, "data", fingerprint_of(trainer, fingerprint)));
+    GBS_TRY(keep_stage(&copy, (gbs_keeper){archive, false}));
     return keep_run(&copy, (gbs_keeper){archive, false});
 }
 
@@ -43,11 +70,9 @@ gbs_status gbs_trainer_save(const gbs_trainer *trainer, const char *path)
 {
     gbs_archive archive = {0};
 
-    if (trainer->diverged)
-        return GBS_FAIL(GBS_ERROR_DIVERGED,
-                        "%s: a run that has diverged is not saved; start again "
-                        "with a lower --learning-rate",
-                        path);
+    if (gbs_trainer_check(trainer) != GBS_OK)
+        return GBS_FAIL(gbs_trainer_check(trainer), "%s: nothing is saved, because %s", path,
+                        gbs_last_error());
 
     gbs_status status = store(trainer, &archive);
     if (status == GBS_OK)
@@ -81,7 +106,7 @@ static gbs_status compare_options(const gbs_trainer *trainer, json_t *stored, co
         char then[GBS_MESSAGE_SIZE / 4] = "";
         char now[GBS_MESSAGE_SIZE / 4] = "";
 
-        if (!json_equal(value, ours))
+        if (ours != NULL && !json_equal(value, ours))
             return GBS_FAIL(GBS_ERROR_DATA,
                             "%s: that run had %s %s, and this one has %s; repeat its command, or "
                             "drop --resume to start again",
@@ -103,19 +128,21 @@ static gbs_status restore(gbs_trainer *trainer, gbs_archive *archive)
         return GBS_FAIL(GBS_ERROR_DATA,
                         "%s: it is a finished model, and no checkpoint; drop --resume", path);
     if (strcmp(gbs_archive_text(archive, "data"), fingerprint_of(trainer, fingerprint)) != 0)
-        return GBS_FAIL(
-            GBS_ERROR_DATA,
-            "%s: that run had other data than %s, or other weights, held-out rows or --init; "
-            "give the same, or drop --resume to start again",
-            path, trainer->lesson.source.table->origin);
+        return GBS_FAIL(GBS_ERROR_DATA,
+                        "%s: that run had other data than %s, or other weights, labels, held-out "
+                        "rows, --graph or first model; "
+                        "give the same, or drop --resume to start again",
+                        path, trainer->lesson.data->origin);
+    GBS_TRY(keep_stage(trainer, keeper));
 
     json_t *stored = gbs_archive_json(archive, "options");
     const gbs_status status = compare_options(trainer, stored, path);
     json_decref(stored);
     GBS_TRY(status);
 
-    GBS_TRY(gbs_keep_parameters(keeper, "", graph, graph->parameters));
-    gbs_graph_refresh(graph);
+    GBS_TRY(gbs_keep_graph(keeper, graph));
+    if (trainer->objective.method->solve == NULL)
+        gbs_optimizer_start(&trainer->optimizer, trainer->updates);
     GBS_TRY(keep_run(trainer, keeper));
     trainer->last_good = trainer->update;
     return GBS_OK;

@@ -2,9 +2,12 @@
  * carry on from the last update (PCD: Tieleman 2008), or carry on under fast weights that push them
  * away from where they have been (FPCD: Tieleman and Hinton 2009).
  *
- * Between updates, a chain's state is its hidden values, which saves a pass through the weights. */
+ * Between updates, a chain's state is its summed side, which saves a pass through the weights. With
+ * lateral couplings it is both sides. */
 #include <string.h>
 
+#include "model/classes.h"
+#include "sample/single_site.h"
 #include "sample/sweep.h"
 #include "train/objective.h"
 #include "train/optimizer.h"
@@ -20,9 +23,14 @@ static gbs_draws run_chains(const gbs_batch *chains, size_t steps, gbs_draws dra
 {
     const gbs_graph *graph = chains->graph;
 
-    gbs_batch_push(chains, graph->hidden);
-    gbs_batch_sample(chains, graph->visible, gbs_untempered(graph), draws);
-    gbs_batch_push(chains, graph->visible);
+    gbs_batch_push(chains, graph->summed);
+    if (graph->lateral)
+        gbs_batch_push(chains, graph->held);
+    gbs_update_held(chains, gbs_untempered(graph), draws);
+    if (graph->lateral)
+        gbs_batch_push_changes(chains, graph->held);
+    else
+        gbs_batch_push(chains, graph->held);
 
     /* Both sides' inputs are now right, so these sweeps need no fresh start. */
     gbs_sweep(chains, gbs_untempered(graph), draws, (gbs_range){1, steps - 1});
@@ -46,13 +54,31 @@ static void fill_restarting(const gbs_objective *objective, const gbs_piece *pie
 
     gbs_batch_slice(&chains, &objective->negatives, piece->negatives);
     gbs_batch_slice(&data, piece->data, (gbs_range){0, chains.rows});
-    for (size_t group = 0; gbs_next_in(graph->hidden, &group); group++)
+    for (size_t group = 0; gbs_next_in(graph->summed, &group); group++) {
         data.groups[group].values = chains.groups[group].values;
-    gbs_batch_sample(&data, graph->hidden, gbs_untempered(graph), draws);
+        data.groups[group].before = chains.groups[group].before;
+    }
+    for (size_t row = 0; graph->lateral && row < chains.rows; row++)
+        gbs_batch_copy_row(&chains, row, &data, row);
+    gbs_batch_sample(&data, graph->summed, gbs_untempered(graph), draws);
     run_chains(&chains, objective->sweeps, draws);
 }
 
 const gbs_method gbs_cd = {"cd", take_restarting, fill_restarting};
+
+static gbs_status take_nothing(gbs_objective *objective, gbs_pool *pool)
+{
+    objective->negatives = gbs_batch_take(pool, objective->graph, 0, false);
+    return gbs_pool_status(pool);
+}
+
+static void fill_nothing(const gbs_objective *objective, const gbs_piece *piece)
+{
+    (void)objective, (void)piece;
+}
+
+/* For a label that is learnt without a generative term. */
+const gbs_method gbs_no_chains = {"discriminative", take_nothing, fill_nothing};
 
 static gbs_status take_persistent(gbs_objective *objective, gbs_pool *pool)
 {
@@ -66,7 +92,7 @@ static void start_persistent(gbs_objective *objective)
     const gbs_graph *graph = objective->negatives.graph;
 
     gbs_objective_start_chains(objective, &objective->negatives);
-    gbs_batch_sample(&objective->negatives, graph->hidden, gbs_untempered(graph),
+    gbs_batch_sample(&objective->negatives, graph->summed, gbs_untempered(graph),
                      (gbs_draws){(uint64_t)objective->options->seed, GBS_FOR_FIRST_CHAINS});
 }
 
@@ -78,12 +104,15 @@ static void fill_persistent(const gbs_objective *objective, const gbs_piece *pie
 
     const gbs_draws next =
         run_chains(&chains, objective->sweeps, gbs_objective_draws(objective, piece->now));
-    gbs_batch_sample(&chains, chains.graph->hidden, gbs_untempered(chains.graph), next);
+    gbs_batch_sample(&chains, chains.graph->summed, gbs_untempered(chains.graph), next);
 }
 
 static gbs_status keep_persistent(const gbs_objective *objective, gbs_keeper keeper)
 {
-    return gbs_keep_chains(keeper, "run.chains.", &objective->negatives, objective->graph->hidden);
+    const gbs_graph *graph = objective->graph;
+
+    return gbs_keep_chains(keeper, "run.chains.", &objective->negatives,
+                           graph->summed | (graph->lateral ? graph->held : 0));
 }
 
 const gbs_method gbs_pcd = {"pcd", take_persistent, fill_persistent, start_persistent,
@@ -94,6 +123,7 @@ typedef struct fast_weights {
     gbs_graph sum;  /* slow plus fast, under which the chains run */
     gbs_options options;
     gbs_optimizer optimizer;
+    gbs_precision precision; /* of the sum */
 } fast_weights;
 
 static gbs_status take_fast(gbs_objective *objective, gbs_pool *pool)
@@ -113,8 +143,11 @@ static gbs_status take_fast(gbs_objective *objective, gbs_pool *pool)
     GBS_TRY(gbs_graph_twin(&state->fast, pool, objective->graph));
     GBS_TRY(gbs_graph_twin(&state->sum, pool, objective->graph));
     objective->negatives = gbs_batch_take(pool, &state->sum, chains, false);
-    GBS_TRY(gbs_optimizer_take(&state->optimizer, pool, &state->fast, objective->most_rows + chains,
-                               &state->options));
+    GBS_TRY(gbs_optimizer_take(
+        &state->optimizer, pool, &state->fast,
+        objective->most_rows * (1 + gbs_class_count(objective->graph)) + chains, &state->options));
+    state->precision = state->optimizer.precision;
+    state->optimizer.precision.count = 0;
     state->optimizer.names = "run.fast.";
     return GBS_OK;
 }
@@ -128,6 +161,7 @@ static void add_fast_to_slow(gbs_objective *objective, gbs_moment now)
     memcpy(sum->parameters, objective->graph->parameters, sum->size * sizeof(float));
     gbs_cpu()->add_row(sum->parameters, 1, state->fast.parameters, sum->size);
     gbs_graph_refresh(sum);
+    gbs_precision_constrain(&state->precision, sum);
 }
 
 static void start_fast(gbs_objective *objective)

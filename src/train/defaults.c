@@ -5,12 +5,18 @@
 #include <math.h>
 
 #include "data/clusters.h"
+#include "model/precision.h"
 #include "sample/enumerate.h"
+#include "train/discriminator.h"
 #include "train/start.h"
 
 enum {
     LEAST_ROWS_TO_HOLD_OUT = 200, /* a tenth of fewer says too little, and is missed in training */
+    LEAST_LABELS_TO_HOLD_OUT = 2000, /* each of fewer is worth more in training */
+    LEAST_TOKENS_TO_HOLD_OUT = 20000,
     MOST_HELD_OUT = 2000,
+    WORD_HIDDEN = 256,
+    SOLVER_STEPS = 300,
     LEAST_HIDDEN = 64,
     MOST_HIDDEN = 512,
     SMALL_TABLE = 256, /* slots, up to which trajectory tempering learns at a useful rate */
@@ -28,8 +34,14 @@ enum {
 #define ADAM_RATE 0.005
 #define SGD_RATE 0.05
 
-/* The work of a run, in the units of gbs_graph_sweep_cost(): a minute or two on two cores. */
-#define BUDGET 4e11
+#define PRETRAINED_RATE_SHARE 0.2 /* of those, for layers that are only to be adjusted */
+
+#define GENERATIVE_WEIGHT 0.1
+
+/* The prior on a coupling between two columns: a unit normal. Between categories it tightens with
+ * the columns, as in Seemayer, Gruber and Soeding (2014). */
+#define PAIR_PRIOR 1.0
+#define POTTS_PRIOR_A_COLUMN 0.4
 
 /* A first principal component that is this strong and this cleanly cut is a barrier to Gibbs. */
 #define BARRIER_STRENGTH 30
@@ -47,7 +59,7 @@ gbs_status gbs_check_training_options(const gbs_options *options)
 {
     gbs_options replacing = *options;
 
-    if (options->momentum > 0 && options->optimizer == GBS_OPTIMIZER_ADAM)
+    if (options->momentum > 0 && options->optimizer != GBS_OPTIMIZER_SGD)
         return GBS_FAIL(GBS_ERROR_USAGE,
                         "--momentum belongs to sgd, and Adam has its own; add --optimizer sgd");
     if (options->resume && options->checkpoint == NULL)
@@ -57,57 +69,107 @@ gbs_status gbs_check_training_options(const gbs_options *options)
     return options->checkpoint != NULL ? gbs_check_output(options->checkpoint, &replacing) : GBS_OK;
 }
 
-double gbs_default_valid_fraction(size_t rows, const gbs_options *options)
+static size_t least_to_hold_out(const gbs_rows *rows)
 {
-    if (options->monitor == GBS_MONITOR_NONE || rows < LEAST_ROWS_TO_HOLD_OUT)
+    if (rows->windows != NULL)
+        return LEAST_TOKENS_TO_HOLD_OUT;
+    return rows->source->classes != NULL ? LEAST_LABELS_TO_HOLD_OUT : LEAST_ROWS_TO_HOLD_OUT;
+}
+
+double gbs_default_valid_fraction(const gbs_rows *rows, const gbs_options *options)
+{
+    const bool labelled = rows->source != NULL && rows->source->classes != NULL;
+
+    if (options->monitor == GBS_MONITOR_NONE ||
+        (labelled ? rows->source->labelled : rows->count) < least_to_hold_out(rows))
         return 0;
-    return fmin(HELD_OUT_SHARE, MOST_HELD_OUT / (double)rows);
+    return fmin(HELD_OUT_SHARE, MOST_HELD_OUT / (double)rows->count);
 }
 
-size_t gbs_default_hidden(const gbs_schema *schema)
+gbs_sizes gbs_default_hidden(int kind, const gbs_schema *schema)
 {
-    return gbs_min(MOST_HIDDEN, gbs_max(LEAST_HIDDEN, gbs_padded(gbs_schema_slots(schema))));
+    const size_t size =
+        gbs_min(MOST_HIDDEN, gbs_max(LEAST_HIDDEN, gbs_padded(gbs_schema_slots(schema))));
+
+    if (kind == GBS_MODEL_WORDS)
+        return (gbs_sizes){1, {WORD_HIDDEN}};
+    if (kind == GBS_MODEL_BM)
+        return (gbs_sizes){1, {gbs_min(LEAST_HIDDEN, schema->unit_count)}};
+    return (gbs_sizes){kind == GBS_MODEL_DBN || kind == GBS_MODEL_DBM ? 2 : 1, {size, size}};
 }
 
-/* The columns that hold amounts, rather than labels. */
-static size_t numbers_in(const gbs_schema *schema)
+int64_t gbs_epochs_for(double updates, const gbs_lesson *lesson)
 {
-    size_t count = 0;
-
-    for (const gbs_units *units = schema->groups; units < schema->groups + schema->group_count;
-         units++)
-        if (units->kind->levels != 2 && units->kind->law != NULL)
-            count += units->count;
-    return count;
+    return (int64_t)gbs_min(MOST_EPOCHS, gbs_pieces((size_t)updates, lesson->batches));
 }
 
-static double default_l2(const gbs_lesson *lesson)
+/* The visible units, by what they hold. */
+typedef struct census {
+    double columns, numbers, categories;
+} census;
+
+static census census_of(const gbs_graph *graph)
+{
+    census found = {0};
+
+    for (size_t group = 0; gbs_next_in(graph->visible, &group); group++) {
+        const gbs_units *units = &graph->groups[group].units;
+
+        found.columns += (double)units->count;
+        if (units->kind->law == NULL)
+            found.categories += (double)units->count;
+        else if (units->kind->levels != 2)
+            found.numbers += (double)units->count;
+    }
+    return found;
+}
+
+static double default_l2(const gbs_options *options, const gbs_graph *graph,
+                         const gbs_lesson *lesson)
 {
     const double rows = lesson->effective_rows;
-    const double columns = (double)lesson->source.schema->unit_count;
-    const double for_labels = fmin(TIGHTEST_PRIOR, LOOSEST_PRIOR + PRIOR_A_COLUMN * columns);
-    const double numbers = (double)numbers_in(lesson->source.schema) / columns;
+    const census of = census_of(graph);
+    const double for_labels = fmin(TIGHTEST_PRIOR, LOOSEST_PRIOR + PRIOR_A_COLUMN * of.columns);
 
-    return (for_labels + numbers * (TIGHTEST_PRIOR - for_labels) +
-            PRIOR_A_COLUMN_A_ROW * columns / rows) /
+    if (graph->hidden == 0 && options->method == GBS_METHOD_PSEUDO_LIKELIHOOD)
+        return fmax(PAIR_PRIOR, POTTS_PRIOR_A_COLUMN * (of.categories - 1)) / rows;
+    if (graph->hidden == 0)
+        return PAIR_PRIOR / rows;
+    return (for_labels + of.numbers / of.columns * (TIGHTEST_PRIOR - for_labels) +
+            PRIOR_A_COLUMN_A_ROW * of.columns / rows) /
            rows;
+}
+
+static bool has_few_states(const gbs_graph *graph)
+{
+    const gbs_enumeration plan = gbs_graph_latent(graph) != 0
+                                     ? gbs_plan_side(graph, graph->held, NULL, 0)
+                                     : gbs_plan_enumeration(graph, NULL, 0);
+
+    return plan.states <= FEW_STATES && gbs_graph_slots(graph, graph->visible) <= SMALL_TABLE &&
+           graph->doubled == 0;
 }
 
 static gbs_status choose_method(const gbs_graph *graph, const gbs_lesson *lesson,
                                 gbs_options *options)
 {
     const bool wants_chains = options->steps != GBS_AUTO || options->chains != GBS_AUTO;
-    const gbs_schema *schema = lesson->source.schema;
-    const size_t slots = gbs_schema_slots(schema);
-    gbs_clustering clustering;
+    const bool is_plain = graph->below == NULL && graph->doubled == 0 &&
+                          gbs_graph_latent(graph) == 0 && !gbs_learns_label(graph, options);
+    gbs_clustering clustering = {0};
 
-    GBS_TRY(gbs_find_clustering(&lesson->source, lesson->train.numbers, lesson->train.count,
-                                &clustering));
+    if (is_plain)
+        GBS_TRY(gbs_find_clustering(&lesson->source, lesson->train.numbers, lesson->train.count,
+                                    &clustering));
 
-    if (!wants_chains && gbs_plan_enumeration(graph, NULL, 0).states <= FEW_STATES &&
-        slots <= SMALL_TABLE)
+    if (options->optimizer == GBS_OPTIMIZER_LBFGS ||
+        (!wants_chains && graph->hidden == 0 && gbs_is_all_gaussian(graph) &&
+         lesson->source.holes == 0))
+        options->method = GBS_METHOD_PSEUDO_LIKELIHOOD;
+    else if (!wants_chains && has_few_states(graph))
         options->method = GBS_METHOD_EXACT;
-    else if ((numbers_in(schema) > 0 && slots <= SMALL_TABLE) ||
+    else if ((is_plain && census_of(graph).numbers > 0 &&
+              gbs_graph_slots(graph, graph->visible) <= SMALL_TABLE) ||
              (clustering.strength >= BARRIER_STRENGTH &&
               clustering.separation >= BARRIER_SEPARATION))
         options->method = GBS_METHOD_PTT;
@@ -116,11 +178,32 @@ static gbs_status choose_method(const gbs_graph *graph, const gbs_lesson *lesson
     return GBS_OK;
 }
 
+static gbs_status choose_optimizer(const gbs_graph *graph, gbs_options *options)
+{
+    const bool solvable = options->method == GBS_METHOD_PSEUDO_LIKELIHOOD && graph->hidden == 0;
+
+    if (options->optimizer == GBS_OPTIMIZER_AUTO)
+        options->optimizer = solvable ? GBS_OPTIMIZER_LBFGS : GBS_OPTIMIZER_ADAM;
+    if (options->optimizer != GBS_OPTIMIZER_LBFGS)
+        return GBS_OK;
+    if (options->learning_rate != GBS_AUTO && solvable)
+        gbs_warn(options, "--learning-rate has no effect: L-BFGS finds its own steps");
+    options->epochs = (int64_t)gbs_count_or(options->epochs, SOLVER_STEPS);
+    return solvable ? GBS_OK : gbs_refuse_lbfgs();
+}
+
+gbs_status gbs_refuse_lbfgs(void)
+{
+    return GBS_FAIL(GBS_ERROR_USAGE,
+                    "--optimizer lbfgs needs an exact objective, which is --method "
+                    "pseudo-likelihood with --model bm --hidden 0; use adam or sgd");
+}
+
 /* Where even a short run would be over the budget, sweeps go before updates do. */
 static size_t default_steps(const gbs_options *options, const gbs_graph *graph)
 {
     const double affordable =
-        BUDGET / LEAST_UPDATES / ((double)options->chains * gbs_graph_sweep_cost(graph));
+        GBS_RUN_BUDGET / LEAST_UPDATES / ((double)options->chains * gbs_graph_sweep_cost(graph));
 
     if (options->method >= GBS_METHOD_PSEUDO_LIKELIHOOD)
         return COMPARED_COLUMNS;
@@ -139,19 +222,25 @@ static void warn_of_unused(const gbs_options *options, const gbs_graph *graph, s
         gbs_warn(options, "--chains has no effect: this method runs none");
     if (options->steps != GBS_AUTO && method == GBS_METHOD_EXACT)
         gbs_warn(options, "--steps has no effect: the exact gradient needs no sweeps");
+    if (options->generative_weight != GBS_AUTO && !gbs_learns_label(graph, options))
+        gbs_warn(options, "--generative-weight has no effect without a label to learn");
     if (options->temperatures != GBS_AUTO && method != GBS_METHOD_PT)
         gbs_warn(options, "--temperatures has no effect without --method pt");
 }
 
 gbs_status gbs_resolve_options(gbs_options *options, const gbs_graph *graph,
-                               const gbs_lesson *lesson)
+                               const gbs_lesson *lesson, bool pretrained)
 {
 
     const size_t batch = gbs_pieces(lesson->train.count, lesson->batches);
 
     if (options->method == GBS_METHOD_AUTO)
         GBS_TRY(choose_method(graph, lesson, options));
+    GBS_TRY(choose_optimizer(graph, options));
     warn_of_unused(options, graph, batch);
+    options->generative_weight = gbs_learns_label(graph, options)
+                                     ? gbs_number_or(options->generative_weight, GENERATIVE_WEIGHT)
+                                     : 1;
     options->chains =
         options->method == GBS_METHOD_CD
             ? (int64_t)batch
@@ -162,13 +251,15 @@ gbs_status gbs_resolve_options(gbs_options *options, const gbs_graph *graph,
 
     const double update_cost =
         (double)batch * (double)(gbs_min(options->steps, STEPS) + 2) * gbs_graph_sweep_cost(graph);
-    const double updates = fmax(LEAST_UPDATES, fmin(UPDATES, BUDGET / update_cost));
-    options->epochs = (int64_t)gbs_count_or(
-        options->epochs, gbs_min(MOST_EPOCHS, gbs_pieces((size_t)updates, lesson->batches)));
+    const double updates = fmax(LEAST_UPDATES, fmin(UPDATES, GBS_RUN_BUDGET / update_cost));
+    options->epochs =
+        (int64_t)gbs_count_or(options->epochs, (size_t)gbs_epochs_for(updates, lesson));
 
     if (options->learning_rate == GBS_AUTO)
-        options->learning_rate = options->optimizer == GBS_OPTIMIZER_ADAM ? ADAM_RATE : SGD_RATE;
+        options->learning_rate = (options->optimizer == GBS_OPTIMIZER_ADAM ? ADAM_RATE : SGD_RATE) *
+                                 (pretrained ? PRETRAINED_RATE_SHARE : 1);
     if (options->l2 == GBS_AUTO)
-        options->l2 = default_l2(lesson);
+        options->l2 = default_l2(options, graph, lesson) *
+                      fmax(GENERATIVE_WEIGHT, options->generative_weight);
     return GBS_OK;
 }

@@ -8,11 +8,24 @@
 /* Refuses options that contradict each other, and a checkpoint that cannot be written. */
 gbs_status gbs_check_training_options(const gbs_options *options);
 
-double gbs_default_valid_fraction(size_t rows, const gbs_options *options);
-size_t gbs_default_hidden(const gbs_schema *schema);
+double gbs_default_valid_fraction(const gbs_rows *rows, const gbs_options *options);
+gbs_sizes gbs_default_hidden(int kind, const gbs_schema *schema);
 
-/* Settles every other option that was left to the library. */
+/* Each settles every other option that was left to the library. `pretrained` says that the graph
+ * starts from layers that were trained already. */
 gbs_status gbs_resolve_options(gbs_options *options, const gbs_graph *graph,
-                               const gbs_lesson *lesson);
+                               const gbs_lesson *lesson, bool pretrained);
+gbs_status gbs_resolve_net_options(gbs_options *options, const gbs_graph *graph,
+                                   const gbs_lesson *lesson, bool pretrained);
+gbs_status gbs_resolve_word_options(gbs_options *options, const gbs_lesson *lesson);
+
+/* The failure for an objective that L-BFGS cannot take. */
+gbs_status gbs_refuse_lbfgs(void);
+
+/* The epochs that come to about this many updates. */
+int64_t gbs_epochs_for(double updates, const gbs_lesson *lesson);
+
+/* The work of a run, in the units of gbs_graph_sweep_cost(): a minute or two on two cores. */
+#define GBS_RUN_BUDGET 4e11
 
 #endif

@@ -7,55 +7,58 @@ enum {
     TASK_UNITS = 64
 };
 
+static gbs_set upper_groups(const gbs_graph *graph)
+{
+    if (graph->wiring.directed)
+        return gbs_graph_learners(graph);
+    return graph->lateral ? graph->summed | graph->held : graph->summed;
+}
+
 void gbs_gradient_take(gbs_gradient *gradient, gbs_pool *pool, const gbs_graph *graph, size_t rows)
 {
     gradient->graph = graph;
     gradient->most_rows = rows;
+    gradient->averaged[GBS_POSITIVE] = graph->summed;
+    gradient->averaged[GBS_NEGATIVE] = graph->summed;
     gradient->weights = gbs_pool_take(pool, rows, sizeof *gradient->weights);
-    for (size_t group = 0; gbs_next_in(graph->hidden, &group); group++)
+    for (size_t group = 0; gbs_next_in(upper_groups(graph), &group); group++)
         gradient->weighted[group] =
             gbs_values_take(pool, GBS_REALS, rows, graph->groups[group].units.width);
     gradient->own = gbs_pool_take(pool, graph->own_size, sizeof *gradient->own);
     gradient->data_means = gbs_pool_take(pool, graph->own_size, sizeof *gradient->data_means);
 }
 
-static bool is_by_hidden(const gbs_gradient *gradient, int phase)
+void gbs_scale_rows(gbs_values reals, const float *weights)
 {
-    return phase == GBS_NEGATIVE && gradient->by_hidden;
+    for (size_t row = 0; row < reals.rows; row++)
+        gbs_cpu()->scale_row(gbs_reals_of(reals, row), weights[row], reals.count);
 }
 
 void gbs_gradient_weigh(const gbs_gradient *gradient, int phase, const gbs_batch *slice)
 {
     const gbs_graph *graph = gradient->graph;
-    const gbs_range rows = {gbs_gradient_first(gradient, phase) + slice->first, slice->rows};
 
-    for (size_t group = 0; gbs_next_in(graph->hidden, &group); group++) {
-        const gbs_values means = gbs_values_slice(gradient->weighted[group], rows);
+    for (size_t group = 0; gbs_next_in(upper_groups(graph), &group); group++) {
+        const gbs_values means = gbs_gradient_weighted(gradient, phase, group, slice);
 
-        if (is_by_hidden(gradient, phase))
-            gbs_values_as_reals(means, slice->groups[group].values);
-        else
+        if (gradient->averaged[phase] & graph->summed & gbs_only(group))
             gbs_batch_mean(slice, group, gbs_untempered(slice->graph), means);
-        for (size_t row = 0; row < rows.count; row++)
-            gbs_cpu()->scale_row(gbs_reals_of(means, row), gradient->weights[rows.first + row],
-                                 means.count);
+        else
+            gbs_values_as_reals(means, slice->groups[group].values);
+        gbs_scale_rows(means, gbs_gradient_weights(gradient, phase) + slice->first);
     }
 }
 
-static void add_biases(const gbs_gradient *gradient, int phase)
+static void add_biases(const gbs_gradient *gradient, int phase, size_t group)
 {
     const gbs_graph *graph = gradient->graph;
     const gbs_batch *batch = &gradient->phases[phase];
-    const gbs_range rows = {gbs_gradient_first(gradient, phase), batch->rows};
+    float *sums = gradient->own + graph->groups[group].offset;
 
-    for (size_t group = 0; group < graph->group_count; group++) {
-        float *sums = gradient->own + graph->groups[group].offset;
-
-        if (graph->groups[group].layer == 0)
-            gbs_values_add_up(sums, batch->groups[group].values, gradient->weights + rows.first);
-        else
-            gbs_values_add_up(sums, gbs_values_slice(gradient->weighted[group], rows), NULL);
-    }
+    if (graph->held & gbs_only(group))
+        gbs_values_add_up(sums, batch->groups[group].values, gbs_gradient_weights(gradient, phase));
+    else
+        gbs_values_add_up(sums, gbs_gradient_weighted(gradient, phase, group, batch), NULL);
 }
 
 typedef struct further {
@@ -74,13 +77,17 @@ static void add_further(void *context, size_t task, size_t worker)
     float *sums = gradient->own + group->offset;
 
     (void)worker;
-    for (int phase = 0; phase < GBS_PHASES; phase++) {
+    for (int phase = 0; phase <= GBS_NEGATIVE; phase++) {
         const gbs_batch *batch = &gradient->phases[phase];
+
+        if (batch->rows == 0)
+            continue;
+
         const gbs_units *units = &batch->graph->groups[job->group].units;
         const float *weights = gbs_gradient_weights(gradient, phase);
         const gbs_fields fields = gbs_batch_fields(batch, job->group, gbs_untempered(batch->graph));
 
-        if ((group->layer == 0) != is_by_hidden(gradient, phase))
+        if ((gradient->averaged[phase] & gbs_only(job->group)) == 0)
             gbs_units_gradient_at(units, part, batch->groups[job->group].values, weights, sums);
         else
             gbs_units_gradient_under(units, part, &fields, weights, sums);
@@ -90,24 +97,22 @@ static void add_further(void *context, size_t task, size_t worker)
 void gbs_gradient_finish(gbs_gradient *gradient)
 {
     const gbs_graph *graph = gradient->graph;
-    const size_t bytes = graph->own_size * sizeof(float);
-    float total = 0;
-
-    memset(gradient->own, 0, bytes);
-    add_biases(gradient, GBS_POSITIVE);
-
+    gradient->total = 0;
     for (size_t row = 0; row < gradient->phases[GBS_POSITIVE].rows; row++)
-        total += gradient->weights[row];
-    if (total > 0) {
-        memcpy(gradient->data_means, gradient->own, bytes);
-        gbs_cpu()->scale_row(gradient->data_means, 1 / total, graph->own_size);
-    }
-    gradient->total = total;
+        gradient->total += gradient->weights[row];
 
-    add_biases(gradient, GBS_NEGATIVE);
-    for (size_t group = 0; group < graph->group_count; group++) {
+    for (size_t group = 0; gbs_next_in(gbs_graph_learners(graph), &group); group++) {
         const gbs_units *units = &graph->groups[group].units;
+        float *own = gradient->own + graph->groups[group].offset;
+        float *means = gradient->data_means + graph->groups[group].offset;
 
+        memset(own, 0, units->kind->own_count * units->stride * sizeof *own);
+        add_biases(gradient, GBS_POSITIVE, group);
+        if (gradient->total > 0) {
+            memcpy(means, own, units->stride * sizeof *own);
+            gbs_cpu()->scale_row(means, 1 / gradient->total, units->stride);
+        }
+        add_biases(gradient, GBS_NEGATIVE, group);
         if (units->kind->own_count > 1)
             gbs_parallel_for(gbs_pieces(units->count, TASK_UNITS), add_further,
                              &(further){gradient, group});
@@ -118,6 +123,6 @@ void gbs_gradient_terms(const gbs_gradient *gradient, size_t lower,
                         gbs_outer_term terms[GBS_PHASES])
 {
     for (int phase = 0; phase < GBS_PHASES; phase++)
-        terms[phase] = (gbs_outer_term){gradient->phases[phase].groups[lower].values,
+        terms[phase] = (gbs_outer_term){gbs_outgoing(&gradient->phases[phase].groups[lower]),
                                         gbs_gradient_first(gradient, phase)};
 }

@@ -10,21 +10,34 @@
 enum {
     GBS_POSITIVE,
     GBS_NEGATIVE,
+    GBS_CLASSES, /* the positive rows tried with each class, where a label is learnt directly */
     GBS_PHASES
 };
 
 /* A weight with a smaller logarithm adds nothing to a float, and would only slow it down. */
 #define GBS_LEAST_LOG_WEIGHT (-20.0)
 
+/* The gradient of an embedding, which is zero but for the vectors of a few categories. */
+typedef struct gbs_touched {
+    size_t count;
+    uint32_t *categories;
+    float *waits; /* the mean number of updates from one touch of each to the next */
+    gbs_values sums;
+} gbs_touched;
+
 typedef struct gbs_gradient {
     const gbs_graph *graph;
     gbs_batch phases[GBS_PHASES];
-    bool by_hidden; /* the negative states are hidden ones, and their visible values are means */
 
-    /* For each row of the positive phase and then of the negative. */
+    /* In each phase, the groups that enter by their means under their inputs, and not by their
+     * values. A held group among them must have those means for its values. */
+    gbs_set averaged[GBS_PHASES];
+
+    /* For each row of one phase after another. */
     size_t most_rows;
     float *weights;
-    gbs_values weighted[GBS_MOST_GROUPS]; /* each hidden group's means, times the weight */
+    gbs_values weighted[GBS_MOST_GROUPS]; /* each upper group's means, times the weight */
+    gbs_touched touched;
 
     /* Laid out like the own parameters. The couplings' part is made later, a block at a time. */
     float *own;
@@ -37,7 +50,11 @@ void gbs_gradient_take(gbs_gradient *gradient, gbs_pool *pool, const gbs_graph *
 /* Where a phase's rows start in `weights` and `weighted`. */
 static inline size_t gbs_gradient_first(const gbs_gradient *gradient, int phase)
 {
-    return phase == GBS_POSITIVE ? 0 : gradient->phases[GBS_POSITIVE].rows;
+    size_t first = 0;
+
+    for (int earlier = 0; earlier < phase; earlier++)
+        first += gradient->phases[earlier].rows;
+    return first;
 }
 
 static inline float *gbs_gradient_weights(const gbs_gradient *gradient, int phase)
@@ -45,7 +62,19 @@ static inline float *gbs_gradient_weights(const gbs_gradient *gradient, int phas
     return gradient->weights + gbs_gradient_first(gradient, phase);
 }
 
-/* Takes in a slice of a phase, whose hidden inputs are right. Threads may do so side by side. */
+/* A group's part of `weighted` for a slice of a phase. */
+static inline gbs_values gbs_gradient_weighted(const gbs_gradient *gradient, int phase,
+                                               size_t group, const gbs_batch *slice)
+{
+    return gbs_values_slice(
+        gradient->weighted[group],
+        (gbs_range){gbs_gradient_first(gradient, phase) + slice->first, slice->rows});
+}
+
+/* Multiplies each row by its weight. */
+void gbs_scale_rows(gbs_values reals, const float *weights);
+
+/* Takes in a slice of a phase, whose summed inputs are right. Threads may do so side by side. */
 void gbs_gradient_weigh(const gbs_gradient *gradient, int phase, const gbs_batch *slice);
 
 /* Adds up `own` and `data_means`, once every row is weighed. */

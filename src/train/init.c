@@ -4,29 +4,33 @@
 #include <string.h>
 
 #include "base/report.h"
+#include "model/build.h"
 
 #define NEW_UNIT_SHARE 0.01F /* of the usual first weights; Adam soon makes up for it */
 
 gbs_status gbs_init_build(gbs_model *model, const gbs_model *init, gbs_options *options)
 {
     const gbs_graph *graph = &init->graph;
-    size_t units = 0;
+    const gbs_sizes own = gbs_layer_sizes(graph);
+    const size_t last = own.count - 1;
+    const gbs_sizes wanted = options->hidden.count > 0 ? options->hidden : own;
 
-    for (size_t group = 0; gbs_next_in(graph->hidden, &group); group++)
-        units += graph->groups[group].units.count;
-    options->hidden = (int64_t)gbs_count_or(options->hidden, units);
-    if ((size_t)options->hidden < units)
+    if (wanted.count != own.count || memcmp(wanted.of, own.of, last * sizeof *own.of) != 0 ||
+        wanted.of[last] < own.of[last] || (own.of[last] == 0 && wanted.of[last] > 0))
         return GBS_FAIL(GBS_ERROR_USAGE,
-                        "--hidden: %s has %zu hidden units, and --init can only add to them; give "
-                        "at least as many",
-                        options->init, units);
+                        "--hidden: %s has %zu hidden units in its last layer, and --init can only "
+                        "add to those; give at least as many, with any other layers as they are",
+                        options->init, own.of[last]);
 
+    options->hidden = wanted;
+    model->graph.wiring = graph->wiring;
     GBS_TRY(gbs_model_add_visible(model));
     for (size_t group = 0; gbs_next_in(graph->hidden, &group); group++) {
         const gbs_units *old = &graph->groups[group].units;
-        const size_t added = group + 1 == graph->group_count ? (size_t)options->hidden - units : 0;
+        const size_t added = group + 1 == graph->group_count ? wanted.of[last] - own.of[last] : 0;
 
-        GBS_TRY(gbs_model_add_hidden(model, old->kind, old->count + added, old->levels[0]));
+        GBS_TRY(gbs_graph_add_units(&model->graph, graph->groups[group].layer, old->kind,
+                                    old->count + added, old->levels[0]));
     }
     return gbs_graph_connect(&model->graph);
 }
@@ -43,6 +47,8 @@ gbs_status gbs_init_inherit(json_t *recipe, const gbs_model *init)
         const json_t *given = json_object_get(recipe, settled[i]);
         const json_t *inherited = json_object_get(init->recipe, settled[i]);
 
+        if (given == NULL)
+            continue;
         if (!json_equal(given, json_object_get(defaults, settled[i])) &&
             !json_equal(given, inherited))
             status =
@@ -71,6 +77,11 @@ void gbs_init_copy(const gbs_graph *graph, const gbs_graph *init)
     }
     for (size_t i = 0; i < graph->coupling_count; i++) {
         const gbs_coupling *from = &init->couplings[i];
+
+        if (from->links != NULL) {
+            memcpy(graph->couplings[i].up.data, from->up.data, from->size * sizeof(float));
+            continue;
+        }
 
         for (size_t row = 0; row < init->groups[from->lower].units.width; row++)
             for (size_t column = 0; column < init->groups[from->upper].units.width; column++)

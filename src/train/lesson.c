@@ -5,6 +5,7 @@
 #include <string.h>
 #include <zlib.h>
 
+#include "data/label.h"
 #include "data/weights.h"
 #include "train/defaults.h"
 
@@ -21,14 +22,33 @@ gbs_rows gbs_rows_thin(gbs_pool *pool, const gbs_rows *rows, size_t most)
     return some;
 }
 
-static gbs_status all_rows(gbs_pool *pool, const gbs_source *source, gbs_rows *rows)
+static gbs_status all_rows(gbs_pool *pool, const gbs_source *source, const gbs_windows *windows,
+                           gbs_rows *rows)
 {
-    *rows = (gbs_rows){source, gbs_pool_take(pool, source->table->rows, sizeof *rows->numbers),
-                       source->table->rows};
+    const size_t count = windows != NULL ? windows->count : source->table->rows;
+
+    *rows = (gbs_rows){source, gbs_pool_take(pool, count, sizeof *rows->numbers), count,
+                       .windows = windows};
     GBS_TRY(gbs_pool_status(pool));
-    for (size_t row = 0; row < rows->count; row++)
+    for (size_t row = 0; row < count; row++)
         rows->numbers[row] = (uint32_t)row;
     return GBS_OK;
+}
+
+static gbs_status keep_labelled(gbs_rows *rows)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < rows->count; i++)
+        if (!isnan(rows->source->classes[rows->numbers[i]]))
+            rows->numbers[kept++] = rows->numbers[i];
+    rows->count = kept;
+    if (kept > 0)
+        return GBS_OK;
+    return GBS_FAIL(GBS_ERROR_DATA,
+                    "%s: none of the rows to use has a label; give --label or --labels, and "
+                    "--valid-labels for the rows of --valid",
+                    rows->source->table->origin);
 }
 
 /* Rows of weight zero are left out altogether. */
@@ -49,34 +69,57 @@ static gbs_status weigh_rows(gbs_lesson *lesson, const gbs_options *options)
     return GBS_OK;
 }
 
-static gbs_status open_valid(gbs_lesson *lesson, gbs_options *options)
+static bool names_valid(const gbs_options *options)
 {
-    const gbs_table *table = NULL;
+    return options->valid.name != NULL || options->valid.table != NULL;
+}
+
+static gbs_status read_valid(gbs_lesson *lesson, gbs_options *options, const gbs_table **table)
+{
+    gbs_options reading = *options;
 
     if (options->valid_fraction > 0)
         return GBS_FAIL(GBS_ERROR_USAGE, "--valid and --valid-fraction both choose the held-out "
                                          "rows; give one of them");
     options->valid_fraction = 0;
-    GBS_TRY(gbs_option_table_open(&options->valid, options, &table, &lesson->valid_table));
-    GBS_TRY(gbs_source_open(&lesson->valid_source, lesson->source.schema, table, options));
-    return all_rows(&lesson->pool, &lesson->valid_source, &lesson->valid);
+    if (lesson->data->corpus != NULL)
+        reading.format = GBS_FORMAT_TEXT;
+    return gbs_option_table_open(&options->valid, &reading, table, &lesson->valid_table);
+}
+
+static gbs_status open_valid(gbs_lesson *lesson, gbs_options *options)
+{
+    const gbs_table *table = NULL;
+    gbs_options labelling = *options;
+
+    labelling.labels = options->valid_labels;
+    if (gbs_has_labels_file(&labelling))
+        labelling.label = NULL;
+    GBS_TRY(read_valid(lesson, options, &table));
+    GBS_TRY(gbs_source_open(&lesson->valid_source, lesson->source.schema, table, &labelling));
+    GBS_TRY(all_rows(&lesson->pool, &lesson->valid_source, NULL, &lesson->valid));
+    return lesson->valid_source.classes != NULL ? keep_labelled(&lesson->valid) : GBS_OK;
 }
 
 static void hold_out(gbs_lesson *lesson, gbs_options *options)
 {
     gbs_rows *train = &lesson->train;
 
-    if (options->valid_fraction == GBS_AUTO)
-        options->valid_fraction = gbs_default_valid_fraction(train->count, options);
     if (options->valid_fraction == 0)
         return;
 
     const size_t wanted = (size_t)round(options->valid_fraction * (double)train->count);
-    gbs_shuffle(train->numbers, train->count,
-                &(gbs_draws){(uint64_t)options->seed, GBS_FOR_HOLDING_OUT});
     lesson->valid = *train;
     lesson->valid.count = gbs_min(gbs_max(wanted, 1), train->count - 1);
-    train->numbers += lesson->valid.count;
+
+    /* Windows overlap, so those held out are the last, and not a scattering. */
+    if (train->windows != NULL) {
+        lesson->valid.numbers += train->count - lesson->valid.count;
+    } else {
+        gbs_shuffle(train->numbers, train->count,
+                    &(gbs_draws){(uint64_t)options->seed, GBS_FOR_HOLDING_OUT});
+        train->numbers += lesson->valid.count;
+    }
     train->count -= lesson->valid.count;
 }
 
@@ -97,29 +140,64 @@ static void count_rows(gbs_lesson *lesson)
     }
 }
 
-gbs_status gbs_lesson_open(gbs_lesson *lesson, gbs_schema *schema, const gbs_table *data,
-                           gbs_options *options)
+static gbs_status make_batches(gbs_lesson *lesson, const gbs_options *options)
 {
+    count_rows(lesson);
+    lesson->batches = gbs_pieces(lesson->train.count, (size_t)options->batch_size);
+    lesson->order = gbs_pool_take(&lesson->pool, lesson->train.count, sizeof *lesson->order);
+    lesson->epoch = NO_EPOCH;
+    return gbs_pool_status(&lesson->pool);
+}
+
+gbs_status gbs_lesson_open(gbs_lesson *lesson, gbs_schema *schema, const gbs_table *data,
+                           gbs_lesson_plan plan, gbs_options *options)
+{
+    lesson->data = data;
     GBS_TRY(schema->count > 0 ? gbs_source_open(&lesson->source, schema, data, options)
                               : gbs_source_open_new(&lesson->source, schema, data, options));
-    if (schema->unit_count == 0)
+    if (gbs_input_groups(schema) == 0)
         return GBS_FAIL(GBS_ERROR_DATA,
                         "%s: every column is set aside, the first as \"%s\"; give one a kind with "
                         "--column NAME=KIND",
                         data->origin, schema->columns[0].note);
 
-    GBS_TRY(all_rows(&lesson->pool, &lesson->source, &lesson->train));
+    GBS_TRY(all_rows(&lesson->pool, &lesson->source, NULL, &lesson->train));
     GBS_TRY(weigh_rows(lesson, options));
-    if (options->valid.name != NULL || options->valid.table != NULL)
-        GBS_TRY(open_valid(lesson, options));
-    else
-        hold_out(lesson, options);
-    count_rows(lesson);
+    if (plan.labelled_only && lesson->source.classes != NULL)
+        GBS_TRY(keep_labelled(&lesson->train));
 
-    lesson->batches = gbs_pieces(lesson->train.count, (size_t)options->batch_size);
-    lesson->order = gbs_pool_take(&lesson->pool, lesson->train.count, sizeof *lesson->order);
-    lesson->epoch = NO_EPOCH;
-    return gbs_pool_status(&lesson->pool);
+    if (names_valid(options)) {
+        GBS_TRY(open_valid(lesson, options));
+    } else {
+        options->valid_fraction =
+            gbs_number_or(options->valid_fraction,
+                          plan.holds_out ? gbs_default_valid_fraction(&lesson->train, options) : 0);
+        hold_out(lesson, options);
+    }
+    return make_batches(lesson, options);
+}
+
+gbs_status gbs_lesson_open_text(gbs_lesson *lesson, gbs_vocabulary *vocabulary,
+                                const gbs_table *data, gbs_options *options)
+{
+    const size_t width = (size_t)options->window;
+    const gbs_table *valid = NULL;
+
+    lesson->data = data;
+    GBS_TRY(gbs_vocabulary_build(vocabulary, data, options));
+    GBS_TRY(gbs_windows_open(&lesson->windows, vocabulary, data, width));
+    GBS_TRY(all_rows(&lesson->pool, NULL, &lesson->windows, &lesson->train));
+
+    if (names_valid(options)) {
+        GBS_TRY(read_valid(lesson, options, &valid));
+        GBS_TRY(gbs_windows_open(&lesson->valid_windows, vocabulary, valid, width));
+        GBS_TRY(all_rows(&lesson->pool, NULL, &lesson->valid_windows, &lesson->valid));
+    } else {
+        options->valid_fraction = gbs_number_or(
+            options->valid_fraction, gbs_default_valid_fraction(&lesson->train, options));
+        hold_out(lesson, options);
+    }
+    return make_batches(lesson, options);
 }
 
 static void put_holes_last(const gbs_source *source, uint32_t *rows, size_t count)
@@ -140,7 +218,7 @@ gbs_rows gbs_lesson_batch(gbs_lesson *lesson, uint64_t update, const gbs_options
     const gbs_range part =
         gbs_share(lesson->train.count, lesson->batches, update % lesson->batches);
     const gbs_rows rows = {&lesson->source, lesson->order + part.first, part.count,
-                           lesson->train.weights};
+                           lesson->train.weights, lesson->train.windows};
 
     if (epoch != lesson->epoch) {
         memcpy(lesson->order, lesson->train.numbers, lesson->train.count * sizeof *lesson->order);
@@ -172,22 +250,31 @@ static uLong add_table(uLong sum, const gbs_table *table)
     return crc32_z(sum, (const Bytef *)&table->divisor, sizeof table->divisor);
 }
 
+static uLong add_rows(uLong sum, const gbs_source *source, const gbs_windows *windows)
+{
+    if (windows->stream != NULL)
+        return crc32_z(sum, (const Bytef *)windows->stream, windows->count * sizeof(uint32_t));
+    if (source->classes != NULL)
+        sum = crc32_z(sum, (const Bytef *)source->classes, source->table->rows * sizeof(float));
+    return source->table != NULL ? add_table(sum, source->table) : sum;
+}
+
 uint32_t gbs_lesson_fingerprint(const gbs_lesson *lesson)
 {
-    const gbs_table *data = lesson->source.table;
-    uLong sum = add_table(0, data);
+    uLong sum = add_rows(0, &lesson->source, &lesson->windows);
 
     if (lesson->train.weights != NULL)
-        sum = crc32_z(sum, (const Bytef *)lesson->train.weights, data->rows * sizeof(double));
-    if (lesson->valid_source.table != NULL)
-        sum = add_table(sum, lesson->valid_source.table);
-    return (uint32_t)sum;
+        sum =
+            crc32_z(sum, (const Bytef *)lesson->train.weights, lesson->data->rows * sizeof(double));
+    return (uint32_t)add_rows(sum, &lesson->valid_source, &lesson->valid_windows);
 }
 
 void gbs_lesson_release(gbs_lesson *lesson)
 {
     gbs_source_release(&lesson->source);
     gbs_source_release(&lesson->valid_source);
+    gbs_windows_release(&lesson->windows);
+    gbs_windows_release(&lesson->valid_windows);
     gbs_table_destroy(lesson->valid_table);
     gbs_pool_release(&lesson->pool);
 }

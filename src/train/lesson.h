@@ -3,13 +3,15 @@
 #define GBS_TRAIN_LESSON_H
 
 #include "data/source.h"
+#include "data/windows.h"
 
-/* Some rows of a source. */
+/* Some rows of a source, or the windows that end at some positions of a corpus. */
 typedef struct gbs_rows {
     const gbs_source *source;
     uint32_t *numbers;
     size_t count;
     const double *weights; /* by row number, or NULL where the rows count alike */
+    const gbs_windows *windows;
 } gbs_rows;
 
 static inline double gbs_row_weight(const gbs_rows *rows, size_t at)
@@ -22,8 +24,10 @@ gbs_rows gbs_rows_thin(gbs_pool *pool, const gbs_rows *rows, size_t most);
 
 /* It starts from {0}. */
 typedef struct gbs_lesson {
+    const gbs_table *data;
     gbs_source source, valid_source;
-    gbs_table *valid_table; /* if we read it ourselves */
+    gbs_windows windows, valid_windows; /* in their place, for a corpus */
+    gbs_table *valid_table;             /* if we read it ourselves */
     gbs_rows train, valid;
     double total_weight;   /* of all rows, held out or not */
     double mean_weight;    /* of the training rows */
@@ -37,10 +41,20 @@ typedef struct gbs_lesson {
     gbs_pool pool;
 } gbs_lesson;
 
+/* Which rows a run learns from. */
+typedef struct gbs_lesson_plan {
+    bool labelled_only;
+    bool holds_out; /* unless the options say otherwise */
+} gbs_lesson_plan;
+
 /* Infers the schema unless it has columns already, weighs the rows and holds some out. It resolves
  * options->valid_fraction. */
 gbs_status gbs_lesson_open(gbs_lesson *lesson, gbs_schema *schema, const gbs_table *data,
-                           gbs_options *options);
+                           gbs_lesson_plan plan, gbs_options *options);
+
+/* The same for a corpus, from which it builds the vocabulary. */
+gbs_status gbs_lesson_open_text(gbs_lesson *lesson, gbs_vocabulary *vocabulary,
+                                const gbs_table *data, gbs_options *options);
 
 /* The rows of an update. An epoch's batches differ by at most one row, so that none is short. */
 gbs_rows gbs_lesson_batch(gbs_lesson *lesson, uint64_t update, const gbs_options *options);

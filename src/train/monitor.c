@@ -4,18 +4,15 @@
 #include <string.h>
 
 #include "base/report.h"
-#include "eval/rows.h"
+
+#include "base/text.h"
 
 enum {
     MOST_ROWS = 10000,
-    MOST_ROWS_WITH_HOLES = 500,
-    MOST_TRAINING_ROWS = 2000,
-    CHAINS = 32,
-    LEAST_STEPS = 200,
-    MOST_STEPS = 5000
+    MOST_TRAINING_ROWS = 2000
 };
 
-/* The share of training's own cost that finding log Z may add. Small runs may always spend the
+/* The share of training's own cost that the checks may add. Small runs may always spend the
  * least budget, some 20 ms a check. */
 #define BUDGET_SHARE 0.1
 #define LEAST_BUDGET 1e8
@@ -23,35 +20,34 @@ enum {
 /* An earlier check stays the best only if it leads by this many errors of the difference. */
 #define CLEAR_LEAD 2
 
-gbs_status gbs_monitor_begin(gbs_monitor *monitor, gbs_pool *pool, const gbs_objective *objective,
-                             uint64_t updates)
+gbs_status gbs_monitor_begin(gbs_monitor *monitor, gbs_pool *pool, const gbs_gauge *gauge,
+                             const gbs_objective *objective, uint64_t updates)
 {
     const gbs_graph *graph = objective->graph;
     const gbs_lesson *lesson = objective->lesson;
     const gbs_options *options = objective->options;
+    const bool held_out = lesson->valid.count > 0;
 
-    *monitor = (gbs_monitor){graph, .held_out = lesson->valid.count > 0, .updates = updates};
-    if (options->monitor == GBS_MONITOR_NONE)
+    *monitor =
+        (gbs_monitor){gauge, {graph, held_out ? lesson->valid : lesson->train}, held_out, updates};
+    if (gauge == NULL || options->monitor == GBS_MONITOR_NONE)
         return GBS_OK;
 
-    const gbs_rows *rows = monitor->held_out ? &lesson->valid : &lesson->train;
-    const size_t most = monitor->held_out ? MOST_ROWS : MOST_TRAINING_ROWS;
-    monitor->rows =
-        gbs_rows_thin(pool, rows, rows->source->holes > 0 ? MOST_ROWS_WITH_HOLES : most);
+    /* Only the top graph is kept, so a run that changes those below must end with its last. */
+    const bool chooses = held_out && (graph->below == NULL || graph->below->generator == NULL);
+
     monitor->from_start = options->init != NULL;
-    monitor->checks = gbs_min(GBS_MOST_CHECKS, (monitor->held_out ? (size_t)options->epochs : 1) +
-                                                   monitor->from_start);
+    monitor->checks =
+        gbs_min(GBS_MOST_CHECKS, (chooses ? (size_t)options->epochs : 1) + monitor->from_start);
     if (monitor->checks > 1)
         monitor->best_parameters = gbs_pool_take(pool, graph->size, sizeof(float));
 
-    const double sweep = gbs_graph_sweep_cost(graph);
     const double training = (double)updates * gbs_objective_cost(objective);
     const double budget = fmax(LEAST_BUDGET, BUDGET_SHARE * training / (double)monitor->checks);
-    const double steps = fmax(LEAST_STEPS, fmin(MOST_STEPS, budget / (CHAINS * sweep)));
+    const size_t affordable = gauge->plan != NULL ? gauge->plan(&monitor->trial, budget) : SIZE_MAX;
 
-    monitor->enumeration = gbs_plan_enumeration(graph, NULL, 0);
-    if (monitor->enumeration.cost > budget)
-        monitor->ais = (gbs_ais){graph, CHAINS, (size_t)steps, GBS_FOR_MONITORING};
+    monitor->trial.rows = gbs_rows_thin(
+        pool, &monitor->trial.rows, gbs_min(affordable, held_out ? MOST_ROWS : MOST_TRAINING_ROWS));
     return gbs_pool_status(pool);
 }
 
@@ -70,72 +66,81 @@ static double rounded(double nats)
     return round(nats * 1e4) / 1e4;
 }
 
-static gbs_status measure(gbs_pool *pool, const gbs_monitor *monitor, const gbs_options *options,
-                          gbs_check *check)
+gbs_status gbs_monitor_check(gbs_monitor *monitor, uint64_t update, const gbs_options *options)
 {
-    const gbs_rows *rows = &monitor->rows;
-    const gbs_scan scan = {monitor->graph, rows->source, "scoring", .rows = rows->numbers,
-                           rows->count};
-    double *weights = gbs_pool_take(pool, rows->count, sizeof *weights);
-    gbs_estimate log_z = {0};
-    gbs_row_scores scores;
-
-    GBS_TRY(gbs_pool_status(pool));
-    for (size_t i = 0; i < rows->count; i++)
-        weights[i] = gbs_row_weight(rows, i);
-
-    GBS_TRY(gbs_score_rows(pool, scan, gbs_quick_effort, options, &scores));
-    if (monitor->ais.steps > 0)
-        GBS_TRY(gbs_forward_ais(&monitor->ais, options, &log_z));
-    else
-        GBS_TRY(gbs_exact_log_z(monitor->graph, &monitor->enumeration, options, &log_z.value));
-
-    *check = (gbs_check){
-        (double)gbs_monitor_due(monitor),
-        rounded(gbs_mean_of(scores.log_weights, weights, rows->count).value - log_z.value),
-        rounded(log_z.error), rounded(gbs_mean_of(scores.independent, weights, rows->count).value)};
-    return GBS_OK;
-}
-
-gbs_status gbs_monitor_check(gbs_monitor *monitor, const gbs_options *options)
-{
+    const gbs_graph *graph = monitor->trial.graph;
+    const double sign = monitor->gauge->sign;
     gbs_check *check = &monitor->history[monitor->done];
     const gbs_check *best = &monitor->history[monitor->best];
+    gbs_check found = {0};
     gbs_pool pool = {0};
-    const gbs_status status = measure(&pool, monitor, options, check);
+    const gbs_status status = monitor->gauge->measure(&pool, &monitor->trial, options, &found);
 
     gbs_pool_release(&pool);
     GBS_TRY(status);
+    *check = (gbs_check){(double)update, rounded(found.value), rounded(found.error),
+                         rounded(found.baseline)};
 
     /* Each later check must come within reach of the best of all, or small losses would add up. */
-    for (size_t i = 0; i < monitor->done; i++)
-        if (monitor->history[i].log_likelihood - CLEAR_LEAD * monitor->history[i].error >
-            best->log_likelihood - CLEAR_LEAD * best->error)
-            best = &monitor->history[i];
-    if (monitor->done == 0 ||
-        check->log_likelihood + CLEAR_LEAD * hypot(check->error, best->error) >=
-            best->log_likelihood) {
+    for (const gbs_check *each = monitor->history; each < check; each++)
+        if (sign * each->value - CLEAR_LEAD * each->error >
+            sign * best->value - CLEAR_LEAD * best->error)
+            best = each;
+    if (isnan(best->value) ||
+        sign * (check->value - best->value) + CLEAR_LEAD * hypot(check->error, best->error) >= 0) {
         monitor->best = monitor->done;
         if (monitor->best_parameters != NULL)
-            memcpy(monitor->best_parameters, monitor->graph->parameters,
-                   monitor->graph->size * sizeof(float));
+            memcpy(monitor->best_parameters, graph->parameters, graph->size * sizeof(float));
     }
     monitor->done++;
     return GBS_OK;
 }
 
+size_t gbs_monitor_wait(const gbs_monitor *monitor)
+{
+    size_t best = 0;
+
+    for (size_t i = 1; i < monitor->done; i++)
+        if (monitor->gauge->sign * (monitor->history[i].value - monitor->history[best].value) > 0)
+            best = i;
+    return monitor->done > 0 ? monitor->done - 1 - best : 0;
+}
+
+void gbs_monitor_recall(const gbs_monitor *monitor, const gbs_graph *graph)
+{
+    if (monitor->best_parameters != NULL && monitor->done > 0) {
+        memcpy(graph->parameters, monitor->best_parameters, graph->size * sizeof(float));
+        gbs_graph_refresh(graph);
+    }
+}
+
+static const char *estimator_of(const gbs_trial *trial)
+{
+    if (trial->graph->below != NULL || gbs_graph_latent(trial->graph) != 0)
+        return "quick bound";
+    return trial->ais.steps > 0 ? "short ais" : "exact";
+}
+
 int gbs_monitor_report(const gbs_monitor *monitor, json_t *report)
 {
     const gbs_check *best = &monitor->history[monitor->best];
+    const gbs_gauge *gauge = monitor->gauge;
+    char key[2 * GBS_NUMBER_SIZE];
 
     if (monitor->done == 0)
         return 0;
-    return json_object_update_new(
-        report, json_pack("{s:I, s:o, s:o, s:s}", "kept_update", (json_int_t)best->update,
-                          monitor->held_out ? "valid_log_likelihood" : "train_log_likelihood",
-                          gbs_json_number(best->log_likelihood), "independent_log_likelihood",
-                          gbs_json_number(best->independent), "estimator",
-                          monitor->ais.steps > 0 ? "short ais" : "exact"));
+
+    gbs_format(key, sizeof key, "%s_%s", monitor->held_out ? "valid" : "train", gauge->key);
+    int failed = json_object_update_new(report, json_pack("{s:I, s:o}", "kept_update",
+                                                          (json_int_t)best->update, key,
+                                                          gbs_json_number(best->value)));
+
+    if (gauge->baseline_key != NULL)
+        failed |= json_object_set_new(report, gauge->baseline_key, gbs_json_number(best->baseline));
+    if (monitor->trial.enumeration.states > 0)
+        failed |=
+            json_object_set_new(report, "estimator", json_string(estimator_of(&monitor->trial)));
+    return failed;
 }
 
 json_t *gbs_monitor_history(const gbs_monitor *monitor)
@@ -145,8 +150,8 @@ json_t *gbs_monitor_history(const gbs_monitor *monitor)
 
     for (const gbs_check *check = monitor->history; check < monitor->history + monitor->done;
          check++)
-        failed |= json_array_append_new(history, json_pack("[I, o]", (json_int_t)check->update,
-                                                           gbs_json_number(check->log_likelihood)));
+        failed |= json_array_append_new(
+            history, json_pack("[I, o]", (json_int_t)check->update, gbs_json_number(check->value)));
     return gbs_json_unless(failed, history);
 }
 
@@ -168,5 +173,5 @@ gbs_status gbs_monitor_keep(gbs_monitor *monitor, gbs_keeper keeper)
 
     if (monitor->best_parameters == NULL)
         return GBS_OK;
-    return gbs_keep_parameters(keeper, "run.best.", monitor->graph, monitor->best_parameters);
+    return gbs_keep_parameters(keeper, "run.best.", monitor->trial.graph, monitor->best_parameters);
 }

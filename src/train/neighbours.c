@@ -111,6 +111,12 @@ static gbs_status take(gbs_objective *objective, gbs_pool *pool, derive_fn deriv
             state->unit_of[at] = unit;
         }
     }
+    if (gbs_graph_latent(objective->graph) != 0 || objective->graph->below != NULL ||
+        objective->graph->doubled != 0)
+        return GBS_FAIL(GBS_ERROR_USAGE,
+                        "--method %s needs the exact free energy of the data's own rows, which "
+                        "only an rbm or a bm with --hidden 0 has; use --method auto",
+                        objective->method->name);
     if (source->holes > 0 || (source->has_greys && schema->binarize == GBS_BINARIZE_NONE))
         return GBS_FAIL(GBS_ERROR_USAGE,
                         "--method %s compares whole rows, and %s has %s; use --method auto",
@@ -182,8 +188,8 @@ static void fill(const gbs_objective *objective, const gbs_piece *piece)
 
     gbs_batch_slice(&neighbours, &objective->negatives, piece->negatives);
     make_neighbours(objective, piece, &neighbours);
-    gbs_batch_log_weights(data, graph->visible, gbs_untempered(graph), own);
-    gbs_batch_log_weights(&neighbours, graph->visible, gbs_untempered(graph), rises);
+    gbs_batch_log_weights(data, graph->held, gbs_untempered(graph), own);
+    gbs_batch_log_weights(&neighbours, graph->held, gbs_untempered(graph), rises);
 
     for (size_t row = 0; row < data->rows; row++) {
         double total = 0;

@@ -19,17 +19,35 @@ static const gbs_method *const methods[] = {NULL,
                                             &gbs_score_matching,
                                             &gbs_ratio_matching};
 
-gbs_status gbs_objective_take(gbs_objective *objective, gbs_pool *pool, const gbs_graph *graph,
-                              const gbs_lesson *lesson, const gbs_options *options)
+const gbs_method *gbs_method_of(const gbs_options *options)
+{
+    if (options->optimizer == GBS_OPTIMIZER_LBFGS)
+        return &gbs_conditionals;
+    return options->generative_weight == 0 ? &gbs_no_chains : methods[options->method];
+}
+
+gbs_status gbs_objective_take(gbs_objective *objective, gbs_pool *pool, const gbs_method *method,
+                              const gbs_graph *graph, const gbs_lesson *lesson,
+                              const gbs_options *options)
 {
     const size_t rows = gbs_pieces(lesson->train.count, lesson->batches);
 
-    *objective =
-        (gbs_objective){methods[options->method],         graph,          options, lesson, rows,
-                        .sweeps = (size_t)options->steps, .rate_share = 1};
+    *objective = (gbs_objective){method,         graph, options,
+                                 lesson,         rows,  .sweeps = gbs_count_or(options->steps, 1),
+                                 .rate_share = 1};
     GBS_TRY(objective->method->take(objective, pool));
-    gbs_gradient_take(&objective->gradient, pool, graph, rows + objective->negatives.rows);
-    return gbs_positive_begin(&objective->positive, pool, graph, &lesson->source, rows);
+    if (method->fill == NULL)
+        return GBS_OK;
+
+    gbs_discriminator_take(&objective->discriminator, pool, graph, lesson, options);
+    gbs_gradient_take(&objective->gradient, pool, graph,
+                      rows + objective->negatives.rows + objective->discriminator.trials.rows);
+    GBS_TRY(gbs_positive_begin(&objective->positive, pool, graph, &lesson->source, rows));
+    objective->positive.hides_label = objective->discriminator.trials.rows > 0;
+    objective->gradient.averaged[GBS_POSITIVE] |= objective->positive.averaged;
+    objective->gradient.averaged[GBS_NEGATIVE] =
+        objective->enumerates_summed ? graph->held : graph->summed;
+    return GBS_OK;
 }
 
 double gbs_objective_cost(const gbs_objective *objective)
@@ -37,7 +55,8 @@ double gbs_objective_cost(const gbs_objective *objective)
     const double sweeps = (double)objective->most_rows +
                           (double)objective->negatives.rows * (double)(objective->sweeps + 1);
 
-    return sweeps * gbs_graph_sweep_cost(objective->graph) + (double)objective->graph->size / 2;
+    return sweeps * gbs_graph_sweep_cost(objective->graph) +
+           (double)(objective->graph->wiring.embedding > 0 ? 0 : objective->graph->size) / 2;
 }
 
 gbs_draws gbs_objective_draws(const gbs_objective *objective, gbs_moment now)
@@ -54,7 +73,7 @@ void gbs_objective_start_chains(const gbs_objective *objective, const gbs_batch 
 
     gbs_start_chains(chains, gbs_independent(graph), draws);
     draws.tick++;
-    for (size_t step = 0; objective->options->init != NULL && step < SETTLING_STEPS; step++)
+    for (size_t step = 0; objective->pretrained && step < SETTLING_STEPS; step++)
         gbs_sweep(chains, gbs_temper(graph, (float)(step + 1) / SETTLING_STEPS, room), draws,
                   (gbs_range){step, 1});
 }
@@ -107,25 +126,43 @@ static void set_weights(const gbs_objective *objective, const gbs_rows *rows, si
             each > 0 ? -positive[row / each] / (float)each : (float)(-total / (double)negatives);
 }
 
-void gbs_objective_collect(gbs_objective *objective, const gbs_rows *rows, gbs_moment now)
+void gbs_objective_begin(gbs_objective *objective, const gbs_rows *rows)
 {
     gbs_gradient *gradient = &objective->gradient;
     const size_t negatives =
         objective->each > 0 ? rows->count * objective->each : objective->negatives.rows;
-    collecting job = {
-        objective, rows, now,
-        gbs_batch_pieces(objective->graph, gbs_max(rows->count, negatives), objective->sweeps + 1)};
 
     gbs_batch_slice(&gradient->phases[GBS_POSITIVE], &objective->positive.batch,
                     (gbs_range){0, rows->count});
     gbs_batch_slice(&gradient->phases[GBS_NEGATIVE], &objective->negatives,
                     (gbs_range){0, negatives});
     set_weights(objective, rows, negatives);
+}
+
+void gbs_objective_collect(gbs_objective *objective, const gbs_rows *rows, gbs_moment now)
+{
+    gbs_gradient *gradient = &objective->gradient;
+
+    gbs_objective_begin(objective, rows);
+    if (objective->method->collect != NULL) {
+        objective->method->collect(objective, rows, now);
+        return;
+    }
+
+    collecting job = {objective, rows, now,
+                      gbs_batch_pieces(objective->graph,
+                                       gbs_max(rows->count, gradient->phases[GBS_NEGATIVE].rows),
+                                       objective->sweeps + 1)};
+
     if (objective->method->prepare != NULL)
         objective->method->prepare(objective, now);
 
     gbs_parallel_for(job.pieces, collect_piece, &job);
+    if (objective->method->conclude != NULL)
+        objective->method->conclude(objective);
     gbs_gradient_finish(gradient);
+    if (objective->discriminator.trials.rows > 0)
+        gbs_discriminate(&objective->discriminator, gradient, rows);
 }
 
 gbs_status gbs_objective_keep(const gbs_objective *objective, gbs_keeper keeper)

@@ -3,7 +3,7 @@
 #ifndef GBS_TRAIN_OBJECTIVE_H
 #define GBS_TRAIN_OBJECTIVE_H
 
-#include "train/gradient.h"
+#include "train/discriminator.h"
 #include "train/positive.h"
 
 typedef struct gbs_objective gbs_objective;
@@ -11,7 +11,7 @@ typedef struct gbs_objective gbs_objective;
 /* One thread's share of an update. */
 typedef struct gbs_piece {
     gbs_moment now;
-    const gbs_batch *data; /* its slice of the positive phase, with the hidden inputs right */
+    const gbs_batch *data; /* its slice of the positive phase, pushed */
     gbs_range negatives;   /* its rows of the negative phase */
 } gbs_piece;
 
@@ -32,11 +32,24 @@ typedef struct gbs_method {
     void (*prepare)(gbs_objective *objective, gbs_moment now);
     void (*follow)(gbs_objective *objective, gbs_moment now);
     gbs_status (*keep)(const gbs_objective *objective, gbs_keeper keeper);
+
+    /* A method without the two phases has no `fill`, and one of these in its place. The first makes
+     * the gradient of some rows. The second makes a whole update from all rows, with no optimiser,
+     * and says whether another would gain anything. Its `take` must make all the room. */
+    void (*collect)(gbs_objective *objective, const gbs_rows *rows, gbs_moment now);
+    bool (*solve)(gbs_objective *objective);
+
+    void (*conclude)(gbs_objective *objective); /* after the pieces of an update, or NULL */
+    int (*report)(const gbs_objective *objective, json_t *report); /* adds to it, or is NULL */
 } gbs_method;
 
 extern const gbs_method gbs_cd, gbs_pcd, gbs_fast_pcd, gbs_parallel_tempering,
     gbs_trajectory_tempering, gbs_exact_gradient, gbs_pseudo_likelihood, gbs_score_matching,
-    gbs_ratio_matching;
+    gbs_ratio_matching, gbs_no_chains, gbs_conditionals, gbs_back_propagation, gbs_up_down,
+    gbs_word_cd;
+
+/* The method that the options name, once they are resolved. */
+const gbs_method *gbs_method_of(const gbs_options *options);
 
 struct gbs_objective {
     const gbs_method *method;
@@ -46,17 +59,22 @@ struct gbs_objective {
     size_t most_rows;
     gbs_positive positive;
     gbs_gradient gradient;
+    gbs_discriminator discriminator; /* of no rows, unless a label is learnt directly */
 
     void *state;
     gbs_batch negatives;
-    size_t each;   /* negative states for each row of data, or 0 where they stand alone */
+    size_t each;            /* negative states for each row of data, or 0 where they stand alone */
+    bool enumerates_summed; /* so the negative states' held values are means */
+    bool converged;         /* a solver has nothing more to gain */
+    bool pretrained;        /* the graph starts far from the independent model */
     size_t sweeps; /* the work for each negative state, to share it out and size the monitor */
     const gbs_batch *equilibrium; /* states that the method holds in equilibrium, or NULL */
     double rate_share;            /* of the learning rate, which a method may lower */
 };
 
-gbs_status gbs_objective_take(gbs_objective *objective, gbs_pool *pool, const gbs_graph *graph,
-                              const gbs_lesson *lesson, const gbs_options *options);
+gbs_status gbs_objective_take(gbs_objective *objective, gbs_pool *pool, const gbs_method *method,
+                              const gbs_graph *graph, const gbs_lesson *lesson,
+                              const gbs_options *options);
 
 /* Of one update, in the units of gbs_graph_sweep_cost(). */
 double gbs_objective_cost(const gbs_objective *objective);
@@ -66,10 +84,13 @@ void gbs_objective_collect(gbs_objective *objective, const gbs_rows *rows, gbs_m
 
 gbs_status gbs_objective_keep(const gbs_objective *objective, gbs_keeper keeper);
 
+/* For methods: sizes the two phases, and gives their rows equal and opposite weights. */
+void gbs_objective_begin(gbs_objective *objective, const gbs_rows *rows);
+
 /* For methods: the random numbers of an update, which has `steps` + 2 ticks to itself. */
 gbs_draws gbs_objective_draws(const gbs_objective *objective, gbs_moment now);
 
-/* For methods: starts chains near the graph's first distribution, with the hidden inputs right. */
+/* For methods: starts chains near the graph's first distribution, and pushes them. */
 void gbs_objective_start_chains(const gbs_objective *objective, const gbs_batch *chains);
 
 #endif

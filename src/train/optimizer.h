@@ -3,6 +3,7 @@
 #define GBS_TRAIN_OPTIMIZER_H
 
 #include "model/keeper.h"
+#include "model/precision.h"
 #include "train/gradient.h"
 
 typedef struct gbs_optimizer {
@@ -18,6 +19,8 @@ typedef struct gbs_optimizer {
     struct gbs_weight_task *tasks;
     size_t task_count;
     gbs_outer *outers; /* one a worker */
+    float *sparse;     /* room for the gradient of any one sparse coupling */
+    gbs_precision precision;
 } gbs_optimizer;
 
 /* `rows` is the most that a gradient will have. */

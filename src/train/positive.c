@@ -1,25 +1,42 @@
 /* Loads rows, and runs the chains over their holes. */
 #include "train/positive.h"
 
+#include <math.h>
+
+#include "model/classes.h"
+#include "model/mean_field.h"
 #include "sample/sweep.h"
 
 enum {
-    HOLE_SWEEPS = 3 /* a visit: fewer than the negative chains make, as most cells are held */
+    WAKE_SWEEPS = 8, /* of latent units, which start afresh at each visit */
+    HOLE_SWEEPS = 3  /* a visit: fewer than the negative chains make, as most cells are held */
 };
+
+/* Further rounds change the gradient by less than its noise. */
+static const gbs_settling brisk = {4, 0.02F};
 
 gbs_status gbs_positive_begin(gbs_positive *phase, gbs_pool *pool, const gbs_graph *graph,
                               const gbs_source *source, size_t rows)
 {
-    const bool greys = source->has_greys && source->schema->binarize == GBS_BINARIZE_NONE;
+    const bool greys = graph->below == NULL && source->schema->binarize == GBS_BINARIZE_NONE;
+    const size_t holes = gbs_holes_under(graph, source);
 
-    *phase = (gbs_positive){source, gbs_batch_take(pool, graph, rows, greys)};
-    if (source->holes > 0) {
+    if (graph->lateral && gbs_loads_greys(graph, source, greys))
+        return GBS_FAIL(GBS_ERROR_USAGE, "--binarize none: units that are coupled to each other "
+                                         "cannot stay grey; use sample or threshold");
+
+    *phase = (gbs_positive){source, gbs_batch_take_for(pool, graph, source, rows, greys)};
+    if (gbs_graph_latent(graph) != 0 && !graph->lateral && holes == 0) {
+        phase->averaged = gbs_graph_latent(graph);
+        gbs_batch_hold_means(&phase->batch, pool, graph->hidden);
+    }
+    if (holes > 0) {
         phase->first_hole = gbs_pool_take(pool, source->table->rows, sizeof *phase->first_hole);
         phase->holes = gbs_pool_take(pool, source->holes, sizeof *phase->holes);
     }
     GBS_TRY(gbs_pool_status(pool));
 
-    for (size_t row = 1; source->holes > 0 && row < source->table->rows; row++)
+    for (size_t row = 1; holes > 0 && row < source->table->rows; row++)
         phase->first_hole[row] = phase->first_hole[row - 1] + source->holes_in[row - 1];
     return GBS_OK;
 }
@@ -50,20 +67,63 @@ static void exchange(const gbs_positive *phase, const gbs_batch *batch, const ui
     }
 }
 
+/* Draws the hidden units given the visible, and leaves all inputs right. */
+static void wake(const gbs_batch *batch, gbs_moment now)
+{
+    gbs_draws draws = {gbs_subseed(now.seed, 1, 0), GBS_FOR_POSITIVE_PHASE,
+                       .tick = now.update * (1 + WAKE_SWEEPS)};
+    gbs_batch clamped = *batch;
+
+    clamped.fixed = batch->graph->visible;
+    gbs_start_chains(&clamped, gbs_independent(batch->graph), draws);
+    draws.tick++;
+    gbs_sweep(&clamped, gbs_untempered(batch->graph), draws, (gbs_range){0, WAKE_SWEEPS});
+}
+
+static void settle_hidden(const gbs_positive *phase, const gbs_batch *batch, gbs_moment now)
+{
+    if (gbs_graph_latent(batch->graph) == phase->averaged)
+        gbs_mean_field(batch, brisk);
+    else
+        wake(batch, now);
+}
+
+/* Lets the labels go, or puts them back. */
+static void hold_labels(const gbs_positive *phase, const gbs_batch *batch, const uint32_t *rows,
+                        bool held)
+{
+    const gbs_state *label = &batch->groups[gbs_label_group(batch->graph)];
+
+    for (size_t row = 0; row < batch->rows; row++) {
+        const float given = phase->source->classes[rows[row]];
+
+        if (!isnan(given)) {
+            gbs_set_bit(gbs_bits_of(label->clamped, row), 0, held);
+            *gbs_indices_of(label->values, row) = (uint32_t)given;
+        }
+    }
+}
+
 static void infer_holes(const gbs_positive *phase, const gbs_batch *batch, const uint32_t *rows,
                         gbs_moment now)
 {
     const gbs_graph *graph = batch->graph;
     gbs_draws draws = {now.seed, GBS_FOR_POSITIVE_PHASE, .tick = now.update * (1 + HOLE_SWEEPS)};
 
-    if (now.epoch == 0) {
-        gbs_start_chains(batch, gbs_independent(graph), draws);
-    } else {
+    if (now.epoch == 0)
+        gbs_batch_sample(batch, graph->visible, gbs_independent(graph), draws);
+    else
         exchange(phase, batch, rows, false);
-        gbs_batch_push(batch, graph->visible);
-    }
+    settle_hidden(phase, batch, now);
+
     draws.tick++;
+    if (phase->hides_label)
+        hold_labels(phase, batch, rows, false);
     gbs_sweep(batch, gbs_untempered(graph), draws, (gbs_range){0, HOLE_SWEEPS});
+    if (phase->hides_label) {
+        hold_labels(phase, batch, rows, true);
+        gbs_batch_push(batch, graph->held);
+    }
     exchange(phase, batch, rows, true);
 }
 
@@ -74,14 +134,14 @@ void gbs_positive_fill(const gbs_positive *phase, gbs_batch *slice, const uint32
     size_t complete = slice->rows;
     gbs_batch part;
 
-    while (complete > 0 && gbs_row_has_holes(source, rows[complete - 1]))
+    while (phase->holes != NULL && complete > 0 && gbs_row_has_holes(source, rows[complete - 1]))
         complete--;
     slice->clamps = complete < slice->rows;
     gbs_batch_load(slice, source, rows, source->schema->binarize,
                    (gbs_draws){now.seed, GBS_FOR_GREYS, .tick = now.epoch}, NULL);
 
     gbs_batch_slice(&part, slice, (gbs_range){0, complete});
-    gbs_batch_push(&part, slice->graph->visible);
+    settle_hidden(phase, &part, now);
     if (slice->clamps) {
         gbs_batch_slice(&part, slice, (gbs_range){complete, slice->rows - complete});
         infer_holes(phase, &part, rows + complete, now);

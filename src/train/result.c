@@ -1,4 +1,5 @@
 /* What a run hands over: its best model, and a report. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -45,13 +46,23 @@ static json_t *describe(const gbs_trainer *trainer)
 {
     const gbs_lesson *lesson = &trainer->lesson;
     json_t *report = json_pack(
-        "{s:I, s:I, s:I, s:I, s:I, s:I}", "rows", (json_int_t)lesson->source.table->rows,
-        "train_rows", (json_int_t)lesson->train.count, "valid_rows",
-        (json_int_t)lesson->valid.count, "hidden", (json_int_t)trainer->options.hidden, "epochs",
-        (json_int_t)(trainer->update / lesson->batches), "updates", (json_int_t)trainer->update);
+        "{s:I, s:I, s:I, s:o, s:I, s:I}", "rows", (json_int_t)lesson->data->rows, "train_rows",
+        (json_int_t)lesson->train.count, "valid_rows", (json_int_t)lesson->valid.count, "hidden",
+        gbs_sizes_json(&trainer->options.hidden), "epochs",
+        (json_int_t)(trainer->update / lesson->batches), "updates",
+        (json_int_t)(trainer->before + trainer->update));
     int failed = 0;
 
-    if (lesson->source.table->alphabet != GBS_ALPHABET_AUTO || lesson->train.weights != NULL)
+    if (lesson->train.windows != NULL)
+        failed |= json_object_update_new(
+            report, json_pack("{s:I, s:I}", "tokens", (json_int_t)lesson->windows.count,
+                              "vocabulary", (json_int_t)trainer->model->vocabulary.words.count));
+    if (lesson->source.classes != NULL)
+        failed |= json_object_set_new(report, "labelled_rows",
+                                      json_integer((json_int_t)lesson->source.labelled));
+    if (trainer->objective.method->report != NULL)
+        failed |= trainer->objective.method->report(&trainer->objective, report);
+    if (lesson->data->alphabet != GBS_ALPHABET_AUTO || lesson->train.weights != NULL)
         failed |= json_object_set_new(report, "effective_rows", json_real(lesson->total_weight));
     failed |= gbs_monitor_report(&trainer->monitor, report);
     return gbs_json_unless(failed, report);
@@ -62,13 +73,21 @@ static void warn_if_poor(const gbs_trainer *trainer)
     const gbs_monitor *monitor = &trainer->monitor;
     const gbs_check *kept = &monitor->history[monitor->best];
 
-    if (monitor->done > 0 && !(kept->log_likelihood + kept->error >= kept->independent))
+    const gbs_gauge *gauge = monitor->gauge;
+
+    if (monitor->done > 0 && !isnan(kept->baseline) &&
+        !(gauge->sign * (kept->value - kept->baseline) + kept->error >= 0))
         gbs_warn(&trainer->options,
-                 "the model is worse than one of independent columns (%.3f against %.3f nats a %s "
-                 "row); try a lower --learning-rate, another --l2 or more --steps, unless the "
-                 "columns are in fact independent",
-                 kept->log_likelihood, kept->independent,
-                 monitor->held_out ? "held-out" : "training");
+                 "the model is worse than %s (a %s %s of %.3f against %.3f); try a lower "
+                 "--learning-rate, another --l2 or more --steps, unless the data has nothing more "
+                 "to learn",
+                 gauge->rival, monitor->held_out ? "held-out" : "training", gauge->name,
+                 kept->value, kept->baseline);
+    if (trainer->objective.method->solve != NULL && !trainer->objective.converged &&
+        gbs_trainer_finished(trainer))
+        gbs_warn(&trainer->options,
+                 "the solver has not converged in %lld steps; raise --epochs, or --l2",
+                 (long long)trainer->options.epochs);
 }
 
 static gbs_status complete(gbs_pool *pool, const gbs_trainer *trainer, gbs_model *model,
@@ -76,19 +95,22 @@ static gbs_status complete(gbs_pool *pool, const gbs_trainer *trainer, gbs_model
 {
     const gbs_monitor *monitor = &trainer->monitor;
 
-    if (monitor->best_parameters != NULL && monitor->done > 0) {
-        memcpy(model->graph.parameters, monitor->best_parameters,
-               model->graph.size * sizeof(float));
-        gbs_graph_refresh(&model->graph);
-    }
-    GBS_TRY(find_quantiles(pool, trainer, model));
-    if (trainer->objective.equilibrium != NULL)
+    const gbs_graph *graph = &model->graph;
+
+    gbs_monitor_recall(monitor, graph);
+    if (graph->below == NULL && !graph->wiring.directed && graph->wiring.embedding == 0)
+        GBS_TRY(find_quantiles(pool, trainer, model));
+    if (trainer->objective.equilibrium != NULL && graph->below == NULL)
         GBS_TRY(keep_states(trainer->objective.equilibrium, model));
 
     model->recipe = json_deep_copy(trainer->model->recipe);
     model->training = describe(trainer);
     if (model->recipe == NULL ||
         json_object_set_new(model->training, "history", gbs_monitor_history(monitor)) != 0)
+        return gbs_json_failure();
+
+    if (monitor->done > 0 &&
+        json_object_set_new(model->training, "measure", json_string(monitor->gauge->key)) != 0)
         return gbs_json_failure();
 
     /* The time is in the report alone, so that equal runs give equal files. */
@@ -105,9 +127,7 @@ gbs_status gbs_trainer_result(const gbs_trainer *trainer, gbs_model **model, gbs
 
     gbs_report_clear(report);
     *model = NULL;
-    if (trainer->diverged)
-        return GBS_FAIL(GBS_ERROR_DIVERGED,
-                        "the run has diverged; start again with a lower --learning-rate");
+    GBS_TRY(gbs_trainer_check(trainer));
     GBS_TRY(gbs_model_copy(trainer->model, model));
 
     const gbs_status status = complete(&pool, trainer, *model, report);

@@ -49,7 +49,7 @@ static void fill(const gbs_objective *objective, const gbs_piece *piece)
         gbs_batch slice;
 
         gbs_ladder_rung(&slice, ladder, rung, piece->negatives);
-        gbs_batch_push(&slice, objective->graph->visible);
+        gbs_batch_push(&slice, objective->graph->held);
     }
     for (size_t step = 0; step < steps; step++)
         gbs_ladder_step(ladder, piece->negatives, gbs_objective_draws(objective, piece->now), step,
@@ -63,7 +63,7 @@ static gbs_status keep(const gbs_objective *objective, gbs_keeper keeper)
     GBS_TRY(gbs_keep_doubles(keeper, "run.ladder.betas", ladder->betas, ladder->rungs));
     GBS_TRY(gbs_keep_doubles(keeper, "run.ladder.accepted", ladder->accepted, ladder->states.rows));
     GBS_TRY(gbs_keep_doubles(keeper, "run.ladder.offered", ladder->offered, ladder->states.rows));
-    return gbs_keep_chains(keeper, "run.chains.", &ladder->states, objective->graph->visible);
+    return gbs_keep_chains(keeper, "run.chains.", &ladder->states, objective->graph->held);
 }
 
 const gbs_method gbs_parallel_tempering = {"pt", take, fill, start, prepare, .keep = keep};

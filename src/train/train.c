@@ -4,6 +4,7 @@
 
 typedef struct running {
     gbs_trainer *trainer;
+    const gbs_model *from;
     double saved_at;
     bool has_saved;
 } running;
@@ -19,9 +20,12 @@ static gbs_status run_to_end(void *context)
     for (size_t periods = 1; !gbs_trainer_finished(trainer);) {
         const double start = gbs_clock();
 
+        const uint64_t left = trainer->updates - trainer->update;
+
         GBS_TRY(gbs_trainer_step(trainer,
-                                 periods * trainer->period - trainer->update % trainer->period));
-        periods = gbs_next_stretch(periods, gbs_clock() - start, 1);
+                                 gbs_min(gbs_max(1, left), periods * trainer->period -
+                                                               trainer->update % trainer->period)));
+        periods = left > 0 ? gbs_next_stretch(periods, gbs_clock() - start, 1) : 1;
         GBS_TRY(gbs_trainer_progress(trainer));
 
         if (options->checkpoint != NULL &&
@@ -32,6 +36,11 @@ static gbs_status run_to_end(void *context)
         }
     }
     return GBS_OK;
+}
+
+gbs_status gbs_trainer_run(gbs_trainer *trainer)
+{
+    return gbs_with_team(&trainer->asked, run_to_end, &(running){trainer, .saved_at = gbs_clock()});
 }
 
 static gbs_status keep_interrupted(const gbs_trainer *trainer)
@@ -49,7 +58,7 @@ static gbs_status keep_interrupted(const gbs_trainer *trainer)
 /* A run repeats exactly. So the last good state costs no memory: we go back and reach it again. */
 static gbs_status keep_last_good(running *run, const gbs_table *data, const gbs_options *options)
 {
-    const uint64_t last_good = run->trainer->last_good;
+    const uint64_t last_good = run->trainer->before + run->trainer->last_good;
     gbs_options replay = *options;
     char cause[GBS_MESSAGE_SIZE];
 
@@ -58,23 +67,24 @@ static gbs_status keep_last_good(running *run, const gbs_table *data, const gbs_
     replay.notice = NULL;
     gbs_trainer_destroy(run->trainer);
 
-    GBS_TRY(gbs_trainer_create(data, &replay, &run->trainer));
-    GBS_TRY(gbs_trainer_step(run->trainer, last_good - run->trainer->update));
+    GBS_TRY(gbs_trainer_create_from(run->from, data, &replay, &run->trainer));
+    GBS_TRY(
+        gbs_trainer_step(run->trainer, last_good - run->trainer->before - run->trainer->update));
     GBS_TRY(gbs_trainer_save(run->trainer, options->checkpoint));
     return GBS_FAIL(GBS_ERROR_DIVERGED,
                     "%s; the last good state, after %llu updates, is in %s, which --force replaces",
                     cause, (unsigned long long)last_good, options->checkpoint);
 }
 
-gbs_status gbs_train(const gbs_table *data, const gbs_options *options, gbs_model **model,
-                     gbs_report **report)
+static gbs_status train(const gbs_model *from, const gbs_table *data, const gbs_options *options,
+                        gbs_model **model, gbs_report **report)
 {
-    running run = {.saved_at = gbs_clock()};
+    running run = {NULL, from, gbs_clock()};
 
     gbs_report_clear(report);
     *model = NULL;
     options = gbs_options_or_defaults(options);
-    GBS_TRY(gbs_trainer_create(data, options, &run.trainer));
+    GBS_TRY(gbs_trainer_create_from(from, data, options, &run.trainer));
 
     gbs_status status = gbs_with_team(options, run_to_end, &run);
     if (status == GBS_OK)
@@ -86,4 +96,16 @@ gbs_status gbs_train(const gbs_table *data, const gbs_options *options, gbs_mode
         status = keep_last_good(&run, data, options);
     gbs_trainer_destroy(run.trainer);
     return status;
+}
+
+gbs_status gbs_train(const gbs_table *data, const gbs_options *options, gbs_model **model,
+                     gbs_report **report)
+{
+    return train(NULL, data, options, model, report);
+}
+
+gbs_status gbs_finetune(const gbs_model *model, const gbs_table *data, const gbs_options *options,
+                        gbs_model **tuned, gbs_report **report)
+{
+    return train(model, data, options, tuned, report);
 }

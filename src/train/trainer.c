@@ -2,146 +2,52 @@
  * check. */
 #include "train/trainer.h"
 
-#include <stdlib.h>
-#include <unistd.h>
-
-#include "base/report.h"
-#include "train/defaults.h"
-#include "train/init.h"
-#include "train/start.h"
+#include "base/text.h"
 
 enum {
-    LONGEST_PERIOD = 64, /* updates; a look at every parameter costs about a tenth of one */
-    CHECKS_TOLD = 5      /* in notices; the model keeps the whole curve */
+    CHECKS_TOLD = 5 /* in notices; the model keeps the whole curve */
 };
-
-/* The work between two looks at the parameters, after each of which a run can stop: some 30 ms. */
-#define PERIOD_COST 3e8
 
 /* In standardised units, no sensible parameter comes near this. */
 #define LARGEST_PARAMETER 1e4F
 
-/* Reads the data, and builds a graph for it. */
-static gbs_status build_model(gbs_trainer *trainer, const gbs_table *data)
+/* A stage ends early when its solver has converged, or its patience has run out. */
+static bool has_stopped(const gbs_trainer *trainer)
 {
-    gbs_options *options = &trainer->options;
-
-    GBS_TRY(gbs_model_create(&trainer->model));
-    if (options->init != NULL) {
-        GBS_TRY(gbs_model_load(options->init, &trainer->init));
-        GBS_TRY(gbs_schema_copy(&trainer->model->schema, &trainer->init->schema));
-    }
-    GBS_TRY(gbs_lesson_open(&trainer->lesson, &trainer->model->schema, data, options));
-    if (trainer->init != NULL)
-        return gbs_init_build(trainer->model, trainer->init, options);
-
-    if (options->hidden == GBS_AUTO)
-        options->hidden = (int64_t)gbs_default_hidden(&trainer->model->schema);
-    return gbs_model_build_rbm(trainer->model, (size_t)options->hidden, options);
+    return trainer->objective.converged ||
+           gbs_monitor_wait(&trainer->monitor) >= gbs_count_or(trainer->options.patience, SIZE_MAX);
 }
 
-static gbs_status set_up(gbs_trainer *trainer, const gbs_table *data)
+static bool is_check_due(const gbs_trainer *trainer)
 {
-    gbs_options *options = &trainer->options;
-    const gbs_lesson *lesson = &trainer->lesson;
+    const gbs_monitor *monitor = &trainer->monitor;
 
-    GBS_TRY(gbs_check_training_options(options));
-    GBS_TRY(build_model(trainer, data));
-
-    gbs_model *model = trainer->model;
-    GBS_TRY(gbs_resolve_options(options, &model->graph, lesson));
-    trainer->updates = (uint64_t)options->epochs * lesson->batches;
-
-    /* The run's memory is counted with the model's, and all is taken before any is filled. */
-    trainer->pool.bytes = model->graph.pool.bytes;
-    GBS_TRY(
-        gbs_objective_take(&trainer->objective, &trainer->pool, &model->graph, lesson, options));
-    GBS_TRY(gbs_optimizer_take(&trainer->optimizer, &trainer->pool, &model->graph,
-                               trainer->objective.gradient.most_rows, options));
-    GBS_TRY(gbs_monitor_begin(&trainer->monitor, &trainer->pool, &trainer->objective,
-                              trainer->updates));
-
-    trainer->period = (uint64_t)fmax(
-        1, fmin(LONGEST_PERIOD, PERIOD_COST / gbs_objective_cost(&trainer->objective)));
-
-    GBS_TRY(gbs_start_graph(&model->graph, lesson, options));
-    if (trainer->init != NULL)
-        gbs_init_copy(&model->graph, &trainer->init->graph);
-    if (trainer->objective.method->start != NULL)
-        trainer->objective.method->start(&trainer->objective);
-    gbs_optimizer_start(&trainer->optimizer, trainer->updates);
-
-    model->recipe = gbs_options_recipe(options);
-    if (model->recipe == NULL)
-        return gbs_json_failure();
-    return trainer->init != NULL ? gbs_init_inherit(model->recipe, trainer->init) : GBS_OK;
+    if (gbs_monitor_due(monitor) == UINT64_MAX)
+        return false;
+    if (has_stopped(trainer))
+        return monitor->done == 0 ||
+               monitor->history[monitor->done - 1].update < (double)trainer->update;
+    return trainer->update >= gbs_monitor_due(monitor);
 }
 
-static void announce(const gbs_trainer *trainer)
+static bool is_stage_over(const gbs_trainer *trainer)
 {
-    const gbs_options *options = &trainer->options;
-    const gbs_lesson *lesson = &trainer->lesson;
-    const bool has_checkpoint =
-        options->checkpoint != NULL && access(options->checkpoint, F_OK) == 0;
-
-    gbs_schema_announce(&trainer->model->schema, options);
-    gbs_notice(options,
-               "%zu rows to train on and %zu held out; %lld hidden units, %s, %lld epoch%s",
-               lesson->train.count, lesson->valid.count, (long long)options->hidden,
-               trainer->objective.method->name, (long long)options->epochs,
-               gbs_plural((size_t)options->epochs));
-
-    if (options->resume && trainer->update > 0)
-        gbs_notice(options, "resuming after %llu of %llu updates",
-                   (unsigned long long)trainer->update, (unsigned long long)trainer->updates);
-    if (options->resume && !has_checkpoint)
-        gbs_warn(options, "%s: there is no checkpoint, so the run starts from the beginning",
-                 options->checkpoint);
-    if (!options->resume && !options->force && has_checkpoint)
-        gbs_warn(options,
-                 "%s holds an earlier run, which this one replaces; --resume would continue it",
-                 options->checkpoint);
-    if (options->monitor == GBS_MONITOR_NONE && lesson->valid.count > 0)
-        gbs_warn(options, "with --monitor none, the held-out rows are not used");
-}
-
-gbs_status gbs_trainer_create(const gbs_table *data, const gbs_options *options,
-                              gbs_trainer **trainer)
-{
-    gbs_trainer *run = gbs_allocate(1, sizeof *run);
-
-    *trainer = NULL;
-    if (run == NULL)
-        return GBS_ERROR_MEMORY;
-    run->options = *gbs_options_or_defaults(options);
-    run->started = gbs_clock();
-
-    gbs_status status = set_up(run, data);
-    if (status == GBS_OK && run->options.resume && access(run->options.checkpoint, F_OK) == 0)
-        status = gbs_trainer_resume(run);
-    if (status != GBS_OK) {
-        gbs_trainer_destroy(run);
-        return status;
-    }
-    announce(run);
-    *trainer = run;
-    return GBS_OK;
-}
-
-void gbs_trainer_destroy(gbs_trainer *trainer)
-{
-    if (trainer == NULL)
-        return;
-    gbs_lesson_release(&trainer->lesson);
-    gbs_model_destroy(trainer->model);
-    gbs_model_destroy(trainer->init);
-    gbs_pool_release(&trainer->pool);
-    free(trainer);
+    return (trainer->update == trainer->updates || has_stopped(trainer)) && !is_check_due(trainer);
 }
 
 bool gbs_trainer_finished(const gbs_trainer *trainer)
 {
-    return trainer->update == trainer->updates && gbs_monitor_due(&trainer->monitor) == UINT64_MAX;
+    return !trainer->broken && trainer->stage + 1 == trainer->stage_count && is_stage_over(trainer);
+}
+
+gbs_status gbs_trainer_check(const gbs_trainer *trainer)
+{
+    if (trainer->diverged)
+        return GBS_FAIL(GBS_ERROR_DIVERGED,
+                        "the run has diverged; start again with a lower --learning-rate");
+    if (trainer->broken)
+        return GBS_FAIL(GBS_ERROR_USAGE, "the run could not begin its next stage; start again");
+    return GBS_OK;
 }
 
 static uint64_t rows_in(const gbs_trainer *trainer, uint64_t updates)
@@ -154,34 +60,49 @@ static uint64_t rows_in(const gbs_trainer *trainer, uint64_t updates)
 
 gbs_status gbs_trainer_progress(const gbs_trainer *trainer)
 {
-    return gbs_progress(&trainer->options, "training", "rows", rows_in(trainer, trainer->update),
+    char task[GBS_NUMBER_SIZE] = "training";
+
+    if (trainer->stage_count > 1)
+        gbs_append(task, sizeof task, " %zu/%zu", trainer->stage + 1, trainer->stage_count);
+    return gbs_progress(&trainer->options, task, "rows",
+                        rows_in(trainer, has_stopped(trainer) ? trainer->updates : trainer->update),
                         rows_in(trainer, trainer->updates));
 }
 
 static void make_update(gbs_trainer *trainer)
 {
-    const gbs_rows rows = gbs_lesson_batch(&trainer->lesson, trainer->update, &trainer->options);
-    const gbs_moment now = {(uint64_t)trainer->options.seed, trainer->update,
-                            trainer->lesson.epoch};
-
     gbs_objective *objective = &trainer->objective;
+
+    if (objective->method->solve != NULL) {
+        objective->converged = !objective->method->solve(objective);
+        return;
+    }
+
+    const gbs_rows rows = gbs_lesson_batch(&trainer->lesson, trainer->update, &trainer->options);
     const double left = trainer->options.decay == GBS_DECAY_LINEAR
                             ? 1 - (double)trainer->update / (double)trainer->updates
                             : 1;
+    const gbs_moment now = {(uint64_t)trainer->options.seed, trainer->update, trainer->lesson.epoch,
+                            left};
 
     gbs_objective_collect(objective, &rows, now);
     gbs_optimizer_step(&trainer->optimizer, &objective->gradient, trainer->update,
                        left * objective->rate_share);
     if (objective->method->follow != NULL)
         objective->method->follow(objective, now);
-    trainer->update++;
+}
+
+static bool is_sound(const gbs_graph *graph)
+{
+    return graph == NULL ||
+           (gbs_cpu()->all_within(graph->parameters, graph->size, LARGEST_PARAMETER) &&
+            is_sound(graph->generator) &&
+            (graph->below == NULL || graph->below->generator == NULL || is_sound(graph->below)));
 }
 
 static gbs_status check_soundness(gbs_trainer *trainer)
 {
-    const gbs_graph *graph = &trainer->model->graph;
-
-    trainer->diverged |= !gbs_cpu()->all_within(graph->parameters, graph->size, LARGEST_PARAMETER);
+    trainer->diverged |= !is_sound(&trainer->model->graph);
     if (!trainer->diverged) {
         trainer->last_good = trainer->update;
         return GBS_OK;
@@ -209,42 +130,49 @@ static gbs_status check_held_out(gbs_trainer *trainer)
     const gbs_monitor *monitor = &trainer->monitor;
 
     gbs_options_set_progress(&relaying, relay_progress, trainer);
-    GBS_TRY(gbs_monitor_check(&trainer->monitor, &relaying));
+    GBS_TRY(gbs_monitor_check(&trainer->monitor, trainer->update, &relaying));
     if (monitor->held_out && monitor->done % gbs_pieces(monitor->checks, CHECKS_TOLD) == 0)
-        gbs_notice(&trainer->options, "epoch %.0f: held-out log-likelihood %.2f",
-                   (double)trainer->update / (double)trainer->lesson.batches,
-                   monitor->history[monitor->done - 1].log_likelihood);
+        gbs_notice(&trainer->options, "epoch %.0f: held-out %s %.5g",
+                   (double)trainer->update / (double)trainer->lesson.batches, monitor->gauge->name,
+                   monitor->history[monitor->done - 1].value);
     return GBS_OK;
 }
 
 typedef struct stepping {
     gbs_trainer *trainer;
-    uint64_t end;
+    uint64_t left;
 } stepping;
 
 static gbs_status run_updates(void *context)
 {
-    const stepping *job = context;
+    stepping *job = context;
     gbs_trainer *trainer = job->trainer;
 
     for (;;) {
-        const bool due = trainer->update >= gbs_monitor_due(&trainer->monitor);
+        const bool due = is_check_due(trainer);
 
-        if (due || trainer->diverged || trainer->update == job->end ||
+        if (due || trainer->diverged || job->left == 0 || is_stage_over(trainer) ||
             trainer->update % trainer->period == 0)
             GBS_TRY(check_soundness(trainer));
         if (due)
             GBS_TRY(check_held_out(trainer));
-        if (trainer->update == job->end)
+        if (job->left == 0 || gbs_trainer_finished(trainer))
             return GBS_OK;
-        make_update(trainer);
+
+        if (is_stage_over(trainer)) {
+            GBS_TRY(gbs_trainer_advance(trainer));
+            gbs_announce_stage(trainer);
+        } else if (!is_check_due(trainer)) {
+            make_update(trainer);
+            trainer->update++;
+            job->left--;
+        }
     }
 }
 
 gbs_status gbs_trainer_step(gbs_trainer *trainer, uint64_t updates)
 {
-    stepping job = {trainer,
-                    trainer->update + gbs_min(updates, trainer->updates - trainer->update)};
-
-    return gbs_with_team(&trainer->options, run_updates, &job);
+    if (trainer->broken)
+        return gbs_trainer_check(trainer);
+    return gbs_with_team(&trainer->asked, run_updates, &(stepping){trainer, updates});
 }

@@ -1,33 +1,79 @@
-/* A training run. */
-#ifndef GBS_TRAIN_TRAINER_H
-#define GBS_TRAIN_TRAINER_H
+/* A training run: one stage, or several one after another. Each trains one graph in the one loop.
+ */
+#ifndef GBS_TRAINER_H
+#define GBS_TRAINER_H
 
 #include "train/monitor.h"
-#include "train/objective.h"
 #include "train/optimizer.h"
 
+/* What a stage chooses, once it has its graph and has resolved the options. */
+typedef struct gbs_regime {
+    const gbs_method *method;
+    const gbs_gauge *gauge; /* NULL where nothing can be measured */
+} gbs_regime;
+
+typedef struct gbs_stage {
+    /* Gives the model the stage's graph, with no parameters yet, and resolves the options. */
+    gbs_status (*build)(gbs_trainer *trainer, gbs_regime *regime);
+
+    /* Puts what was learnt earlier over the graph's fresh start. It may be NULL. */
+    void (*inherit)(const gbs_graph *graph, const gbs_graph *origin);
+} gbs_stage;
+
 struct gbs_trainer {
-    gbs_options options; /* the caller's, with every "auto" resolved */
+    gbs_options asked;   /* the caller's, with what holds for all stages resolved */
+    gbs_options options; /* those of the stage, with every "auto" resolved */
     gbs_model *model;
-    gbs_model *init; /* the model that the run starts from, or NULL */
+    gbs_model *init;   /* the model that the run starts from, or NULL */
+    bool finetunes;    /* and which it turns into another */
+    gbs_graph earlier; /* the stack of the stages before, while the last one takes it over */
+    gbs_table *labels; /* if we read them ourselves */
     gbs_lesson lesson;
+
+    const gbs_stage *stages[GBS_MOST_LAYERS + 1];
+    size_t stage, stage_count;
+    uint64_t before; /* the updates of the earlier stages */
+
+    /* Of the stage. */
     gbs_objective objective;
     gbs_optimizer optimizer;
     gbs_monitor monitor;
-
     uint64_t update, updates; /* made so far, and in all */
     uint64_t last_good;       /* the latest update after which the parameters were found sound */
     uint64_t period;          /* updates between such looks */
-    bool diverged;
-    double started;
-
     gbs_pool pool;
+
+    bool diverged;
+    bool broken; /* a stage could not be set up */
+    double started;
 };
+
+/* Reads the data into the lesson and an empty model, and lists the stages. */
+gbs_status gbs_open_course(gbs_trainer *trainer, const gbs_table *data);
+
+/* The same for a run that fine-tunes trainer->init. */
+gbs_status gbs_open_tuning(gbs_trainer *trainer, const gbs_table *data);
+
+/* The stage that makes one net of all the layers of trainer->init, or of the stages before. */
+extern const gbs_stage gbs_net_stage;
+
+/* Hands the model's graph over to `earlier`, unless the run starts from another model. Returns the
+ * graph whose layers the stage is to take. */
+const gbs_graph *gbs_set_graph_aside(gbs_trainer *trainer);
+
+/* Ends the present stage, with the best that it has kept, and begins the next. */
+gbs_status gbs_trainer_advance(gbs_trainer *trainer);
 
 /* Continues from the options' checkpoint, which must be of the same data and options. */
 gbs_status gbs_trainer_resume(gbs_trainer *trainer);
 
-/* Tells the progress callback how far the run has come. */
+/* Fails if the run has diverged or is broken. */
+gbs_status gbs_trainer_check(const gbs_trainer *trainer);
+
+/* Tells the notice callback what the stage will do. */
+void gbs_announce_stage(const gbs_trainer *trainer);
+
+/* Tells the progress callback how far the stage has come. */
 gbs_status gbs_trainer_progress(const gbs_trainer *trainer);
 
 #endif

@@ -62,8 +62,8 @@ static gbs_status take(gbs_objective *objective, gbs_pool *pool)
 
 static void weigh_reservoir(const trajectory *state)
 {
-    gbs_batch_push(&state->reservoir, state->frozen.visible);
-    gbs_batch_log_weights(&state->reservoir, state->frozen.visible, gbs_untempered(&state->frozen),
+    gbs_batch_push(&state->reservoir, state->frozen.held);
+    gbs_batch_log_weights(&state->reservoir, state->frozen.held, gbs_untempered(&state->frozen),
                           state->frozen_weights);
 }
 
@@ -97,9 +97,9 @@ static void trade_and_sweep(const gbs_objective *objective, gbs_range rows, gbs_
         gbs_batch_copy_row(&judged, row, &chains, row);
         log_odds[row] = -state->frozen_weights[(offset + row) % members];
     }
-    gbs_batch_push(&chains, graph->visible);
-    gbs_batch_push(&offers, graph->visible);
-    gbs_batch_push(&judged, graph->visible);
+    gbs_batch_push(&chains, graph->held);
+    gbs_batch_push(&offers, graph->held);
+    gbs_batch_push(&judged, graph->held);
     gbs_add_log_weights(&offers, gbs_untempered(graph), 1, scratch, log_odds);
     memcpy(state->gains + rows.first, log_odds, rows.count * sizeof *log_odds);
     gbs_add_log_weights(&chains, gbs_untempered(graph), -1, scratch, log_odds);
@@ -214,7 +214,7 @@ static void follow(gbs_objective *objective, gbs_moment now)
 static gbs_status keep(const gbs_objective *objective, gbs_keeper keeper)
 {
     const trajectory *state = objective->state;
-    const gbs_set visible = objective->graph->visible;
+    const gbs_set visible = objective->graph->held;
 
     GBS_TRY(gbs_keep_chains(keeper, "run.chains.", &objective->negatives, visible));
     GBS_TRY(gbs_keep_chains(keeper, "run.reservoir.", &state->reservoir, visible));

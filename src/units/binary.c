@@ -45,6 +45,24 @@ static void samples(const gbs_units *units, const gbs_fields *fields, const gbs_
     gbs_cpu()->draw_bits(gbs_bits_of(out, 0), gbs_words(units->count), fields, draws);
 }
 
+static void variances(gbs_values of, gbs_values out)
+{
+    for (size_t row = 0; row < of.rows; row++) {
+        const float *mean = gbs_reals_of(of, row);
+        float *slope = gbs_reals_of(out, row);
+
+        for (size_t unit = 0; unit < of.count; unit++)
+            slope[unit] = mean[unit] * (1 - mean[unit]);
+    }
+}
+
+static float pick(float *theta, size_t levels, float uniform)
+{
+    (void)levels;
+    theta[0] = expf(-theta[0]);
+    return uniform * (1 + theta[0]) < 1 ? 1 : 0;
+}
+
 static const gbs_law law = {log_normaliser, expect, variance, draw, start};
 
 const gbs_kind gbs_binary = {
@@ -59,4 +77,6 @@ const gbs_kind gbs_binary = {
     .add_log_normaliser = add_log_normalisers,
     .mean = means,
     .sample = samples,
+    .variance = variances,
+    .pick = pick,
 };

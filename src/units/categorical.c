@@ -15,6 +15,20 @@ typedef struct run {
     float odds[GBS_MOST_CATEGORIES + GBS_BLOCK];
 } run;
 
+/* Takes the largest from them all, and returns it. */
+static float level_off(float *theta, size_t levels)
+{
+    float peak = -INFINITY;
+
+    // NOLINTBEGIN(clang-analyzer-core.*): callers fill every level
+    for (size_t k = 0; k < levels; k++)
+        peak = theta[k] > peak ? theta[k] : peak;
+    for (size_t k = 0; k < levels; k++)
+        theta[k] -= peak;
+    // NOLINTEND(clang-analyzer-core.*)
+    return peak;
+}
+
 /* Moves on to as many units as fit, without crossing a panel. Returns false at the row's end. */
 static bool next_run(run *at, const gbs_units *units, const gbs_fields *fields, size_t row)
 {
@@ -36,18 +50,9 @@ static bool next_run(run *at, const gbs_units *units, const gbs_fields *fields, 
     for (size_t i = width; i < gbs_padded(width); i++)
         at->odds[i] = 0;
 
-    for (size_t unit = at->first; unit < at->end; unit++) {
-        float *theta = at->odds + (slots[unit] - at->first_slot);
-        float peak = -INFINITY;
-
-        // NOLINTBEGIN(clang-analyzer-core.*): the units' levels add up to `width`, which is filled
-        for (size_t k = 0; k < units->levels[unit]; k++)
-            peak = theta[k] > peak ? theta[k] : peak;
-        for (size_t k = 0; k < units->levels[unit]; k++)
-            theta[k] -= peak;
-        // NOLINTEND(clang-analyzer-core.*)
-        at->peak[unit - at->first] = peak;
-    }
+    for (size_t unit = at->first; unit < at->end; unit++)
+        at->peak[unit - at->first] =
+            level_off(at->odds + (slots[unit] - at->first_slot), units->levels[unit]);
     gbs_cpu()->exponentials(at->odds, width);
     return true;
 }
@@ -103,7 +108,7 @@ static void means(const gbs_units *units, const gbs_fields *fields, gbs_values o
 }
 
 /* Counts the running sums that lie below the draw, which takes no unpredictable branch. */
-static uint32_t pick(float *odds, size_t levels, float uniform)
+static uint32_t invert(float *odds, size_t levels, float uniform)
 {
     float total = 0;
     uint32_t below = 0;
@@ -128,10 +133,17 @@ static void samples(const gbs_units *units, const gbs_fields *fields, const gbs_
             gbs_cpu()->uniforms(uniforms, at.first - at.first % RUN_UNITS, RUN_UNITS, draws, row);
             for (size_t unit = at.first; unit < at.end; unit++)
                 gbs_indices_of(out, row)[unit] =
-                    units->first_slot[unit] + pick(odds_of(&at, units, unit), units->levels[unit],
-                                                   uniforms[unit % RUN_UNITS]);
+                    units->first_slot[unit] + invert(odds_of(&at, units, unit), units->levels[unit],
+                                                     uniforms[unit % RUN_UNITS]);
         }
     }
+}
+
+static float pick(float *theta, size_t levels, float uniform)
+{
+    level_off(theta, levels);
+    gbs_cpu()->exponentials(theta, levels);
+    return (float)invert(theta, levels, uniform);
 }
 
 const gbs_kind gbs_categorical = {
@@ -144,4 +156,5 @@ const gbs_kind gbs_categorical = {
     .add_log_normaliser = add_log_normalisers,
     .mean = means,
     .sample = samples,
+    .pick = pick,
 };

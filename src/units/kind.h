@@ -86,6 +86,12 @@ struct gbs_kind {
                    gbs_values values);
     void (*gradient_at)(const gbs_units *units, gbs_range part, gbs_values values,
                         const float *weights, float *gradient);
+
+    void (*variance)(gbs_values means, gbs_values variances);
+
+    /* One unit's value, from the theta of each of its slots and one uniform. It may overwrite
+     * `theta`, which has room for whole blocks. */
+    float (*pick)(float *theta, size_t levels, float uniform);
 };
 
 /* Kind number `index`, or NULL past the last. Groups are laid out in this order. */

@@ -22,6 +22,22 @@ gbs_units gbs_units_take(gbs_pool *pool, const gbs_kind *kind, size_t count, con
     return units;
 }
 
+size_t gbs_unit_of_slot(const gbs_units *units, size_t slot)
+{
+    size_t low = 0;
+    size_t high = units->count;
+
+    while (high - low > 1) {
+        const size_t middle = (low + high) / 2;
+
+        if (units->first_slot[middle] <= slot)
+            low = middle;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 gbs_unit gbs_unit_at(const gbs_units *units, size_t index)
 {
     gbs_unit unit = {.levels = units->levels[index]};
@@ -94,6 +110,24 @@ void gbs_units_sample(const gbs_units *units, const gbs_fields *fields, const gb
     }
 }
 
+void gbs_units_variance(const gbs_units *units, const gbs_fields *fields, gbs_values means,
+                        gbs_values variances)
+{
+    if (units->kind->variance != NULL) {
+        units->kind->variance(means, variances);
+        return;
+    }
+
+    for (size_t index = 0; index < units->count; index++) {
+        gbs_unit unit = gbs_unit_at(units, index);
+
+        for (size_t row = 0; row < fields->input.rows; row++) {
+            unit.own[0] = theta_at(fields, row, index);
+            gbs_reals_of(variances, row)[index] = (float)units->kind->law->variance(&unit);
+        }
+    }
+}
+
 /* What the parameters after the bias, and the base measure, add to -energy. */
 static double further_terms(const gbs_kind *kind, const gbs_unit *unit, double x)
 {
@@ -154,6 +188,45 @@ double gbs_unit_log_normaliser(const gbs_units *units, size_t unit, gbs_input_ro
     gbs_unit one = gbs_unit_at(units, unit);
     one.own[0] = theta_under(units, unit, input);
     return units->kind->law->log_normaliser(&one);
+}
+
+void gbs_unit_mean(const gbs_units *units, size_t unit, gbs_input_row input, float *means)
+{
+    if (units->kind->law == NULL) {
+        const double log_total = gbs_unit_log_normaliser(units, unit, input);
+
+        for (size_t k = 0; k < units->levels[unit]; k++)
+            means[k] =
+                (float)exp(theta_under(units, units->first_slot[unit] + k, input) - log_total);
+        return;
+    }
+
+    gbs_unit one = gbs_unit_at(units, unit);
+    double expected[GBS_MOST_OWN];
+
+    one.own[0] = theta_under(units, unit, input);
+    units->kind->law->expect(&one, expected);
+    means[0] = (float)expected[0];
+}
+
+double gbs_unit_best(const gbs_units *units, size_t unit, const float *means)
+{
+    const gbs_kind *kind = units->kind;
+    size_t best = 0;
+
+    if (gbs_is_continuous(kind))
+        return means[0];
+    if (kind->form != GBS_INDICES) {
+        const double most = kind->support == GBS_FINITE ? units->levels[unit] - 1 : GBS_MOST_COUNT;
+
+        return gbs_level_value(kind,
+                               (size_t)fmin(most, 0.5 + (means[0] - kind->lowest) / kind->spacing));
+    }
+
+    for (size_t level = 1; level < units->levels[unit]; level++)
+        if (means[level] > means[best])
+            best = level;
+    return (double)best;
 }
 
 /* A stored logarithm's gradient is its parameter times the parameter's gradient. */
@@ -288,4 +361,13 @@ void gbs_units_interpolate(const gbs_units *units, const float *from, const floa
             for (size_t at = start; at < start + units->width; at++)
                 units->own[at] = (1 - beta) * from[at] + beta * to[at];
     }
+}
+
+void gbs_units_scale(const gbs_units *units, const float *from, float beta)
+{
+    const float log_beta = logf(beta);
+
+    for (size_t k = 0; k < units->kind->own_count; k++)
+        for (size_t at = k * units->stride; at < k * units->stride + units->width; at++)
+            units->own[at] = units->kind->own[k].is_log ? from[at] + log_beta : from[at] * beta;
 }

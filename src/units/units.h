@@ -42,15 +42,23 @@ static inline bool gbs_unit_can_take(const gbs_units *units, size_t unit, double
                                             : isfinite(value);
 }
 
-/* The slot that a unit's value acts through, and with what strength. */
-static inline size_t gbs_units_slot(const gbs_units *units, size_t unit, double value,
-                                    float *strength)
+/* What a unit's change of value does to its slots. */
+static inline gbs_flip gbs_units_flip(const gbs_units *units, size_t unit, double from, double to)
 {
-    const bool is_index = units->kind->form == GBS_INDICES;
+    const size_t first = units->first_slot[unit];
 
-    *strength = is_index ? 1 : (float)value;
-    return units->first_slot[unit] + (is_index ? (size_t)value : 0);
+    if (units->kind->form == GBS_INDICES)
+        return (gbs_flip){first + (size_t)to, first + (size_t)from, from != to ? 1 : 0};
+    return (gbs_flip){first, first, (float)(to - from)};
 }
+
+static inline size_t gbs_unit_slots(const gbs_units *units, size_t unit)
+{
+    return units->first_slot[unit + 1] - units->first_slot[unit];
+}
+
+/* The unit that a slot belongs to. */
+size_t gbs_unit_of_slot(const gbs_units *units, size_t slot);
 
 /* sums[row] += the sum of A(theta) over the row's units. */
 void gbs_units_add_log_normaliser(const gbs_units *units, const gbs_fields *fields, double *sums);
@@ -58,6 +66,10 @@ void gbs_units_add_log_normaliser(const gbs_units *units, const gbs_fields *fiel
 void gbs_units_mean(const gbs_units *units, const gbs_fields *fields, gbs_values means);
 void gbs_units_sample(const gbs_units *units, const gbs_fields *fields, const gbs_draws *draws,
                       gbs_values values);
+
+/* The slope of each mean, for a kind with a law. `means` must be those under the same fields. */
+void gbs_units_variance(const gbs_units *units, const gbs_fields *fields, gbs_values means,
+                        gbs_values variances);
 
 /* sums[row] -= the own energy of the row's values. */
 void gbs_units_subtract_energy(const gbs_units *units, gbs_values values, double *sums);
@@ -71,6 +83,12 @@ typedef struct gbs_input_row {
 /* One unit under an input: its energy at `value`, and its log-normaliser. */
 double gbs_unit_energy(const gbs_units *units, size_t unit, gbs_input_row input, double value);
 double gbs_unit_log_normaliser(const gbs_units *units, size_t unit, gbs_input_row input);
+
+/* The mean of each of its slots. */
+void gbs_unit_mean(const gbs_units *units, size_t unit, gbs_input_row input, float *means);
+
+/* From those means: the unit's mean if it is a number, and otherwise its most probable value. */
+double gbs_unit_best(const gbs_units *units, size_t unit, const float *means);
 
 /* Adds the weighted gradient of -energy to `gradient`, which is laid out like units->own, for the
  * parameters after the bias and the units in `part`: at these values, or averaged under fields. */
@@ -94,6 +112,9 @@ float gbs_unit_size(const gbs_units *units, size_t unit);
 
 /* Brings the parameters that have bounds back inside them. */
 void gbs_units_constrain(const gbs_units *units);
+
+/* own = beta * from, in natural parameters: the energy at temperature 1 / beta. */
+void gbs_units_scale(const gbs_units *units, const float *from, float beta);
 
 /* own = (1 - beta) from + beta to, in natural parameters. */
 void gbs_units_interpolate(const gbs_units *units, const float *from, const float *to, float beta);

@@ -27,9 +27,10 @@ gbs_values gbs_values_take(gbs_pool *pool, gbs_form form, size_t rows, size_t co
 
 static inline gbs_values gbs_values_slice(gbs_values values, gbs_range rows)
 {
-    if (values.data != NULL)
+    if (values.data != NULL) {
         values.data += rows.first * values.stride;
-    values.rows = rows.count;
+        values.rows = rows.count;
+    }
     return values;
 }
 

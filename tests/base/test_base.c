@@ -31,7 +31,7 @@ static void options_are_read_from_text_and_lists_grow(void **state)
 
     (void)state;
     assert_true(options->seed == INT64_MAX && options->l2 == 2.5e-3 && options->force);
-    assert_true(options->optimizer == GBS_OPTIMIZER_SGD && options->hidden == GBS_AUTO);
+    assert_true(options->optimizer == GBS_OPTIMIZER_SGD && options->hidden.count == 0);
     assert_string_equal(options->visible, "spin");
     assert_int_equal(options->clamp.count, 2);
     assert_string_equal(options->clamp.items[1], "b=2");
@@ -40,7 +40,7 @@ static void options_are_read_from_text_and_lists_grow(void **state)
 static void a_bad_value_is_named_and_changes_nothing(void **state)
 {
     const char *bad[][2] = {
-        {"hidden", "0"},
+        {"hidden", "5,,2"},
         {"hidden", "2.5"},
         {"hidden", ""},
         {"hidden", "3 4"},
@@ -61,7 +61,7 @@ static void a_bad_value_is_named_and_changes_nothing(void **state)
         assert_holds(gbs_last_error(), bad[i][0]);
         assert_holds(gbs_last_error(), bad[i][1]);
     }
-    assert_true(options->hidden == 5 && options->l2 == 0.5 && options->seed == 3);
+    assert_true(options->hidden.of[0] == 5 && options->l2 == 0.5 && options->seed == 3);
 
     assert_int_equal(gbs_options_set(options, "batchsize", "5"), GBS_ERROR_USAGE);
     assert_holds(gbs_last_error(), "did you mean \"batch_size\"?");

@@ -218,7 +218,7 @@ def test_the_exact_gradient_is_refused_where_neither_side_can_be_enumerated():
     np.save("rows.npy", one_well().exact_rows(50))
     message = refusal("train rows.npy --hidden 60 --method exact -o model", status=USAGE)
 
-    assert "both sides have too many" in message
+    assert "there are too many" in message
 
 
 def test_clusters_that_no_sampler_can_cross_keep_their_trained_shares_and_are_not_called_mixed():

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/build.h"
+
 enum {
     HIDDEN_LEVELS = 3
 };
@@ -143,7 +145,7 @@ gbs_status build_model(model_shape shape, gbs_model **model)
               shape.hidden_kinds);
     GBS_TRY(gbs_model_create(model));
     GBS_TRY(deal_kinds(&(*model)->schema, shape));
-    return gbs_model_build_rbm(*model, shape.hidden, options);
+    return gbs_model_build(*model, &(gbs_sizes){1, {shape.hidden}}, options);
 }
 
 void scramble(const gbs_model *model, double size)

@@ -120,6 +120,28 @@ static void multiply(gbs_tile out, bool add, gbs_factor factor, gbs_tile panel)
     }
 }
 
+INLINE void flip_panel(size_t width, float *out, gbs_tile panel, gbs_flip flip)
+{
+    const float *on = panel.data + flip.on * width;
+    const float *off = panel.data + flip.off * width;
+
+    UNROLL for (size_t at = 0; at < width; at += LANES)
+    {
+        const vfloat change = flip.on != flip.off ? load(on + at) - load(off + at) : load(on + at);
+
+        store(out + at, fused(splat(flip.size), change, load(out + at)));
+    }
+}
+
+static void add_flip(float *out, gbs_panels matrix, gbs_flip flip)
+{
+    for (size_t column = 0; column < matrix.columns; column += GBS_PANEL) {
+        const gbs_tile panel = gbs_panel_at(matrix, 0, column);
+
+        WITH_CONSTANT_WIDTH(panel.width, flip_panel, out + column, panel, flip);
+    }
+}
+
 /* Zipping the first half of the rows with the second, log2(LANES) times, transposes a square. */
 INLINE void transpose_square(float *out, size_t out_stride, const float *in, size_t in_stride)
 {

@@ -65,6 +65,40 @@ static double dot(const float *row, const float *vector, size_t count)
     return total(sums);
 }
 
+/* Each product is first summed to one block, and a square of those is then summed by columns, so
+ * that every instruction set adds in the same order. */
+static void dot_rows(float *out, gbs_tile table, const uint32_t *indices, size_t count,
+                     const float *vector)
+{
+    _Alignas(64) float parts[GBS_BLOCK * GBS_BLOCK] = {0};
+    _Alignas(64) float turned[GBS_BLOCK * GBS_BLOCK];
+
+    for (size_t first = 0; first < count; first += GBS_BLOCK) {
+        for (size_t i = 0; i < GBS_BLOCK && first + i < count; i++) {
+            const float *row = table.data + indices[first + i] * table.stride;
+
+            UNROLL for (size_t lane = 0; lane < GBS_BLOCK; lane += LANES)
+            {
+                vfloat sum = {0};
+
+                for (size_t at = lane; at < table.width; at += GBS_BLOCK)
+                    sum = fused(load(row + at), load(vector + at), sum);
+                store(parts + i * GBS_BLOCK + lane, sum);
+            }
+        }
+        transpose((gbs_tile){turned, GBS_BLOCK, GBS_BLOCK, GBS_BLOCK},
+                  (gbs_tile){parts, GBS_BLOCK, GBS_BLOCK, GBS_BLOCK});
+        UNROLL for (size_t lane = 0; lane < GBS_BLOCK; lane += LANES)
+        {
+            vfloat sum = {0};
+
+            UNROLL for (size_t i = 0; i < GBS_BLOCK; i++) sum +=
+                load(turned + i * GBS_BLOCK + lane);
+            store(out + first + lane, sum);
+        }
+    }
+}
+
 static void add_row(float *sums, float weight, const float *row, size_t count)
 {
     for (size_t at = 0; at < count; at += LANES)
@@ -81,6 +115,18 @@ static bool all_within(const float *numbers, size_t count, float limit)
         if (within[lane] == 0)
             return false;
     return true;
+}
+
+static float distance(const float *left, const float *right, size_t count)
+{
+    vfloat least = {0};
+    float largest = 0;
+
+    for (size_t at = 0; at < count; at += LANES)
+        least = lesser(least, minus_magnitude(load(left + at) - load(right + at)));
+    for (size_t lane = 0; lane < LANES; lane++)
+        largest = -least[lane] > largest ? -least[lane] : largest;
+    return largest;
 }
 
 static void scale_row(float *row, float factor, size_t count)

@@ -1,0 +1,135 @@
+/* Labels in the user's own names, and how often they are right. */
+#include "jobs/classify.h"
+
+#include <math.h>
+
+#include "base/text.h"
+#include "data/cell.h"
+#include "eval/chances.h"
+#include "jobs/family.h"
+#include "model/classes.h"
+#include "sample/commands.h"
+
+/* A row for each true class, and a column for each predicted one. */
+static json_t *confusion_json(const size_t *counts, size_t classes)
+{
+    json_t *matrix = json_array();
+    int failed = 0;
+
+    for (size_t given = 0; given < classes; given++) {
+        json_t *row = json_array();
+
+        for (size_t k = 0; k < classes; k++)
+            failed |=
+                json_array_append_new(row, json_integer((json_int_t)counts[given * classes + k]));
+        failed |= json_array_append_new(matrix, row);
+    }
+    return gbs_json_unless(failed, matrix);
+}
+
+gbs_status gbs_judge_labels(gbs_opened *job)
+{
+    const gbs_source *source = &job->source;
+    const size_t classes = gbs_class_count(&job->model->graph);
+    const double labelled = (double)source->labelled;
+    size_t *counts = gbs_pool_take(&job->pool, classes * classes, sizeof *counts);
+    double *shares = gbs_pool_take(&job->pool, classes, sizeof *shares);
+    double *log_chances = NULL;
+    double right = 0;
+    double loss = 0;
+
+    if (source->labelled == 0)
+        return GBS_FAIL(
+            GBS_ERROR_DATA,
+            "%s: no row has a label to be judged by; add --labels FILE or --label COLUMN",
+            source->table->origin);
+    GBS_TRY(
+        gbs_class_chances(&job->pool, gbs_scan_all(job, "predicting"), job->options, &log_chances));
+
+    for (size_t row = 0; row < source->table->rows; row++) {
+        if (isnan(source->classes[row]))
+            continue;
+
+        const size_t given = (size_t)source->classes[row];
+        const size_t best = gbs_best_class(log_chances + row * classes, classes);
+
+        counts[given * classes + best]++;
+        shares[given]++;
+        right += best == given;
+        loss -= log_chances[row * classes + given];
+    }
+
+    const double accuracy = right / labelled;
+    return gbs_add_keys(
+        job->report, json_pack("{s:I, s:I, s:f, s:f, s:f, s:o, s:o, s:o}", "rows",
+                               (json_int_t)source->table->rows, "labelled_rows",
+                               (json_int_t)source->labelled, "accuracy", accuracy, "accuracy_error",
+                               sqrt(accuracy * (1 - accuracy) / labelled), "majority_accuracy",
+                               shares[gbs_best_class(shares, classes)] / labelled, "log_loss",
+                               gbs_json_number(loss / labelled), "classes",
+                               gbs_column_levels_json(gbs_schema_label(source->schema)),
+                               "confusion", confusion_json(counts, classes)));
+}
+
+static gbs_status name_classes(const gbs_column *label, gbs_table *table)
+{
+    char number[GBS_NUMBER_SIZE];
+
+    for (size_t k = 0; k < label->levels; k++)
+        GBS_TRY(gbs_table_set_name(table, 1 + k,
+                                   label->labels != NULL
+                                       ? label->labels[k]
+                                       : gbs_format_number(number, label->codes[k], false)));
+    return GBS_OK;
+}
+
+static gbs_status predict(gbs_opened *job)
+{
+    const gbs_table *data = job->source.table;
+    const gbs_column *label = gbs_schema_label(job->source.schema);
+    const size_t listed = job->options->probabilities ? label->levels : 0;
+    double *log_chances = NULL;
+
+    GBS_TRY(
+        gbs_class_chances(&job->pool, gbs_scan_all(job, "predicting"), job->options, &log_chances));
+    GBS_TRY(gbs_answer_table(data, 1 + listed, GBS_CELLS_BYTE, job->table));
+
+    gbs_table *table = *job->table;
+    table->is_vector = listed == 0;
+    if (label->name != NULL || label->labels != NULL || data->row_names != NULL || listed > 0)
+        GBS_TRY(gbs_table_set_name(table, 0, label->name != NULL ? label->name : "label"));
+    if (listed > 0)
+        GBS_TRY(name_classes(label, table));
+
+    for (size_t row = 0; row < data->rows; row++) {
+        const double *logs = log_chances + row * label->levels;
+
+        GBS_TRY(
+            gbs_decode_cell(label, (double)gbs_best_class(logs, label->levels), 0, table, row, 0));
+        for (size_t k = 0; k < listed; k++)
+            GBS_TRY(gbs_table_set_number(table, row, 1 + k, exp(logs[k])));
+    }
+    return GBS_OK;
+}
+
+gbs_status gbs_predict_labels(const gbs_model *model, const gbs_table *data,
+                              const gbs_options *options, gbs_table **answers, gbs_report **report)
+{
+    if (model->graph.label == 0)
+        return gbs_refuse_job(model, "predict");
+    if (data == NULL)
+        return GBS_FAIL(GBS_ERROR_USAGE,
+                        "there are no rows to label; name a data file after the model");
+    GBS_TRY(gbs_with_rows((gbs_opened){model, options, .table = answers}, data, predict));
+    return gbs_report_create(json_pack("{s:I}", "rows", (json_int_t)data->rows), report);
+}
+
+static gbs_status evaluate(const gbs_model *model, const gbs_table *data,
+                           const gbs_options *options, json_t *report)
+{
+    return gbs_with_rows((gbs_opened){model, options, report}, data, gbs_judge_labels);
+}
+
+const gbs_family gbs_classifiers = {"a classifier has no likelihood, and no way back to the rows; "
+                                    "use the model that it was made from",
+                                    evaluate, gbs_transform_rows, .predict = gbs_predict_labels};

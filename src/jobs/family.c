@@ -1,0 +1,113 @@
+/* The public calls that use a model. Each hands over to the model's family. */
+#include "jobs/family.h"
+
+#include "base/report.h"
+#include "data/label.h"
+
+const gbs_family *gbs_family_of(const gbs_model *model)
+{
+    const gbs_graph *graph = &model->graph;
+
+    if (graph->wiring.embedding > 0)
+        return &gbs_word_models;
+    if (graph->wiring.directed)
+        return graph->wiring.decodes ? &gbs_autoencoders : &gbs_classifiers;
+    return graph->below != NULL ? &gbs_stacks : &gbs_machines;
+}
+
+gbs_status gbs_refuse_job(const gbs_model *model, const char *job)
+{
+    return GBS_FAIL(GBS_ERROR_USAGE, "this model cannot %s: %s", job, gbs_family_of(model)->nature);
+}
+
+gbs_status gbs_table_read_for(const gbs_model *model, const char *path, const gbs_options *options,
+                              gbs_table **table)
+{
+    gbs_options reading = *gbs_options_or_defaults(options);
+
+    if (model != NULL ? model->graph.wiring.embedding > 0 : reading.model == GBS_MODEL_WORDS)
+        reading.format = GBS_FORMAT_TEXT;
+    return gbs_table_read(path, &reading, table);
+}
+
+gbs_status gbs_evaluate(const gbs_model *model, const gbs_table *data, const gbs_options *options,
+                        gbs_report **report)
+{
+    gbs_report_clear(report);
+    options = gbs_options_or_defaults(options);
+    if (gbs_names_label(options) && model->graph.label == 0)
+        return GBS_FAIL(GBS_ERROR_USAGE,
+                        "this model was trained without labels, so it has no accuracy; drop the "
+                        "labels, or make a classifier of it with gibbsite finetune");
+
+    json_t *json = json_object();
+    const gbs_status status = json != NULL
+                                  ? gbs_family_of(model)->evaluate(model, data, options, json)
+                                  : gbs_json_failure();
+
+    if (status == GBS_OK)
+        return gbs_report_create(json, report);
+    json_decref(json);
+    return status;
+}
+
+static gbs_status derive(gbs_derive_fn job, const char *name, const gbs_model *model,
+                         const gbs_table *data, const gbs_options *options, gbs_table **table,
+                         gbs_report **report)
+{
+    gbs_report_clear(report);
+    *table = NULL;
+    if (job == NULL)
+        return gbs_refuse_job(model, name);
+    return gbs_table_unless(job(model, data, gbs_options_or_defaults(options), table, report),
+                            table);
+}
+
+gbs_status gbs_score(const gbs_model *model, const gbs_table *data, const gbs_options *options,
+                     gbs_table **scores, gbs_report **report)
+{
+    return derive(gbs_family_of(model)->score, "score rows", model, data, options, scores, report);
+}
+
+gbs_status gbs_predict(const gbs_model *model, const gbs_table *data, const gbs_options *options,
+                       gbs_table **answers, gbs_report **report)
+{
+    return derive(gbs_family_of(model)->predict, "predict", model, data, options, answers, report);
+}
+
+gbs_status gbs_impute(const gbs_model *model, const gbs_table *data, const gbs_options *options,
+                      gbs_table **filled, gbs_report **report)
+{
+    return derive(gbs_family_of(model)->impute, "impute", model, data, options, filled, report);
+}
+
+gbs_status gbs_denoise(const gbs_model *model, const gbs_table *data, const gbs_options *options,
+                       gbs_table **clean, gbs_report **report)
+{
+    return derive(gbs_family_of(model)->denoise, "denoise", model, data, options, clean, report);
+}
+
+gbs_status gbs_transform(const gbs_model *model, const gbs_table *data, const gbs_options *options,
+                         gbs_table **features)
+{
+    *features = NULL;
+    return gbs_table_unless(
+        gbs_family_of(model)->transform(model, data, gbs_options_or_defaults(options), features),
+        features);
+}
+
+gbs_status gbs_sample(const gbs_model *model, size_t count, const gbs_options *options,
+                      gbs_table **samples, gbs_report **report)
+{
+    const gbs_family *family = gbs_family_of(model);
+
+    gbs_report_clear(report);
+    *samples = NULL;
+    if (family->sample == NULL)
+        return gbs_refuse_job(model, "sample");
+    if (count == 0 || count > UINT32_MAX)
+        return GBS_FAIL(GBS_ERROR_USAGE, "-n: %zu rows cannot be drawn; ask for 1 to %u", count,
+                        UINT32_MAX);
+    return gbs_table_unless(
+        family->sample(model, count, gbs_options_or_defaults(options), samples, report), samples);
+}

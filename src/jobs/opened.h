@@ -1,0 +1,42 @@
+/* A table that is open for one job of one model. */
+#ifndef GBS_OPENED_H
+#define GBS_OPENED_H
+
+#include "base/report.h"
+#include "model/model.h"
+#include "model/scan.h"
+
+typedef struct gbs_opened {
+    const gbs_model *model;
+    const gbs_options *options;
+    json_t *report;    /* to add to, where the job has no table */
+    gbs_table **table; /* to make, where it has */
+    gbs_source source;
+    gbs_pool pool;
+} gbs_opened;
+
+/* Opens the source, does the work, and releases all that it took. */
+static inline gbs_status gbs_with_rows(gbs_opened job, const gbs_table *data,
+                                       gbs_status (*work)(gbs_opened *job))
+{
+    gbs_status status = gbs_source_open(&job.source, &job.model->schema, data, job.options);
+
+    if (status == GBS_OK)
+        status = work(&job);
+    gbs_source_release(&job.source);
+    gbs_pool_release(&job.pool);
+    return status;
+}
+
+static inline gbs_scan gbs_scan_all(const gbs_opened *job, const char *task)
+{
+    return (gbs_scan){&job->model->graph, &job->source, task, .count = job->source.table->rows};
+}
+
+/* Takes over `more`, and adds its keys to a report. */
+static inline gbs_status gbs_add_keys(json_t *report, json_t *more)
+{
+    return json_object_update_new(report, more) == 0 ? GBS_OK : gbs_json_failure();
+}
+
+#endif

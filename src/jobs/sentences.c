@@ -1,0 +1,140 @@
+/* Writes sentences a word at a time, each drawn exactly from P(next word | the words before). */
+#include <math.h>
+#include <string.h>
+
+#include "formats/corpus.h"
+#include "jobs/words.h"
+#include "model/classes.h"
+
+enum {
+    BLOCK = 16 * GBS_CONTEXTS /* sentences that are written side by side */
+};
+
+typedef struct writing {
+    gbs_reading *reading;
+    gbs_predictor predictor;
+    uint32_t prompt[GBS_WIDEST_WINDOW]; /* the window whose last word is the first to draw */
+    size_t longest;
+    gbs_range block;
+    uint32_t *words; /* BLOCK x longest; a sentence that has ended has its end there */
+    size_t cut;      /* sentences that reached the longest */
+} writing;
+
+static uint32_t draw(double *logs, size_t words, double temperature, double uniform)
+{
+    size_t word = 0;
+
+    for (size_t i = 0; temperature != 1 && i < words; i++)
+        logs[i] /= temperature;
+    if (temperature != 1)
+        gbs_normalise_logs(logs, words);
+    for (; word + 1 < words && uniform >= exp(logs[word]); word++)
+        uniform -= exp(logs[word]);
+    return word != GBS_SENTENCE_START ? (uint32_t)word : GBS_SENTENCE_END;
+}
+
+static void load_context(const writing *job, const gbs_batch *batch, size_t row,
+                         const uint32_t *drawn, size_t length)
+{
+    const size_t before = job->reading->windows.width - 1;
+    uint32_t window[GBS_WIDEST_WINDOW] = {0};
+
+    for (size_t i = 0; i < before; i++)
+        window[i] = i + length < before ? job->prompt[i + length] : drawn[i + length - before];
+    gbs_set_window(batch, row, window);
+}
+
+static void write_task(void *context, size_t task, size_t worker)
+{
+    const writing *job = context;
+    const gbs_options *options = job->reading->options;
+    const gbs_context_room *room = &job->predictor.rooms[worker];
+    size_t count = gbs_min(GBS_CONTEXTS, job->block.count - task * GBS_CONTEXTS);
+    size_t open[GBS_CONTEXTS];
+
+    for (size_t i = 0; i < count; i++)
+        open[i] = task * GBS_CONTEXTS + i;
+
+    for (size_t length = 0; length < job->longest && count > 0; length++) {
+        const gbs_draws draws = {(uint64_t)options->seed, GBS_FOR_SAMPLING, .tick = length};
+        size_t still = 0;
+
+        for (size_t i = 0; i < count; i++)
+            load_context(job, &room->windows, i, job->words + open[i] * job->longest, length);
+        gbs_predict_words(&job->predictor, room, count);
+        for (size_t i = 0; i < count; i++) {
+            uint32_t *word = job->words + open[i] * job->longest + length;
+
+            *word = draw(room->logs + i * job->predictor.words, job->predictor.words,
+                         gbs_number_or(options->temperature, 1),
+                         gbs_row_uniform(draws, job->block.first + open[i], 0));
+            if (*word != GBS_SENTENCE_END)
+                open[still++] = open[i];
+        }
+        count = still;
+    }
+}
+
+static gbs_status add_sentence(writing *job, const uint32_t *drawn)
+{
+    const gbs_corpus *prompt = job->reading->windows.table->corpus;
+    gbs_table *table = *job->reading->table;
+    size_t length = 0;
+
+    for (size_t at = 0; at < prompt->token_count; at++)
+        GBS_TRY(gbs_corpus_add_word(table, prompt->words.texts[prompt->tokens[at]]));
+    for (; length < job->longest && drawn[length] != GBS_SENTENCE_END; length++)
+        GBS_TRY(
+            gbs_corpus_add_word(table, job->reading->model->vocabulary.words.texts[drawn[length]]));
+    job->cut += length == job->longest;
+    return gbs_corpus_end_sentence(table);
+}
+
+static gbs_status write_blocks(void *context)
+{
+    writing *job = context;
+    const gbs_reading *reading = job->reading;
+
+    for (; job->block.first < reading->count; job->block.first += BLOCK) {
+        job->block.count = gbs_min(BLOCK, reading->count - job->block.first);
+        gbs_parallel_for(gbs_pieces(job->block.count, GBS_CONTEXTS), write_task, job);
+        for (size_t row = 0; row < job->block.count; row++)
+            GBS_TRY(add_sentence(job, job->words + row * job->longest));
+        GBS_TRY(gbs_progress(reading->options, "sampling", "rows",
+                             job->block.first + job->block.count, reading->count));
+    }
+    return GBS_OK;
+}
+
+static gbs_status write_sentences(gbs_reading *reading)
+{
+    const gbs_options *options = reading->options;
+    writing job = {reading, .longest = (size_t)options->longest};
+
+    gbs_windows_read(&reading->windows, reading->windows.count - 1, job.prompt);
+    job.words = gbs_pool_take(&reading->pool, gbs_min(BLOCK, reading->count),
+                              job.longest * sizeof *job.words);
+    GBS_TRY(gbs_predictor_take(&job.predictor, &reading->pool, &reading->model->graph, options));
+    GBS_TRY(gbs_corpus_create("the sentences", reading->table));
+    GBS_TRY(gbs_with_team(options, write_blocks, &job));
+    if (job.cut > 0)
+        gbs_notice(options,
+                   "%zu of the sentences had not ended after %zu words; --longest allows more",
+                   job.cut, job.longest);
+    return GBS_OK;
+}
+
+gbs_status gbs_sample_sentences(const gbs_model *model, size_t count, const gbs_options *options,
+                                gbs_table **samples, gbs_report **report)
+{
+    if (options->clamp.count > 0 ||
+        (options->sampler != GBS_SAMPLER_AUTO && options->sampler != GBS_SAMPLER_EXACT))
+        return GBS_FAIL(GBS_ERROR_USAGE,
+                        "a word model draws each word exactly, after those before it; drop "
+                        "--sampler and --clamp, and use --prompt to start a sentence");
+    GBS_TRY(gbs_with_sentences((gbs_reading){model, options, .table = samples, count}, NULL,
+                               write_sentences));
+    return gbs_report_create(json_pack("{s:I, s:s, s:i, s:b}", "rows", (json_int_t)count, "sampler",
+                                       "exact", "steps", 1, "mixed", true),
+                             report);
+}

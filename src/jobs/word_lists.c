@@ -1,0 +1,158 @@
+/* Ranked lists of words: the likely next ones, and the nearest to one. */
+#include <float.h>
+#include <math.h>
+
+#include "jobs/family.h"
+#include "jobs/words.h"
+
+typedef struct ranked {
+    double score;
+    uint32_t word;
+} ranked;
+
+/* Keeps the `count` best of the scores that are finite, in falling order. */
+static void rank(const double *scores, size_t words, ranked *best, size_t count)
+{
+    size_t known = 0;
+
+    for (size_t word = 0; word < words; word++) {
+        if (!isfinite(scores[word]) || (known == count && scores[word] <= best[count - 1].score))
+            continue;
+
+        size_t at = known < count ? known++ : count - 1;
+        for (; at > 0 && best[at - 1].score < scores[word]; at--)
+            best[at] = best[at - 1];
+        best[at] = (ranked){scores[word], (uint32_t)word};
+    }
+}
+
+static gbs_status create_named(size_t rows, const char *const *names, size_t columns,
+                               gbs_table **table)
+{
+    GBS_TRY(gbs_table_create("the words", rows, columns, GBS_CELLS_DOUBLE, table));
+    for (size_t i = 0; i < columns; i++)
+        GBS_TRY(gbs_table_set_name(*table, i, names[i]));
+    return GBS_OK;
+}
+
+typedef struct predicting {
+    const gbs_windows *windows;
+    gbs_predictor predictor;
+    size_t top, first_task;
+    ranked *best; /* sentences x top */
+} predicting;
+
+/* The window that ends at a sentence's end has its last words for a context. */
+static void predict_task(void *context, size_t task, size_t worker)
+{
+    const predicting *job = context;
+    const gbs_context_room *room = &job->predictor.rooms[worker];
+    const size_t first = (job->first_task + task) * GBS_CONTEXTS;
+    const size_t count = gbs_min(GBS_CONTEXTS, job->windows->table->rows - first);
+
+    for (size_t row = 0; row < count; row++) {
+        const gbs_range tokens = gbs_windows_sentence(job->windows, first + row);
+
+        gbs_load_window(&room->windows, row, job->windows, tokens.first + tokens.count - 1);
+    }
+    gbs_predict_words(&job->predictor, room, count);
+    for (size_t row = 0; row < count; row++)
+        rank(room->logs + row * job->predictor.words, job->predictor.words,
+             job->best + (first + row) * job->top, job->top);
+}
+
+static void predict_tasks(void *context, gbs_range tasks)
+{
+    predicting *job = context;
+
+    job->first_task = tasks.first;
+    gbs_parallel_for(tasks.count, predict_task, job);
+}
+
+static gbs_status predict(gbs_reading *reading)
+{
+    static const char *const names[] = {"sentence", "rank", "word", "probability"};
+    const gbs_labels *words = &reading->model->vocabulary.words;
+    const size_t rows = reading->windows.table->rows;
+    predicting job = {&reading->windows,
+                      .top = gbs_min((size_t)reading->options->top, words->count - 1)};
+
+    job.best = gbs_pool_take(&reading->pool, rows, job.top * sizeof *job.best);
+    GBS_TRY(gbs_predictor_take(&job.predictor, &reading->pool, &reading->model->graph,
+                               reading->options));
+    GBS_TRY(gbs_run_paced(reading->options,
+                          (gbs_long_work){predict_tasks, &job, gbs_pieces(rows, GBS_CONTEXTS),
+                                          "predicting", "rows", GBS_CONTEXTS, rows}));
+
+    GBS_TRY(create_named(rows * job.top, names, GBS_COUNT_OF(names), reading->table));
+    for (size_t row = 0, at = 0; row < rows; row++) {
+        for (size_t place = 0; place < job.top; place++, at++) {
+            GBS_TRY(gbs_table_set_number(*reading->table, at, 0, (double)row + 1));
+            GBS_TRY(gbs_table_set_number(*reading->table, at, 1, (double)place + 1));
+            GBS_TRY(gbs_table_set_label(*reading->table, at, 2, words->texts[job.best[at].word]));
+            GBS_TRY(gbs_table_set_number(*reading->table, at, 3, exp(job.best[at].score)));
+        }
+    }
+    return GBS_OK;
+}
+
+gbs_status gbs_predict_next(const gbs_model *model, const gbs_table *data,
+                            const gbs_options *options, gbs_table **answers, gbs_report **report)
+{
+    if (data != NULL && options->prompt != NULL)
+        return GBS_FAIL(GBS_ERROR_USAGE,
+                        "--prompt stands in for a file of sentences; give one of the two");
+    GBS_TRY(gbs_with_sentences((gbs_reading){model, options, .table = answers}, data, predict));
+    return gbs_report_create(json_pack("{s:I}", "rows", (json_int_t)(*answers)->rows), report);
+}
+
+static gbs_status list_neighbors(gbs_pool *pool, const gbs_model *model, uint32_t chosen,
+                                 size_t wanted, gbs_table **table)
+{
+    static const char *const names[] = {"word", "similarity"};
+    const gbs_coupling *coupling = model->graph.couplings;
+    const gbs_labels *words = &model->vocabulary.words;
+    const size_t top = gbs_min(wanted, words->count - GBS_FIRST_WORD - (chosen >= GBS_FIRST_WORD));
+    const size_t width = coupling->vectors.width;
+    const float *own = gbs_vector_of(coupling, chosen);
+    const double own_square = gbs_cpu()->dot(own, own, width);
+    double *cosines = gbs_pool_take(pool, words->count, sizeof *cosines);
+    ranked *best = gbs_pool_take(pool, top, sizeof *best);
+
+    GBS_TRY(gbs_pool_status(pool));
+    for (size_t word = 0; word < words->count; word++) {
+        const float *other = gbs_vector_of(coupling, word);
+        const double sizes = sqrt(own_square * gbs_cpu()->dot(other, other, width));
+
+        cosines[word] = word < GBS_FIRST_WORD || word == chosen
+                            ? NAN
+                            : gbs_cpu()->dot(own, other, width) / fmax(DBL_MIN, sizes);
+    }
+    if (top > 0)
+        rank(cosines, words->count, best, top);
+
+    GBS_TRY(create_named(top, names, GBS_COUNT_OF(names), table));
+    for (size_t row = 0; row < top; row++) {
+        GBS_TRY(gbs_table_set_label(*table, row, 0, words->texts[best[row].word]));
+        GBS_TRY(gbs_table_set_number(*table, row, 1, round(best[row].score * 1e6) / 1e6));
+    }
+    return GBS_OK;
+}
+
+gbs_status gbs_neighbors(const gbs_model *model, const char *word, const gbs_options *options,
+                         gbs_table **neighbors)
+{
+    gbs_pool pool = {0};
+    uint32_t number = 0;
+
+    *neighbors = NULL;
+    if (gbs_family_of(model) != &gbs_word_models)
+        return GBS_FAIL(GBS_ERROR_USAGE, "this model knows no words; train one with --model words");
+    GBS_TRY(gbs_vocabulary_find(&model->vocabulary, word, &number));
+
+    const gbs_status status = list_neighbors(
+        &pool, model, number, (size_t)gbs_options_or_defaults(options)->top, neighbors);
+
+    gbs_pool_release(&pool);
+    return gbs_table_unless(status, neighbors);
+}

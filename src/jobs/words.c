@@ -1,0 +1,191 @@
+/* The jobs of a word model that judge or describe sentences. */
+#include "jobs/words.h"
+
+#include <math.h>
+
+#include "base/text.h"
+#include "data/cell.h"
+#include "formats/corpus.h"
+#include "jobs/family.h"
+#include "sample/estimate.h"
+
+enum {
+    RUN_WINDOWS = 64
+};
+
+static gbs_status read_prompt(const gbs_options *options, gbs_table **prompt)
+{
+    GBS_TRY(gbs_corpus_from_text("--prompt", options->prompt != NULL ? options->prompt : "",
+                                 options, prompt));
+    if ((*prompt)->rows > 1)
+        return GBS_FAIL(GBS_ERROR_USAGE,
+                        "--prompt: it has %zu lines; give the start of one sentence",
+                        (*prompt)->rows);
+    return (*prompt)->rows == 0 ? gbs_corpus_end_sentence(*prompt) : GBS_OK;
+}
+
+gbs_status gbs_with_sentences(gbs_reading job, const gbs_table *data,
+                              gbs_status (*work)(gbs_reading *job))
+{
+    gbs_table *prompt = NULL;
+    gbs_status status = data == NULL ? read_prompt(job.options, &prompt) : GBS_OK;
+
+    if (status == GBS_OK)
+        status =
+            gbs_windows_open(&job.windows, &job.model->vocabulary, data != NULL ? data : prompt,
+                             job.model->graph.groups[0].units.count);
+    if (status == GBS_OK && job.windows.unknown > 0)
+        gbs_notice(job.options, "%s: %zu word%s not in the vocabulary, and count%s as <unk>",
+                   job.windows.table->origin, job.windows.unknown,
+                   job.windows.unknown == 1 ? " is" : "s are", job.windows.unknown == 1 ? "s" : "");
+    if (status == GBS_OK)
+        status = work(&job);
+    gbs_windows_release(&job.windows);
+    gbs_pool_release(&job.pool);
+    gbs_table_destroy(prompt);
+    return status;
+}
+
+static gbs_status write_scores(gbs_reading *job, const double *sentences)
+{
+    const gbs_table *data = job->windows.table;
+
+    GBS_TRY(gbs_answer_table(data, 1, GBS_CELLS_DOUBLE, job->table));
+    (*job->table)->is_vector = true;
+    for (size_t row = 0; row < data->rows; row++)
+        GBS_TRY(gbs_table_set_number(*job->table, row, 0, sentences[row]));
+    return GBS_OK;
+}
+
+/* A sentence's log-likelihood is the sum of its tokens', its end among them. */
+static gbs_status judge(gbs_reading *job)
+{
+    const gbs_windows *windows = &job->windows;
+    const size_t rows = windows->table->rows;
+    double *sentences = gbs_pool_take(&job->pool, rows, sizeof *sentences);
+    gbs_token_scores scores;
+
+    GBS_TRY(gbs_score_tokens(&job->pool, &job->model->graph, windows, NULL, windows->count,
+                             job->options, &scores));
+    for (size_t row = 0; row < rows; row++) {
+        const gbs_range tokens = gbs_windows_sentence(windows, row);
+
+        for (size_t at = tokens.first; at < tokens.first + tokens.count; at++)
+            sentences[row] += scores.model[at];
+    }
+    if (job->table != NULL)
+        GBS_TRY(write_scores(job, sentences));
+
+    const gbs_estimate token = gbs_mean_of(scores.model, NULL, windows->count);
+    const gbs_estimate sentence = gbs_mean_of(sentences, NULL, rows);
+    const double unigram = gbs_mean_of(scores.unigram, NULL, windows->count).value;
+
+    return gbs_add_keys(
+        job->report,
+        json_pack("{s:I, s:I, s:I, s:o, s:o, s:o, s:o, s:o, s:o, s:s, s:b}", "rows",
+                  (json_int_t)rows, "tokens", (json_int_t)windows->count, "unknown_tokens",
+                  (json_int_t)windows->unknown, "perplexity", gbs_json_number(exp(-token.value)),
+                  "perplexity_error", gbs_json_number(exp(-token.value) * token.error),
+                  "unigram_perplexity", gbs_json_number(exp(-unigram)), "log_likelihood",
+                  gbs_json_number(sentence.value), "log_likelihood_error",
+                  gbs_json_number(sentence.error), "independent_log_likelihood",
+                  gbs_json_number(unigram * (double)windows->count / (double)rows), "estimator",
+                  "exact", "reliable", true));
+}
+
+static gbs_status evaluate(const gbs_model *model, const gbs_table *data,
+                           const gbs_options *options, json_t *report)
+{
+    return gbs_with_sentences((gbs_reading){model, options, report}, data, judge);
+}
+
+static gbs_status score(const gbs_model *model, const gbs_table *data, const gbs_options *options,
+                        gbs_table **scores, gbs_report **report)
+{
+    if (options->quantity != GBS_QUANTITY_LOG_LIKELIHOOD || options->explain > 0 ||
+        options->percentile)
+        return GBS_FAIL(GBS_ERROR_USAGE, "a word model scores a sentence by its log-likelihood "
+                                         "alone; drop --quantity, --explain and --percentile");
+
+    json_t *json = json_object();
+    const gbs_status status =
+        gbs_with_sentences((gbs_reading){model, options, json, scores}, data, judge);
+
+    if (status == GBS_OK)
+        return gbs_report_create(json, report);
+    json_decref(json);
+    return status;
+}
+
+typedef struct describing {
+    const gbs_reading *job;
+    gbs_batch *rooms; /* one a worker */
+    size_t first_row;
+} describing;
+
+static void describe_sentence(void *context, size_t task, size_t worker)
+{
+    const describing *work = context;
+    const gbs_graph *graph = &work->job->model->graph;
+    const gbs_table *table = *work->job->table;
+    const gbs_range tokens = gbs_windows_sentence(&work->job->windows, work->first_row + task);
+    float *features = (float *)table->cells + (work->first_row + task) * table->columns;
+    gbs_batch batch;
+
+    for (size_t done = 0; done < tokens.count; done += RUN_WINDOWS) {
+        gbs_batch_slice(&batch, &work->rooms[worker],
+                        (gbs_range){0, gbs_min(RUN_WINDOWS, tokens.count - done)});
+        for (size_t row = 0; row < batch.rows; row++)
+            gbs_load_window(&batch, row, &work->job->windows, tokens.first + done + row);
+        gbs_batch_push(&batch, graph->held);
+        gbs_batch_mean(&batch, 1, gbs_untempered(graph), batch.groups[1].values);
+        for (size_t row = 0; row < batch.rows; row++)
+            for (size_t slot = 0; slot < table->columns; slot++)
+                features[slot] +=
+                    gbs_reals_of(batch.groups[1].values, row)[slot] / (float)tokens.count;
+    }
+}
+
+static void describe_sentences(void *context, gbs_range rows)
+{
+    describing *work = context;
+
+    work->first_row = rows.first;
+    gbs_parallel_for(rows.count, describe_sentence, work);
+}
+
+/* A sentence's features are the hidden means, averaged over its windows. */
+static gbs_status describe(gbs_reading *job)
+{
+    const gbs_graph *graph = &job->model->graph;
+    const size_t workers = gbs_thread_count(job->options);
+    const size_t rows = job->windows.table->rows;
+    describing work = {job, gbs_pool_take(&job->pool, workers, sizeof *work.rooms)};
+
+    for (size_t worker = 0; worker < workers && !job->pool.failed; worker++) {
+        work.rooms[worker] = gbs_batch_take(&job->pool, graph, RUN_WINDOWS, false);
+        gbs_batch_hold_means(&work.rooms[worker], &job->pool, graph->hidden);
+    }
+    GBS_TRY(gbs_pool_status(&job->pool));
+    GBS_TRY(gbs_answer_table(job->windows.table, gbs_graph_slots(graph, graph->hidden),
+                             GBS_CELLS_FLOAT, job->table));
+    (*job->table)->single = true;
+    return gbs_run_paced(job->options, (gbs_long_work){describe_sentences, &work, rows,
+                                                       "transforming", "rows", 1, rows});
+}
+
+static gbs_status transform(const gbs_model *model, const gbs_table *data,
+                            const gbs_options *options, gbs_table **features)
+{
+    if (options->layer > 1)
+        return GBS_FAIL(GBS_ERROR_USAGE, "--layer: the model has one hidden layer; give 1");
+    return gbs_with_sentences((gbs_reading){model, options, .table = features}, data, describe);
+}
+
+const gbs_family gbs_word_models = {
+    "a word model reads sentences, and not tables of cells; use predict or sample",
+    evaluate,
+    transform,
+    gbs_sample_sentences,
+    score,
+    gbs_predict_next};

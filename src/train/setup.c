@@ -1,0 +1,204 @@
+/* Makes a trainer, and each of its stages. */
+#include <math.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/report.h"
+#include "base/text.h"
+#include "train/defaults.h"
+#include "train/init.h"
+#include "train/start.h"
+#include "train/trainer.h"
+
+enum {
+    LONGEST_PERIOD = 64 /* updates; a look at every parameter costs about a tenth of one */
+};
+
+/* The work between two looks at the parameters, after each of which a run can stop: some 30 ms. */
+#define PERIOD_COST 3e8
+
+static const gbs_graph *origin_of(const gbs_trainer *trainer)
+{
+    return trainer->init != NULL ? &trainer->init->graph : &trainer->earlier;
+}
+
+const gbs_graph *gbs_set_graph_aside(gbs_trainer *trainer)
+{
+    trainer->earlier = trainer->model->graph;
+    trainer->model->graph = (gbs_graph){0};
+    return origin_of(trainer);
+}
+
+/* The run's memory is counted with the model's, and all is taken before any is filled. */
+static gbs_status take_rooms(gbs_trainer *trainer, gbs_regime regime)
+{
+    const gbs_graph *graph = &trainer->model->graph;
+    const gbs_options *options = &trainer->options;
+    gbs_objective *objective = &trainer->objective;
+
+    if (regime.method->solve != NULL)
+        trainer->lesson.batches = 1;
+    trainer->updates = (uint64_t)options->epochs * trainer->lesson.batches;
+    trainer->pool.bytes = graph->pool.bytes;
+    GBS_TRY(gbs_objective_take(objective, &trainer->pool, regime.method, graph, &trainer->lesson,
+                               options));
+    if (regime.method->solve == NULL)
+        GBS_TRY(gbs_optimizer_take(&trainer->optimizer, &trainer->pool, graph,
+                                   objective->gradient.most_rows, options));
+    trainer->period =
+        (uint64_t)fmax(1, fmin(LONGEST_PERIOD, PERIOD_COST / gbs_objective_cost(objective)));
+    return gbs_monitor_begin(&trainer->monitor, &trainer->pool, regime.gauge, objective,
+                             trainer->updates);
+}
+
+static gbs_status begin_stage(gbs_trainer *trainer)
+{
+    const gbs_stage *stage = trainer->stages[trainer->stage];
+    gbs_model *model = trainer->model;
+    gbs_objective *objective = &trainer->objective;
+    gbs_regime regime = {0};
+
+    trainer->options = trainer->asked;
+    GBS_TRY(stage->build(trainer, &regime));
+    model->graph.random_scan = trainer->options.scan == GBS_SCAN_RANDOM;
+    GBS_TRY(take_rooms(trainer, regime));
+
+    GBS_TRY(gbs_start_graph(&model->graph, &trainer->lesson, &trainer->options));
+    objective->pretrained = stage->inherit != NULL;
+    if (stage->inherit != NULL)
+        stage->inherit(&model->graph, origin_of(trainer));
+    gbs_graph_release(&trainer->earlier);
+    if (regime.method->start != NULL)
+        regime.method->start(objective);
+    if (regime.method->solve == NULL)
+        gbs_optimizer_start(&trainer->optimizer, trainer->updates);
+
+    json_decref(model->recipe);
+    model->recipe = gbs_options_recipe(&trainer->options);
+    if (model->recipe == NULL)
+        return gbs_json_failure();
+    return trainer->init != NULL ? gbs_init_inherit(model->recipe, trainer->init) : GBS_OK;
+}
+
+gbs_status gbs_trainer_advance(gbs_trainer *trainer)
+{
+    gbs_monitor_recall(&trainer->monitor, &trainer->model->graph);
+    gbs_pool_release(&trainer->pool);
+    trainer->monitor = (gbs_monitor){0};
+    trainer->before += trainer->update;
+    trainer->update = 0;
+    trainer->last_good = 0;
+    trainer->stage++;
+
+    const gbs_status status = begin_stage(trainer);
+
+    trainer->broken = status != GBS_OK;
+    return status;
+}
+
+static const char *sizes_text(const gbs_trainer *trainer, char text[GBS_PLACE_SIZE])
+{
+    const gbs_sizes *sizes = &trainer->options.hidden;
+
+    if (trainer->stage_count > 1 && trainer->stage < sizes->count)
+        return gbs_format(text, GBS_PLACE_SIZE, "layer %zu of %zu with %zu", trainer->stage + 1,
+                          sizes->count, sizes->of[trainer->stage]);
+    text[0] = '\0';
+    for (size_t i = 0; i < sizes->count; i++)
+        gbs_append(text, GBS_PLACE_SIZE, "%s%zu", i > 0 ? "," : "", sizes->of[i]);
+    return text;
+}
+
+void gbs_announce_stage(const gbs_trainer *trainer)
+{
+    const gbs_options *options = &trainer->options;
+    const gbs_lesson *lesson = &trainer->lesson;
+    const gbs_method *method = trainer->objective.method;
+    char sizes[GBS_PLACE_SIZE];
+
+    gbs_notice(options, "%zu %s to train on and %zu held out; %s hidden units, %s, %s%lld epoch%s",
+               lesson->train.count, lesson->train.windows != NULL ? "tokens" : "rows",
+               lesson->valid.count, sizes_text(trainer, sizes), method->name,
+               method->solve != NULL ? "at most " : "", (long long)options->epochs,
+               gbs_plural((size_t)options->epochs));
+}
+
+static void announce(const gbs_trainer *trainer)
+{
+    const gbs_options *options = &trainer->asked;
+    const bool has_checkpoint =
+        options->checkpoint != NULL && access(options->checkpoint, F_OK) == 0;
+
+    if (trainer->model->schema.count > 0)
+        gbs_schema_announce(&trainer->model->schema, options);
+    gbs_warn_of_foreign_options(options, gbs_model_name(options->model));
+    gbs_announce_stage(trainer);
+    if (options->resume && trainer->update > 0)
+        gbs_notice(options, "resuming after %llu of %llu updates",
+                   (unsigned long long)trainer->update, (unsigned long long)trainer->updates);
+    if (options->resume && !has_checkpoint)
+        gbs_warn(options, "%s: there is no checkpoint, so the run starts from the beginning",
+                 options->checkpoint);
+    if (!options->resume && !options->force && has_checkpoint)
+        gbs_warn(options,
+                 "%s holds an earlier run, which this one replaces; --resume would continue it",
+                 options->checkpoint);
+    if (options->monitor == GBS_MONITOR_NONE && trainer->lesson.valid.count > 0)
+        gbs_warn(options, "with --monitor none, the held-out rows are not used");
+}
+
+static gbs_status set_up(gbs_trainer *trainer, const gbs_model *from, const gbs_table *data)
+{
+    const gbs_options *options = &trainer->asked;
+
+    GBS_TRY(gbs_check_training_options(options));
+    GBS_TRY(gbs_model_create(&trainer->model));
+    trainer->finetunes = from != NULL;
+    if (from != NULL) {
+        GBS_TRY(gbs_model_copy(from, &trainer->init));
+        trainer->init->recipe = json_deep_copy(from->recipe);
+    }
+    GBS_TRY(from != NULL ? gbs_open_tuning(trainer, data) : gbs_open_course(trainer, data));
+    GBS_TRY(begin_stage(trainer));
+    if (options->resume && access(options->checkpoint, F_OK) == 0)
+        GBS_TRY(gbs_trainer_resume(trainer));
+    announce(trainer);
+    return GBS_OK;
+}
+
+gbs_status gbs_trainer_create_from(const gbs_model *model, const gbs_table *data,
+                                   const gbs_options *options, gbs_trainer **trainer)
+{
+    *trainer = gbs_allocate(1, sizeof **trainer);
+    if (*trainer == NULL)
+        return GBS_ERROR_MEMORY;
+    (*trainer)->asked = *gbs_options_or_defaults(options);
+    (*trainer)->started = gbs_clock();
+
+    const gbs_status status = set_up(*trainer, model, data);
+
+    if (status != GBS_OK) {
+        gbs_trainer_destroy(*trainer);
+        *trainer = NULL;
+    }
+    return status;
+}
+
+gbs_status gbs_trainer_create(const gbs_table *data, const gbs_options *options,
+                              gbs_trainer **trainer)
+{
+    return gbs_trainer_create_from(NULL, data, options, trainer);
+}
+
+void gbs_trainer_destroy(gbs_trainer *trainer)
+{
+    if (trainer == NULL)
+        return;
+    gbs_lesson_release(&trainer->lesson);
+    gbs_table_destroy(trainer->labels);
+    gbs_graph_release(&trainer->earlier);
+    gbs_model_destroy(trainer->model);
+    gbs_model_destroy(trainer->init);
+    gbs_pool_release(&trainer->pool);
+    free(trainer);
+}

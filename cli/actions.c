@@ -59,6 +59,26 @@ void print_neighbors(json_t *results)
     }
 }
 
+static bool asks_for_picture(const job *task)
+{
+    const char *extension = strrchr(task->asked->output, '.');
+
+    return extension != NULL && strcasecmp(extension, ".png") == 0;
+}
+
+gbs_status run_couplings(job *task)
+{
+    const bool draws = asks_for_picture(task);
+
+    TRY(job_load(task));
+    TRY((draws ? gbs_coupling_map : gbs_couplings)(task->model, task->options, &task->table));
+    if (!draws)
+        return job_write_table(task, task->table);
+
+    TRY(gbs_table_write(task->table, task->asked->output, task->options));
+    return job_note_output(task);
+}
+
 gbs_status run_diagnose(job *task)
 {
     TRY(job_load(task));
@@ -97,9 +117,7 @@ static gbs_status draw_filters(job *task)
 
 gbs_status run_export(job *task)
 {
-    const char *extension = strrchr(task->asked->output, '.');
-
-    if (extension != NULL && strcasecmp(extension, ".png") == 0)
+    if (asks_for_picture(task))
         return draw_filters(task);
 
     TRY(job_load(task));

@@ -14,6 +14,7 @@ gbs_status run_transform(job *task);
 gbs_status run_sample(job *task);
 gbs_status run_neighbors(job *task);
 void print_neighbors(json_t *results);
+gbs_status run_couplings(job *task);
 gbs_status run_diagnose(job *task);
 gbs_status run_report(job *task);
 gbs_status run_info(job *task);

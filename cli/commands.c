@@ -94,6 +94,13 @@ const command commands[] = {
      "lists the likely words after each line of DATA, or after --prompt.",
      "net.safetensors builtin:digits --probabilities -o labels.csv"},
 
+    {"couplings", {&model}, &table_file, .run = run_couplings,
+     .summary = "Rank the pairs of columns that interact, or draw their map",
+     "Writes i, j and score for each pair, strongest first, with columns counted from 1. In a "
+     "protein family, the strongest are contacts. Bits, spins and numbers also get their signed "
+     "coupling. An output that ends in .png gets the map instead.",
+     "digits.safetensors -o couplings.csv"},
+
     {"neighbors", {&model, &word}, NULL, .run = run_neighbors, .print = print_neighbors,
      .summary = "List the words that are nearest to one",
      "Lists the words whose vectors in a word model point most nearly the same way.",

@@ -303,6 +303,15 @@ GBS_API gbs_status gbs_denoise(const gbs_model *model, const gbs_table *data,
 
 /* ---- Examining a model ----------------------------------------------------------------------- */
 
+/* The pairs of columns that interact, strongest first: `i` and `j` from 1 and `score`, then the
+ * signed `coupling` where columns are numbers, and `name_i` and `name_j` where they have names. */
+GBS_API gbs_status gbs_couplings(const gbs_model *model, const gbs_options *options,
+                                 gbs_table **pairs);
+
+/* The same scores as one picture, which for an alignment is the contact map. */
+GBS_API gbs_status gbs_coupling_map(const gbs_model *model, const gbs_options *options,
+                                    gbs_table **map);
+
 /* Whether chains mix, and whether their samples match `data`, which may be NULL. For a tiny model,
  * also the exact transition matrix and the bias of contrastive divergence. */
 GBS_API gbs_status gbs_diagnose(const gbs_model *model, const gbs_table *data,

@@ -10,7 +10,7 @@ from harness import USAGE, contents, refusal, results, run
 COMMANDS = [
     *("demo", "train", "eval", "score", "transform"),
     *("sample", "impute", "denoise", "diagnose", "report"),
-    *("info", "convert", "export", "import"),
+    *("info", "convert", "export", "import", "couplings"),
 ]
 
 

@@ -1,0 +1,267 @@
+/* The effective coupling of two visible slots is the second derivative of minus the free energy:
+ * their own weight, plus w' C w over their weights to the hidden units, whose conditional
+ * covariance is C. It is exact where those are Gaussian (Tubiana, Cocco and Monasson 2019). */
+#include "eval/interactions.h"
+
+#include <string.h>
+
+#include "eval/covariance.h"
+
+/* One thread's room, with a row for each slot of the column in hand. */
+typedef struct room {
+    gbs_values of[GBS_MOST_GROUPS]; /* C w for a hidden group, and w' C w for a visible one */
+    double *responses;              /* C w for one slot */
+    double *block;                  /* the couplings of one pair */
+} room;
+
+typedef struct pairing {
+    const gbs_graph *graph;
+    const gbs_schema *schema;
+    double *covariance;
+    room *rooms;
+    size_t first_column;
+    gbs_interactions found;
+} pairing;
+
+/* The slots of a column that count. */
+typedef struct side {
+    size_t group, first, count;
+    bool is_number;
+} side;
+
+static side side_of(const gbs_schema *schema, size_t index)
+{
+    const gbs_column *column = &schema->columns[index];
+
+    if (column->kind == NULL || column->is_label)
+        return (side){0};
+
+    const gbs_units *units = &schema->groups[column->group];
+    const bool is_number = column->kind->law != NULL;
+    const bool ends_in_gap = schema->alphabet != GBS_ALPHABET_AUTO && !is_number;
+
+    return (side){column->group, units->first_slot[column->unit],
+                  gbs_unit_slots(units, column->unit) - ends_in_gap, is_number};
+}
+
+/* ---- Through the hidden units ---------------------------------------------------------------- */
+
+static void find_responses(const pairing *job, gbs_slot visible, double *responses)
+{
+    const gbs_graph *graph = job->graph;
+    const size_t slots = gbs_graph_slots(graph, graph->hidden);
+    const double *covariances = job->covariance;
+
+    memset(responses, 0, slots * sizeof *responses);
+    for (size_t group = 0; gbs_next_in(graph->hidden, &group); group++) {
+        for (size_t slot = 0; slot < graph->groups[group].units.width; slot++) {
+            const double weight = *gbs_weight_at(graph, visible, (gbs_slot){group, slot});
+
+            for (size_t other = 0; other < slots; other++)
+                responses[other] += weight * *covariances++;
+        }
+    }
+}
+
+static void pass_through_hidden(const pairing *job, const room *at, side from)
+{
+    const gbs_graph *graph = job->graph;
+    const gbs_range rows = {0, from.count};
+
+    for (size_t row = 0; row < from.count; row++) {
+        const double *response = at->responses;
+
+        find_responses(job, (gbs_slot){from.group, from.first + row}, at->responses);
+        for (size_t group = 0; gbs_next_in(graph->hidden, &group); group++)
+            for (size_t slot = 0; slot < graph->groups[group].units.width; slot++)
+                gbs_reals_of(at->of[group], row)[slot] = (float)*response++;
+    }
+
+    for (size_t lower = 0; gbs_next_in(graph->visible, &lower); lower++) {
+        for (size_t upper = 0; gbs_next_in(graph->hidden, &upper); upper++) {
+            const gbs_coupling *coupling = gbs_graph_coupling(graph, lower, upper);
+
+            coupling->kind->push(coupling, GBS_DOWN, gbs_values_slice(at->of[lower], rows),
+                                 gbs_hidden_offset(graph, upper) > 0,
+                                 gbs_values_slice(at->of[upper], rows), (gbs_lists){0});
+        }
+    }
+}
+
+/* ---- One pair -------------------------------------------------------------------------------- */
+
+/* Returns whether anything joins the two. */
+static bool gather_block(const pairing *job, const room *at, side one, side other)
+{
+    bool joined = job->graph->hidden != 0;
+
+    for (size_t a = 0; a < one.count; a++) {
+        for (size_t b = 0; b < other.count; b++) {
+            const float *direct = gbs_weight_at(job->graph, (gbs_slot){one.group, one.first + a},
+                                                (gbs_slot){other.group, other.first + b});
+
+            at->block[a * other.count + b] = (direct != NULL ? *direct : 0.0) +
+                                             gbs_reals_of(at->of[other.group], a)[other.first + b];
+            joined |= direct != NULL;
+        }
+    }
+    return joined;
+}
+
+static void centre(double *numbers, size_t count, size_t stride)
+{
+    double sum = 0;
+
+    for (size_t at = 0; at < count; at++)
+        sum += numbers[at * stride];
+    for (size_t at = 0; at < count; at++)
+        numbers[at * stride] -= sum / (double)count;
+}
+
+/* What all categories of one column share is only a bias of the other, so it is taken out. */
+static double zero_sum_norm(double *block, side one, side other)
+{
+    double squares = 0;
+
+    for (size_t a = 0; a < one.count && !other.is_number; a++)
+        centre(block + a * other.count, other.count, 1);
+    for (size_t b = 0; b < other.count && !one.is_number; b++)
+        centre(block + b, one.count, other.count);
+    for (size_t at = 0; at < one.count * other.count; at++)
+        squares += block[at] * block[at];
+    return sqrt(squares);
+}
+
+static void set_pair(double *matrix, size_t count, size_t i, size_t j, double value)
+{
+    matrix[i * count + j] = value;
+    matrix[j * count + i] = value;
+}
+
+static void score_column(void *context, size_t task, size_t worker)
+{
+    const pairing *job = context;
+    const room *at = &job->rooms[worker];
+    const size_t count = job->schema->count;
+    const size_t i = job->first_column + task;
+    const side one = side_of(job->schema, i);
+
+    if (one.count == 0)
+        return;
+    if (job->graph->hidden != 0)
+        pass_through_hidden(job, at, one);
+
+    for (size_t j = i + 1; j < count; j++) {
+        const side other = side_of(job->schema, j);
+
+        if (other.count == 0 || !gather_block(job, at, one, other))
+            continue;
+        if (one.is_number && other.is_number)
+            set_pair(job->found.couplings, count, i, j, at->block[0]);
+        set_pair(job->found.scores, count, i, j, zero_sum_norm(at->block, one, other));
+    }
+}
+
+/* ---- All pairs ------------------------------------------------------------------------------- */
+
+static void score_columns(void *context, gbs_range columns)
+{
+    pairing *job = context;
+
+    job->first_column = columns.first;
+    gbs_parallel_for(columns.count, score_column, job);
+}
+
+/* score -= the mean of its row x that of its column / that of all (Dunn, Wahl and Gloor 2008).
+ * The means are over pairs of letters' columns, and a pair that nothing joins counts as zero. */
+static gbs_status correct_average_product(gbs_pool *pool, const gbs_schema *schema, double *scores)
+{
+    const size_t count = schema->count;
+    double *sums = gbs_pool_take(pool, count, sizeof *sums);
+    double total = 0;
+    double length = 0;
+
+    GBS_TRY(gbs_pool_status(pool));
+    for (size_t i = 0; i < count; i++) {
+        for (size_t j = 0; j < count; j++)
+            sums[i] += isnan(scores[i * count + j]) ? 0 : scores[i * count + j];
+        total += sums[i];
+        length += side_of(schema, i).count > 0;
+    }
+
+    for (size_t i = 0; i < count && total > 0; i++)
+        for (size_t j = 0; j < count; j++)
+            scores[i * count + j] -= sums[i] * sums[j] / total * length / (length - 1);
+    return GBS_OK;
+}
+
+static gbs_status take_rooms(gbs_pool *pool, pairing *job, const gbs_options *options)
+{
+    const gbs_graph *graph = job->graph;
+    const size_t workers = gbs_thread_count(options);
+    const size_t cells = gbs_times(job->schema->count, job->schema->count);
+    size_t widest = 1;
+
+    for (size_t i = 0; i < job->schema->count; i++)
+        widest = gbs_max(widest, side_of(job->schema, i).count);
+
+    job->found.scores = gbs_pool_take(pool, cells, sizeof(double));
+    job->found.couplings = gbs_pool_take(pool, cells, sizeof(double));
+    job->rooms = gbs_pool_take(pool, workers, sizeof *job->rooms);
+    for (size_t worker = 0; worker < workers && !pool->failed; worker++) {
+        room *at = &job->rooms[worker];
+
+        at->responses = gbs_pool_take(pool, gbs_graph_slots(graph, graph->hidden), sizeof(double));
+        at->block = gbs_pool_take(pool, widest * widest, sizeof(double));
+        for (size_t group = 0; group < graph->group_count; group++)
+            at->of[group] =
+                gbs_values_take(pool, GBS_REALS, widest, graph->groups[group].units.width);
+    }
+    GBS_TRY(gbs_pool_status(pool));
+
+    for (size_t at = 0; at < cells; at++)
+        job->found.scores[at] = job->found.couplings[at] = NAN;
+    return GBS_OK;
+}
+
+bool gbs_has_pair_scores(const gbs_model *model)
+{
+    const gbs_graph *graph = &model->graph;
+
+    return graph->depth <= 1 && graph->below == NULL && !graph->wiring.directed &&
+           graph->wiring.embedding == 0;
+}
+
+gbs_status gbs_find_interactions(gbs_pool *pool, const gbs_model *model, const gbs_options *options,
+                                 gbs_interactions *found)
+{
+    const size_t count = model->schema.count;
+    pairing job = {&model->graph, &model->schema};
+
+    if (!gbs_has_pair_scores(model))
+        return GBS_FAIL(GBS_ERROR_USAGE,
+                        "this %s model has no couplings between columns, which take an energy with "
+                        "at most one hidden layer; train with --model bm or rbm",
+                        gbs_model_name(model->kind));
+
+    GBS_TRY(take_rooms(pool, &job, options));
+    if (model->graph.hidden != 0)
+        GBS_TRY(gbs_hidden_covariance(pool, model, options, &job.covariance));
+    GBS_TRY(gbs_run_paced(
+        options, (gbs_long_work){score_columns, &job, count, "pairing", "columns", 1, count}));
+
+    *found = job.found;
+    if (model->schema.alphabet == GBS_ALPHABET_AUTO)
+        return GBS_OK;
+    return correct_average_product(pool, &model->schema, found->scores);
+}
+
+gbs_status gbs_pair_scores(gbs_pool *pool, const gbs_model *model, const gbs_options *options,
+                           double **scores)
+{
+    gbs_interactions found = {0};
+
+    GBS_TRY(gbs_find_interactions(pool, model, options, &found));
+    *scores = found.scores;
+    return GBS_OK;
+}

@@ -1,4 +1,5 @@
 /* The stages by which each kind of model is trained. */
+#include "data/edges.h"
 #include "data/label.h"
 #include "model/build.h"
 #include "train/defaults.h"
@@ -23,6 +24,17 @@ static bool names_graph(const gbs_options *options)
     return options->graph.name != NULL || options->graph.table != NULL;
 }
 
+static gbs_status list_pairs(gbs_model *model, const gbs_options *options)
+{
+    gbs_edges edges = {0};
+    gbs_status status = gbs_edges_read(&edges, options->graph, &model->schema, options);
+
+    if (status == GBS_OK)
+        status = gbs_model_list_pairs(model, (const uint32_t(*)[2])edges.columns, edges.count);
+    gbs_edges_release(&edges);
+    return status;
+}
+
 static gbs_status build_machine(gbs_trainer *trainer, gbs_regime *regime)
 {
     gbs_model *model = trainer->model;
@@ -30,6 +42,8 @@ static gbs_status build_machine(gbs_trainer *trainer, gbs_regime *regime)
 
     model->graph.wiring.within_visible = model->kind == GBS_MODEL_BM;
     model->graph.wiring.within_hidden = model->kind == GBS_MODEL_BM && options->hidden.of[0] > 0;
+    if (names_graph(options))
+        GBS_TRY(list_pairs(model, options));
     GBS_TRY(gbs_model_build(model, &options->hidden, options));
     return settle_machine(trainer, regime, false);
 }

@@ -1,0 +1,283 @@
+/* Reads pairs of columns. A number always counts columns from 1, and a word is a column's name. */
+#include "data/edges.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char *const usual_headers[][2] = {{"i", "j"}, {"source", "target"}, {"from", "to"}};
+
+typedef struct reading {
+    gbs_edges *edges;
+    const gbs_schema *schema;
+
+    /* A lattice has too many names to search one by one. */
+    gbs_labels names;
+    size_t *column_of_name;
+} reading;
+
+typedef struct cell {
+    const char *word; /* NULL for a number, or a missing cell */
+    double number;    /* NaN for a word, or a missing cell */
+} cell;
+
+static cell cell_at(const gbs_table *table, size_t row, size_t column)
+{
+    const char *text = gbs_table_label(table, row, column);
+    double number = gbs_table_number(table, row, column);
+
+    if (text != NULL && !(gbs_parse_number(text, &number) && isfinite(number)))
+        return (cell){text, NAN};
+    return (cell){NULL, number};
+}
+
+/* ---- Columns --------------------------------------------------------------------------------- */
+
+static gbs_status index_names(reading *job)
+{
+    const gbs_schema *schema = job->schema;
+
+    job->column_of_name = gbs_allocate(schema->count, sizeof *job->column_of_name);
+    if (job->column_of_name == NULL)
+        return GBS_ERROR_MEMORY;
+    for (size_t column = schema->count, name = 0;
+         schema->columns[0].name != NULL && column-- > 0;) {
+        GBS_TRY(gbs_labels_add(&job->names, schema->columns[column].name, &name));
+        job->column_of_name[name] = column;
+    }
+    return GBS_OK;
+}
+
+/* A failure's message starts with ": ", to follow a place. */
+static gbs_status find_column(const reading *job, cell given, size_t *column)
+{
+    const size_t count = job->schema->count;
+
+    if (given.word != NULL) {
+        const size_t name = gbs_labels_find(&job->names, given.word);
+
+        if (name == GBS_NOWHERE)
+            return gbs_schema_find(job->schema, given.word, "", column);
+        *column = job->column_of_name[name];
+        return GBS_OK;
+    }
+    if (isnan(given.number))
+        return GBS_FAIL(GBS_ERROR_DATA, ": the cell is missing; give two columns for each pair");
+    if (given.number == 0)
+        return GBS_FAIL(GBS_ERROR_DATA, ": there is no column 0, as columns count from 1; add 1 to "
+                                        "numbers that count from 0");
+    if (given.number != floor(given.number))
+        return GBS_FAIL(GBS_ERROR_DATA,
+                        ": %.15g is not a whole number; start each pair with its two columns, by "
+                        "name or by number from 1",
+                        given.number);
+    if (given.number < 1 || given.number > (double)count)
+        return GBS_FAIL(GBS_ERROR_DATA, ": there is no column %.15g; give a number from 1 to %zu",
+                        given.number, count);
+    *column = (size_t)given.number - 1;
+    return GBS_OK;
+}
+
+static gbs_status read_end(const reading *job, size_t edge, size_t end)
+{
+    const gbs_edges *edges = job->edges;
+    const size_t row = edges->first_row + edge;
+    const size_t at = edges->first_column + end;
+    char place[GBS_PLACE_SIZE];
+    char title[GBS_NUMBER_SIZE];
+    size_t column = 0;
+
+    if (find_column(job, cell_at(edges->table, row, at), &column) != GBS_OK)
+        return GBS_FAIL(GBS_ERROR_DATA, "%s%s", gbs_table_place(edges->table, row, at, place),
+                        gbs_last_error());
+
+    const gbs_column *found = &job->schema->columns[column];
+    if (found->kind == NULL)
+        return GBS_FAIL(GBS_ERROR_DATA,
+                        "%s: column \"%s\" is set aside (%s), so it has no unit to couple; drop "
+                        "the pair, or give the column a kind with --column",
+                        gbs_table_place(edges->table, row, at, place),
+                        gbs_schema_title(job->schema, column, title),
+                        found->note != NULL ? found->note : "it is ignored");
+    edges->columns[edge][end] = (uint32_t)column;
+    return GBS_OK;
+}
+
+static gbs_status read_pair(const reading *job, size_t edge)
+{
+    const uint32_t *pair = job->edges->columns[edge];
+    char place[GBS_PLACE_SIZE];
+    char title[GBS_NUMBER_SIZE];
+
+    GBS_TRY(read_end(job, edge, 0));
+    GBS_TRY(read_end(job, edge, 1));
+    if (pair[0] != pair[1])
+        return GBS_OK;
+    return GBS_FAIL(GBS_ERROR_DATA,
+                    "%s: column \"%s\" is paired with itself, and a unit can have no self-loop; "
+                    "drop the pair",
+                    gbs_edge_place(job->edges, edge, place),
+                    gbs_schema_title(job->schema, pair[0], title));
+}
+
+/* ---- The first line -------------------------------------------------------------------------- */
+
+static bool is_usual_header(cell one, cell other)
+{
+    for (size_t i = 0; i < GBS_COUNT_OF(usual_headers); i++)
+        if (gbs_same_letters(one.word, usual_headers[i][0]) &&
+            gbs_same_letters(other.word, usual_headers[i][1]))
+            return true;
+    return false;
+}
+
+/* Whether the first line has a word in this column, and the second a number. */
+static bool heads_numbers(const gbs_table *table, size_t column)
+{
+    return table->rows > 1 && column < table->columns && cell_at(table, 0, column).word != NULL &&
+           !isnan(cell_at(table, 1, column).number);
+}
+
+/* Two names of columns are a pair, unless they are also a usual header and stand above numbers.
+ * Two other words are a header. One of each is a pair with a misspelt name. */
+static bool starts_with_header(const reading *job, const gbs_options *options)
+{
+    const gbs_table *table = job->edges->table;
+    const size_t first = job->edges->first_column;
+    const cell one = cell_at(table, 0, first);
+    const cell other = cell_at(table, 0, first + 1);
+    char place[GBS_PLACE_SIZE];
+
+    if (one.word == NULL || other.word == NULL)
+        return false;
+
+    const int known = (find_column(job, one, &(size_t){0}) == GBS_OK) +
+                      (find_column(job, other, &(size_t){0}) == GBS_OK);
+    const bool over_numbers = heads_numbers(table, first) && heads_numbers(table, first + 1);
+
+    if (heads_numbers(table, first + 2) || (known == 0 && over_numbers))
+        return true;
+    if (is_usual_header(one, other))
+        return known < 2 || over_numbers;
+    if (known > 0 || table->rows == 1)
+        return false;
+    gbs_notice(options, "%s: neither \"%s\" nor \"%s\" is a column, so they are taken for a header",
+               gbs_table_place(table, 0, GBS_NOWHERE, place), one.word, other.word);
+    return true;
+}
+
+/* pandas and R write the rows' numbers first, under an empty name. */
+static bool starts_with_index(const gbs_table *table)
+{
+    const cell corner = cell_at(table, 0, 0);
+
+    return table->columns > 2 && corner.word == NULL && isnan(corner.number) &&
+           cell_at(table, 0, 1).word != NULL && cell_at(table, 0, 2).word != NULL;
+}
+
+/* ---- The list -------------------------------------------------------------------------------- */
+
+/* The flags that describe the data's dialect are not about this file. Only we know the columns'
+ * names, so we judge the first line, and 1,234 is a pair. */
+static gbs_status open_table(gbs_edges *edges, gbs_table_option source)
+{
+    gbs_options plain = *gbs_options_or_defaults(NULL);
+
+    plain.header = GBS_HEADER_NO;
+    plain.decimal = GBS_DECIMAL_POINT;
+    plain.skip_lines = 0;
+    if (source.table == NULL)
+        GBS_TRY(gbs_table_read(source.name, &plain, &edges->owned));
+    edges->table = source.table != NULL ? source.table : edges->owned;
+    return GBS_OK;
+}
+
+static gbs_status read_pairs(reading *job, const gbs_options *options)
+{
+    gbs_edges *edges = job->edges;
+    const gbs_table *table = edges->table;
+
+    if (table->columns < 2 ||
+        (table->lines == NULL && table->names == NULL && table->rows == 2 && table->columns > 3))
+        return GBS_FAIL(GBS_ERROR_DATA,
+                        "%s: it is %zu x %zu, and a graph has a row for each pair; give two "
+                        "columns, by name or by number from 1, in each row",
+                        table->origin, table->rows, table->columns);
+
+    GBS_TRY(index_names(job));
+    if (table->names == NULL && table->rows > 0) {
+        edges->first_column = starts_with_index(table);
+        edges->first_row = edges->first_column > 0 || starts_with_header(job, options);
+    }
+    edges->count = table->rows - edges->first_row;
+    if (edges->count == 0)
+        return GBS_FAIL(GBS_ERROR_DATA, "%s: it lists no pairs; give at least one, as in 1,2",
+                        table->origin);
+
+    edges->columns = gbs_allocate(edges->count, sizeof *edges->columns);
+    if (edges->columns == NULL)
+        return GBS_ERROR_MEMORY;
+    for (size_t edge = 0; edge < edges->count; edge++)
+        GBS_TRY(read_pair(job, edge));
+    return GBS_OK;
+}
+
+gbs_status gbs_edges_read(gbs_edges *edges, gbs_table_option source, const gbs_schema *schema,
+                          const gbs_options *options)
+{
+    reading job = {edges, schema};
+
+    GBS_TRY(open_table(edges, source));
+
+    const gbs_status status = read_pairs(&job, options);
+    gbs_labels_release(&job.names);
+    free(job.column_of_name);
+    return status;
+}
+
+bool gbs_edges_have_couplings(const gbs_edges *edges)
+{
+    return edges->table->columns > edges->first_column + 2;
+}
+
+/* A ranking of pairs has a score in its third column, and the signed coupling after it. */
+static size_t coupling_column(const gbs_edges *edges)
+{
+    const gbs_table *table = edges->table;
+
+    for (size_t column = edges->first_column + 3; column < table->columns; column++) {
+        const char *name =
+            edges->first_row > 0 ? cell_at(table, 0, column).word : gbs_table_name(table, column);
+
+        if (name != NULL && gbs_same_letters(name, "coupling"))
+            return column;
+    }
+    return edges->first_column + 2;
+}
+
+gbs_status gbs_edge_coupling(const gbs_edges *edges, size_t edge, double *coupling)
+{
+    const size_t row = edges->first_row + edge;
+    const size_t column = coupling_column(edges);
+    char place[GBS_PLACE_SIZE];
+
+    *coupling = cell_at(edges->table, row, column).number;
+    if (fabs(*coupling) <= FLT_MAX)
+        return GBS_OK;
+    return GBS_FAIL(GBS_ERROR_DATA,
+                    "%s: this is no coupling; give a finite number, with a decimal point",
+                    gbs_table_place(edges->table, row, column, place));
+}
+
+const char *gbs_edge_place(const gbs_edges *edges, size_t edge, char place[GBS_PLACE_SIZE])
+{
+    return gbs_table_place(edges->table, edges->first_row + edge, GBS_NOWHERE, place);
+}
+
+void gbs_edges_release(gbs_edges *edges)
+{
+    free(edges->columns);
+    gbs_table_destroy(edges->owned);
+    *edges = (gbs_edges){0};
+}

@@ -13,8 +13,9 @@ gbs_batch gbs_trials_take(gbs_pool *pool, const gbs_graph *graph, size_t rows)
     for (size_t group = 0; gbs_next_in(graph->hidden, &group); group++)
         trials.groups[group].input =
             gbs_values_take(pool, GBS_REALS, trials.rows, graph->groups[group].units.width);
-    for (size_t trial = 0; trial < trials.rows && !pool->failed; trial++)
-        *gbs_indices_of(*labels, trial) = (uint32_t)(trial % classes);
+    for (size_t row = 0; row < rows && !pool->failed; row++)
+        for (size_t k = 0; k < classes; k++)
+            *gbs_indices_of(*labels, row * classes + k) = (uint32_t)k;
     return trials;
 }
 
@@ -36,10 +37,11 @@ void gbs_try_classes(const gbs_batch *trials, const gbs_batch *rows, double *log
     const size_t label = gbs_label_group(graph);
     const size_t classes = gbs_class_count(graph);
 
-    for (size_t trial = 0; trial < trials->rows; trial++) {
-        gbs_batch_inputs_if(trials, trial, rows, trial / classes,
-                            (gbs_change){label, 0, (double)(trial % classes)});
-        log_chances[trial] = graph->groups[label].units.own[trial % classes];
+    for (size_t row = 0, trial = 0; trial < trials->rows; row++) {
+        for (size_t k = 0; k < classes; k++, trial++) {
+            gbs_batch_inputs_if(trials, trial, rows, row, (gbs_change){label, 0, (double)k});
+            log_chances[trial] = graph->groups[label].units.own[k];
+        }
     }
     for (size_t group = 0; gbs_next_in(graph->hidden, &group); group++) {
         const gbs_fields fields = gbs_batch_fields(trials, group, gbs_untempered(graph));

@@ -68,7 +68,8 @@ static int list_groups(json_t *layers, const gbs_graph *graph)
         if (layer > gbs_graph_top(graph) || (layer == 0 && under > 0))
             continue;
 
-        json_t *json = json_pack("{s:I, s:s, s:I}", "layer", (json_int_t)(under + layer), "kind",
+        const size_t number = under + layer;
+        json_t *json = json_pack("{s:I, s:s, s:I}", "layer", (json_int_t)number, "kind",
                                  units->kind->name, "units", (json_int_t)units->count);
 
         if (layer > 0 && units->levels[0] != units->kind->levels)

@@ -33,8 +33,8 @@ typedef struct strip {
 } strip;
 
 typedef struct conditionals {
+    gbs_lbfgs solver; /* first, so that the method's state is also its solver */
     const gbs_objective *objective;
-    gbs_lbfgs solver;
     gbs_graph slopes; /* whose parameters are the gradient */
     gbs_precision precision;
 

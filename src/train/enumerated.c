@@ -137,15 +137,13 @@ static void fill(const gbs_objective *objective, const gbs_piece *piece)
         gbs_batch_mean(&slice, group, gbs_untempered(graph), slice.groups[group].values);
 }
 
-static void spread_rows(gbs_objective *objective)
+static void spread_rows(const gbs_objective *objective)
 {
     const enumerated *state = objective->state;
     const gbs_gradient *gradient = &objective->gradient;
     const gbs_batch *data = &gradient->phases[GBS_POSITIVE];
     float *weights = gbs_gradient_weights(gradient, GBS_NEGATIVE);
 
-    if (state->visible_states == 0)
-        return;
     for (size_t number = 0; number < state->visible_states; number++) {
         state->visible_weights[number] = gbs_empty_log_sum();
         state->data_weights[number] = 0;
@@ -172,5 +170,22 @@ static void spread_rows(gbs_objective *objective)
         gbs_gradient_weigh(gradient, phase, &gradient->phases[phase]);
 }
 
-const gbs_method gbs_exact_gradient = {"exact", take,    fill,
-                                       start,   prepare, .conclude = spread_rows};
+/* Centring and sparsity need the data's means, so those are taken before the rows give up their
+ * weight. */
+static void conclude(gbs_objective *objective)
+{
+    const enumerated *state = objective->state;
+    gbs_gradient *gradient = &objective->gradient;
+
+    gbs_gradient_finish(gradient);
+    if (state->visible_states == 0)
+        return;
+
+    const float total = gradient->total;
+
+    spread_rows(objective);
+    gbs_gradient_finish(gradient);
+    gradient->total = total;
+}
+
+const gbs_method gbs_exact_gradient = {"exact", take, fill, start, prepare, .conclude = conclude};

@@ -160,7 +160,8 @@ void gbs_objective_collect(gbs_objective *objective, const gbs_rows *rows, gbs_m
     gbs_parallel_for(job.pieces, collect_piece, &job);
     if (objective->method->conclude != NULL)
         objective->method->conclude(objective);
-    gbs_gradient_finish(gradient);
+    else
+        gbs_gradient_finish(gradient);
     if (objective->discriminator.trials.rows > 0)
         gbs_discriminate(&objective->discriminator, gradient, rows);
 }

@@ -39,7 +39,7 @@ typedef struct gbs_method {
     void (*collect)(gbs_objective *objective, const gbs_rows *rows, gbs_moment now);
     bool (*solve)(gbs_objective *objective);
 
-    void (*conclude)(gbs_objective *objective); /* after the pieces of an update, or NULL */
+    void (*conclude)(gbs_objective *objective); /* for gbs_gradient_finish(), or NULL */
     int (*report)(const gbs_objective *objective, json_t *report); /* adds to it, or is NULL */
 } gbs_method;
 

@@ -10,6 +10,7 @@
 static const operand_kind model = {"MODEL", .may_be_model = true};
 static const operand_kind data = {"DATA", .may_be_table = true};
 static const operand_kind optional_data = {"DATA", .may_be_table = true, .is_optional = true};
+static const operand_kind sequences = {"SEQUENCES", .may_be_table = true};
 static const operand_kind model_or_data = {"FILE", .may_be_model = true, .may_be_table = true};
 static const operand_kind word = {"WORD"};
 static const operand_kind folder = {"DIR"};
@@ -100,6 +101,13 @@ const command commands[] = {
      "protein family, the strongest are contacts. Bits, spins and numbers also get their signed "
      "coupling. An output that ends in .png gets the map instead.",
      "digits.safetensors -o couplings.csv"},
+
+    {"mutations", {&model, &sequences}, &table_file, .derive = gbs_mutations,
+     .summary = "Give the effect of every single substitution",
+     "Writes the change in log-probability, in nats, of each substitution in each aligned "
+     "sequence. A24G turns the A in column 24 into G. Gaps and ambiguous letters stay as they are. "
+     "Rows of other labels and bits serve too.",
+     "kunitz.safetensors bpti.fasta -o mutations.csv"},
 
     {"neighbors", {&model, &word}, NULL, .run = run_neighbors, .print = print_neighbors,
      .summary = "List the words that are nearest to one",

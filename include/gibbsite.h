@@ -261,8 +261,8 @@ GBS_API void gbs_model_destroy(gbs_model *model);
 
 /* ---- Using a model --------------------------------------------------------------------------- */
 
-/* Reads a table for a model: as sentences for a word model, and otherwise as gbs_table_read(). With
- * a NULL model, it is for the one that the options would train. */
+/* Reads a table for a model: as sentences for a word model, and sequences in the model's alphabet.
+ * With a NULL model, it is for the one that the options would train. */
 GBS_API gbs_status gbs_table_read_for(const gbs_model *model, const char *path,
                                       const gbs_options *options, gbs_table **table);
 
@@ -311,6 +311,12 @@ GBS_API gbs_status gbs_couplings(const gbs_model *model, const gbs_options *opti
 /* The same scores as one picture, which for an alignment is the contact map. */
 GBS_API gbs_status gbs_coupling_map(const gbs_model *model, const gbs_options *options,
                                     gbs_table **map);
+
+/* A row for every single substitution in each sequence: `sequence`, `mutation` (such as "A24G") and
+ * `log_probability_change`. Rows of other labels and bits serve too, under the heading `row`. */
+GBS_API gbs_status gbs_mutations(const gbs_model *model, const gbs_table *sequences,
+                                 const gbs_options *options, gbs_table **mutations,
+                                 gbs_report **report);
 
 /* Whether chains mix, and whether their samples match `data`, which may be NULL. For a tiny model,
  * also the exact transition matrix and the bias of contrastive divergence. */

@@ -27,6 +27,20 @@ static size_t absent_label(const gbs_schema *schema, const gbs_table *table)
     return is_absent ? (size_t)(label - schema->columns) : GBS_NOWHERE;
 }
 
+/* All the sequences of a table have one length, so the first stands for them. */
+static gbs_status refuse_length(const gbs_table *table, size_t length)
+{
+    const char *name = gbs_table_row_name(table, 0);
+    char line[GBS_NUMBER_SIZE] = "";
+
+    if (table->lines != NULL)
+        gbs_format(line, sizeof line, ", line %u", table->lines[0]);
+    return GBS_FAIL(GBS_ERROR_DATA,
+                    "%s%s: the sequence \"%.60s\" has length %zu, but the model's have length %zu; "
+                    "align it to the training alignment first, as with hmmalign",
+                    table->origin, line, name != NULL ? name : "1", table->columns, length);
+}
+
 /* The table has every column of the training data, or only those that have units. The label may be
  * absent, or already paired with the column at `named`. */
 static gbs_status match_by_place(gbs_source *source, size_t named)
@@ -41,6 +55,8 @@ static gbs_status match_by_place(gbs_source *source, size_t named)
         schema->unit_count - (apart != GBS_NOWHERE && schema->columns[apart].is_label);
     const bool whole = given == all || (table->open_ended && given < all);
 
+    if (!whole && given != units && table->alphabet != GBS_ALPHABET_AUTO)
+        return refuse_length(table, all);
     if (!whole && given != units)
         return GBS_FAIL(GBS_ERROR_DATA,
                         "%s: it has %zu column%s%s, and the model was trained on %zu%s; give data "

@@ -4,11 +4,11 @@
 
 #include "sample/chains.h"
 
-/* These fix a unit's variance to about one percent. */
+/* These fix a unit's variance to a few percent. */
 enum {
     CHAINS = 256,
-    ANNEALING_STEPS = 128,
-    LOOKS = 32,
+    ANNEALING_STEPS = 64,
+    LOOKS = 16,
     SPACING = 4, /* sweeps before each look */
     REDRAW = 16  /* sweeps after which coupled hidden units have forgotten their last state */
 };

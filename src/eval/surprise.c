@@ -1,20 +1,13 @@
 /* One cell's conditional, from the free energies of the row with that cell at each other value. */
 #include "eval/surprise.h"
 
+#include "eval/flips.h"
 #include "sample/infer.h"
 #include "units/grid.h"
-#include "units/special.h"
-
-enum {
-    TRIALS = 16 /* changed rows that are scored together */
-};
 
 /* One thread's room. */
 typedef struct room {
-    gbs_batch trials; /* of which only the hidden inputs are used */
-    size_t waiting;
-    size_t column[TRIALS];
-    double log_ratio[TRIALS];
+    gbs_flips flips;
     gbs_log_sum *odds; /* for each column, the sum over its values of P(value) / P(the one seen) */
     double *surprises;
 } room;
@@ -29,75 +22,34 @@ typedef struct surprising {
     void *context;
 } surprising;
 
-static void add_hidden_terms(const gbs_batch *batch, gbs_range rows, double *sums)
-{
-    const gbs_graph *graph = batch->graph;
-    gbs_batch slice;
-
-    gbs_batch_slice(&slice, batch, rows);
-    for (size_t group = 0; gbs_next_in(graph->summed, &group); group++) {
-        const gbs_fields fields = gbs_batch_fields(&slice, group, gbs_untempered(graph));
-
-        gbs_units_add_log_normaliser(&graph->groups[group].units, &fields, sums);
-    }
-}
-
-static void flush(room *at)
-{
-    add_hidden_terms(&at->trials, (gbs_range){0, at->waiting}, at->log_ratio);
-    for (size_t trial = 0; trial < at->waiting; trial++)
-        gbs_log_sum_add(&at->odds[at->column[trial]], at->log_ratio[trial]);
-    at->waiting = 0;
-}
-
-static gbs_input_row lateral_input(const gbs_batch *batch, size_t group, size_t row)
-{
-    if (!batch->graph->lateral)
-        return (gbs_input_row){0};
-    return (gbs_input_row){gbs_reals_of(batch->groups[group].lateral, row), 1};
-}
-
 /* Adds exp(log_share) / P(cell | the rest of this row) to the odds of each seen cell. */
 static void add_odds(const surprising *job, room *at, const gbs_batch *batch, size_t row,
                      double log_share)
 {
-
-    double hidden_terms = 0;
-
-    add_hidden_terms(batch, (gbs_range){row, 1}, &hidden_terms);
+    gbs_flips_begin(&at->flips, batch, row);
     for (size_t i = 0; i < job->schema->count; i++) {
         const gbs_column *column = &job->schema->columns[i];
 
         if (!gbs_batch_sees(batch, row, column))
             continue;
 
-        const gbs_units *units = &job->graph->groups[column->group].units;
-        const double seen =
-            gbs_units_get(units, batch->groups[column->group].values, row, column->unit);
-        const gbs_input_row beside = lateral_input(batch, column->group, row);
-        const double own = gbs_unit_energy(units, column->unit, beside, seen);
-
         if (job->graph->summed == 0) {
-            gbs_log_sum_add(&at->odds[i],
-                            log_share + own + gbs_unit_log_normaliser(units, column->unit, beside));
+            const gbs_units *units = &job->graph->groups[column->group].units;
+            const gbs_input_row beside = gbs_flips_beside(&at->flips, column->group);
+            const double seen =
+                gbs_units_get(units, batch->groups[column->group].values, row, column->unit);
+
+            gbs_log_sum_add(&at->odds[i], log_share +
+                                              gbs_unit_energy(units, column->unit, beside, seen) +
+                                              gbs_unit_log_normaliser(units, column->unit, beside));
             continue;
         }
 
-        for (gbs_node node = {0}; gbs_next_node(&job->grids[i], &node);) {
-            if (node.value == seen) {
-                gbs_log_sum_add(&at->odds[i], log_share + node.log_weight);
-                continue;
-            }
-            gbs_batch_inputs_if(&at->trials, at->waiting, batch, row,
-                                (gbs_change){column->group, column->unit, node.value});
-            at->column[at->waiting] = i;
-            at->log_ratio[at->waiting++] = log_share + node.log_weight - hidden_terms + own -
-                                           gbs_unit_energy(units, column->unit, beside, node.value);
-            if (at->waiting == TRIALS)
-                flush(at);
-        }
+        for (gbs_node node = {0}; gbs_next_node(&job->grids[i], &node);)
+            gbs_flips_add(&at->flips, (gbs_change){column->group, column->unit, node.value},
+                          log_share + node.log_weight, &at->odds[i]);
     }
-    flush(at);
+    gbs_flips_end(&at->flips);
 }
 
 /* 1 / P(cell | the other seen cells) is the mean of 1 / P(cell | them and the holes), over the
@@ -165,7 +117,7 @@ static gbs_status take_rooms(gbs_pool *pool, surprising *job, bool holes,
         job->inferences = gbs_inference_take(pool, job->graph, GBS_INFERENCE_CHAINS,
                                              GBS_INFERENCE_STEPS, false, options);
     for (size_t worker = 0; worker < workers && !pool->failed; worker++) {
-        job->rooms[worker].trials = gbs_batch_take(pool, job->graph, TRIALS, false);
+        job->rooms[worker].flips.trials = gbs_batch_take(pool, job->graph, GBS_TRIALS, false);
         job->rooms[worker].odds = gbs_pool_take(pool, columns, sizeof(gbs_log_sum));
         job->rooms[worker].surprises = gbs_pool_take(pool, columns, sizeof(double));
     }

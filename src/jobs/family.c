@@ -27,6 +27,8 @@ gbs_status gbs_table_read_for(const gbs_model *model, const char *path, const gb
 
     if (model != NULL ? model->graph.wiring.embedding > 0 : reading.model == GBS_MODEL_WORDS)
         reading.format = GBS_FORMAT_TEXT;
+    if (model != NULL && reading.alphabet == GBS_ALPHABET_AUTO)
+        reading.alphabet = model->schema.alphabet;
     return gbs_table_read(path, &reading, table);
 }
 

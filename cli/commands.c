@@ -40,20 +40,20 @@ const command commands[] = {
      "and writes the model with pictures of the data, the samples and the filters.",
      "-o first-try"},
 
-    {"train", {&data}, &model_file, .run = run_train,
+    {"train", {&data}, &model_file, .run = run_train, .is_shared = true,
      .summary = "Fit a model to data",
      "Fits a model, with defaults that are chosen from the data. Ctrl-C keeps the run in a "
      "checkpoint, and the same command with --resume ends in the same bytes as an unbroken run.",
      "builtin:digits --hidden 64 -o digits.safetensors"},
 
-    {"eval", {&model, &data}, NULL, .run = run_eval,
+    {"eval", {&model, &data}, NULL, .run = run_eval, .is_shared = true,
      .summary = "Measure how well a model fits data",
      "Gives the mean log-likelihood in nats a row, with its errors, beside that of independent "
      "columns. It is exact where one side of the model can be enumerated, and else comes from "
      "annealed importance sampling.",
      "digits.safetensors builtin:digits --json"},
 
-    {"score", {&model, &data}, &table_file, .derive = gbs_score,
+    {"score", {&model, &data}, &table_file, .derive = gbs_score, .is_shared = true,
      .summary = "Give one number for each row",
      "Writes each row's log-likelihood, or another quantity. A low log-likelihood marks a row "
      "that is unlike those that the model learnt from.",
@@ -64,7 +64,7 @@ const command commands[] = {
      "Writes the mean of each hidden unit given each row, as features for another model.",
      "digits.safetensors builtin:digits -o features.npy"},
 
-    {"sample", {&model}, &table_file, .run = run_sample,
+    {"sample", {&model}, &table_file, .run = run_sample, .is_shared = true,
      .summary = "Draw new rows from a model",
      "Draws rows in the data's own names and units. With --sampler gibbs --steps K, each row "
      "comes from a chain of its own after exactly K sweeps.",
@@ -83,7 +83,7 @@ const command commands[] = {
      "--noise states. Missing cells are filled too.",
      "digits.safetensors noisy.npy --noise 0.1 -o clean.npy"},
 
-    {"finetune", {&model, &data}, &model_file, .run = run_train,
+    {"finetune", {&model, &data}, &model_file, .run = run_train, .is_shared = true,
      .summary = "Turn a model into a classifier or a deep autoencoder",
      "Back-propagates through the layers of a trained model: from labels, of which a few are "
      "enough, or from the rows themselves. --objective up-down improves a dbn as a model instead.",

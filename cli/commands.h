@@ -42,6 +42,7 @@ typedef struct command {
     void (*print)(json_t *results);           /* a layout for people, in place of the usual one */
     void (*epilogue)(const struct job *task); /* words for people, under the results */
 
+    bool is_shared;    /* among ranks; otherwise the first runs it alone */
     bool copies_cells; /* so numbers keep the input's spelling */
 
     const char *summary;

@@ -60,6 +60,8 @@ gbs_status job_write_table(job *task, const gbs_table *table)
     const json_int_t rows = (json_int_t)gbs_table_rows(table);
     const json_int_t columns = (json_int_t)gbs_table_columns(table);
 
+    if (task->asked->follows)
+        return GBS_OK;
     TRY(gbs_table_write(table, task->asked->output, task->options));
     if (json_object_set_new(task->results, "rows", json_integer(rows)) != 0 ||
         json_object_set_new(task->results, "columns", json_integer(columns)) != 0)
@@ -69,6 +71,8 @@ gbs_status job_write_table(job *task, const gbs_table *table)
 
 gbs_status job_save_model(job *task)
 {
+    if (task->asked->follows)
+        return GBS_OK;
     TRY(gbs_model_save(task->model, task->asked->output, task->options));
     return job_note_output(task);
 }
@@ -100,13 +104,14 @@ static gbs_status perform(job *task)
 {
     const command *chosen = task->asked->chosen;
 
-    if (chosen->output != NULL && chosen->output->check != NULL)
+    if (chosen->output != NULL && chosen->output->check != NULL && !task->asked->follows)
         TRY(chosen->output->check(task->asked->output, task->options));
     if (chosen->copies_cells)
         TRY(gbs_options_set(task->options, "verbatim", "on"));
     TRY(chosen->derive != NULL ? derive_table(task) : chosen->run(task));
     TRY(job_take_report(task));
-    print_results(task);
+    if (!task->asked->follows)
+        print_results(task);
     return GBS_OK;
 }
 
@@ -115,7 +120,9 @@ gbs_status job_run(const request *asked)
     job task = {.asked = asked, .options = asked->options, .results = json_object()};
 
     interrupt_watch();
-    progress_attach(task.options, request_is_on(asked, "quiet"));
+    progress_attach(task.options, request_is_on(asked, "quiet") || asked->follows);
+    if (asked->follows)
+        gbs_options_set_notice(task.options, NULL, NULL);
 
     const gbs_status status = task.results != NULL ? perform(&task) : job_out_of_memory();
 

@@ -68,14 +68,16 @@ gbs_status run_train(job *task)
     char checkpoint[TEXT_SIZE] = "";
 
     name_checkpoint(task->asked, checkpoint);
-    TRY(check_checkpoint(task->asked, checkpoint));
+    if (!task->asked->follows)
+        TRY(check_checkpoint(task->asked, checkpoint));
     TRY(gbs_options_set(task->options, "checkpoint", checkpoint));
 
     TRY(job_load(task));
     TRY(fit(task));
     TRY(job_save_model(task));
 
-    if (is_plain_file(checkpoint) && !are_one_file(checkpoint, task->asked->output))
+    if (!task->asked->follows && is_plain_file(checkpoint) &&
+        !are_one_file(checkpoint, task->asked->output))
         unlink(checkpoint);
     return GBS_OK;
 }

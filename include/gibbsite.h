@@ -41,7 +41,8 @@ typedef enum gbs_status {
     GBS_ERROR_FILE = 3,     /* a file that cannot be read or written */
     GBS_ERROR_MEMORY = 4,   /* sizes that do not fit in memory */
     GBS_ERROR_DIVERGED = 5, /* training left the range of sensible parameters */
-    GBS_CANCELLED = 6       /* the progress callback asked to stop */
+    GBS_CANCELLED = 6,      /* the progress callback asked to stop */
+    GBS_ERROR_RANK = 7      /* the reduce callback failed */
 } gbs_status;
 
 /* The message of this thread's latest failure: the place, the cause and the remedy. */
@@ -75,6 +76,16 @@ GBS_API gbs_status gbs_options_set_table(gbs_options *options, const char *name,
 
 GBS_API void gbs_options_set_progress(gbs_options *options, gbs_progress_fn progress, void *user);
 GBS_API void gbs_options_set_notice(gbs_options *options, gbs_notice_fn notice, void *user);
+
+/* Replaces `count` floats, or doubles, with their sums over all ranks, which must each get the same
+ * bits. It returns false if the work is to end, and must go on doing so from then on. */
+typedef bool (*gbs_reduce_fn)(void *user, void *numbers, size_t count, bool doubles);
+
+/* Shares training, annealing and sampling among `ranks` processes, of which this is number `rank`
+ * from 0. All must make the same calls with the same data and options, and all get the result.
+ * Rank 0 writes the checkpoints, which every rank must be able to read. */
+GBS_API gbs_status gbs_options_set_ranks(gbs_options *options, size_t rank, size_t ranks,
+                                         gbs_reduce_fn reduce, void *user);
 
 typedef enum gbs_option_field {
     GBS_OPTION_NAME = 0,    /* "batch_size" */

@@ -36,6 +36,7 @@ is_met() {
     clang-openmp) clang-tidy --checks='misc-*' /dev/null -- -x c -include omp.h ;;
     zlib | libpng | jansson | cmocka) pkg-config --exists "$1" ;;
     simde) compiles simde/simde-common.h ;;
+    mpi) has mpirun && has mpicc ;;
     python) python3 -c 'import ensurepip, venv' ;;
     *) has "$1" ;;
     esac >/dev/null 2>&1

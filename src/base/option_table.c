@@ -79,6 +79,9 @@ const gbs_option gbs_option_table[] = {
      ONLY(NETS)},
     {OPTION(see_input, FLAG), "", "off", "finetune",
      "The classifier sees the row itself as well as the top layer.", RECIPE, ONLY(CLASSIFIER)},
+    {OPTION(self_training, REAL), "X", "1", "finetune",
+     "The weight of unlabelled rows, which teach a classifier its own confident guesses through "
+     "noise; 0 leaves them out.", RANGE(0, 1e3), RECIPE, ONLY(CLASSIFIER)},
     {OPTION(dropout, REAL), "P", "auto", "train finetune",
      "The chance that a net's hidden unit is left out of a training row.", RANGE(0, 0.95), RECIPE,
      ONLY(NETS)},

@@ -101,7 +101,7 @@ struct gbs_options {
 
     /* Nets */
     int objective, tied;
-    double dropout, corruption, code_noise;
+    double self_training, dropout, corruption, code_noise;
     bool from_scratch, see_input;
 
     /* Labels */
@@ -132,6 +132,11 @@ struct gbs_options {
     void *progress_user;
     gbs_notice_fn notice;
     void *notice_user;
+    /* The processes that share the work. `reduce` is NULL where this one is alone. */
+    size_t rank, ranks;
+    gbs_reduce_fn reduce;
+    void *reduce_user;
+
     gbs_pool pool;
 };
 

@@ -1,4 +1,5 @@
 /* log Z by annealed importance sampling (Salakhutdinov and Murray 2008), in both directions. */
+#include "base/ranks.h"
 #include "eval/partition.h"
 #include "model/load.h"
 #include "sample/chains.h"
@@ -42,15 +43,21 @@ static void advance(void *context, const gbs_batch *slice, size_t first, gbs_ran
 {
     const annealing *job = context;
 
-    gbs_anneal(slice, job->path, job->draws, steps, job->rooms[worker], job->log_ratios + first);
+    (void)first;
+    gbs_anneal(slice, job->path, job->draws, steps, job->rooms[worker],
+               job->log_ratios + slice->first);
 }
 
+/* A chain's random numbers go by its place among them all, whichever rank runs it. */
 static gbs_status walk(annealing *job, const char *task, const gbs_options *options)
 {
-    const gbs_chain_run run = {&job->chains, advance, job, {0, job->path.length}, task};
+    gbs_batch mine;
+    const gbs_chain_run run = {&mine, advance, job, {0, job->path.length}, task};
 
+    gbs_batch_slice(&mine, &job->chains, gbs_rank_share(options, job->chains.rows));
     job->draws.tick++;
-    return gbs_run_chains(&run, options);
+    GBS_TRY(gbs_run_chains(&run, options));
+    return gbs_add_up_doubles(options, job->log_ratios, job->chains.rows);
 }
 
 gbs_status gbs_forward_ais(const gbs_ais *ais, const gbs_options *options, gbs_estimate *log_z)

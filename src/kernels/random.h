@@ -56,6 +56,12 @@ void gbs_philox(uint32_t words[4], uint64_t key);
 /* A seed of its own for each pair of numbers, for work that uses up the rest of an address. */
 uint64_t gbs_subseed(uint64_t seed, size_t first, size_t second);
 
+/* A seed for each of several processes. The first keeps the one that it was given. */
+static inline uint64_t gbs_rank_seed(int64_t seed, size_t rank)
+{
+    return rank == 0 ? (uint64_t)seed : gbs_subseed((uint64_t)seed, UINT32_MAX, rank) >> 1;
+}
+
 /* The numbers of one unit in one row, for samplers that cannot say how many they will need. */
 typedef struct gbs_stream {
     uint64_t seed;

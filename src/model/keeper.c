@@ -12,6 +12,10 @@ enum {
 static gbs_status tensor(gbs_keeper keeper, const char *name, gbs_tensor_type type, size_t rows,
                          size_t columns, void *data)
 {
+    char whole[NAME_SIZE];
+
+    if (keeper.prefix != NULL)
+        name = gbs_format(whole, sizeof whole, "%s%s", keeper.prefix, name);
     return keeper.restoring ? gbs_archive_get(keeper.archive, name, type, rows, columns, data)
                             : gbs_archive_add(keeper.archive, name, type, rows, columns, data);
 }

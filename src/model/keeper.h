@@ -9,6 +9,7 @@
 typedef struct gbs_keeper {
     gbs_archive *archive;
     bool restoring;
+    const char *prefix; /* of every name, or NULL */
 } gbs_keeper;
 
 gbs_status gbs_keep_floats(gbs_keeper keeper, const char *name, float *numbers, size_t count);

@@ -1,6 +1,7 @@
 /* Draws rows from a model: the clamps that go in, and the table that comes out. */
 #include <math.h>
 
+#include "base/ranks.h"
 #include "base/report.h"
 #include "data/cell.h"
 #include "model/model.h"
@@ -17,6 +18,8 @@ typedef struct sampling {
     double *log_weights;
     double lowest, total; /* of the free energies of cooled rows */
     gbs_batch clamps;     /* one row */
+    gbs_range mine;       /* this rank's rows */
+    float *drawn;         /* one row's values, or among ranks those of all rows */
     bool without_label;
     double *given; /* the number that each clamped column was given */
     gbs_samplers samplers;
@@ -89,36 +92,76 @@ static void note_energies(sampling *job, const gbs_batch *chains, size_t rows)
     }
 }
 
-static gbs_status write_block(sampling *job)
+/* Turns one row's values, one for each of the schema's columns, into the user's terms. */
+static gbs_status write_row(const sampling *job, size_t row, const float *values)
+{
+    const gbs_schema *schema = &job->model->schema;
+
+    for (size_t i = 0, at = 0; i < schema->count; i++) {
+        gbs_column column = schema->columns[i];
+
+        if (column.kind == NULL || (column.is_label && job->without_label))
+            continue;
+
+        /* A clamped value comes back as it was given. */
+        if (column.codes == NULL &&
+            gbs_batch_is_clamped(&job->clamps, column.group, 0, column.unit))
+            column = (gbs_column){.kind = column.kind,
+                                  .shift = job->given[i],
+                                  .decimals = GBS_MOST_DECIMALS + 1,
+                                  .constant = true};
+        GBS_TRY(gbs_decode_cell(&column, values[i], 0, job->table, row, at++));
+    }
+    return GBS_OK;
+}
+
+static gbs_status take_block(sampling *job)
 {
     const gbs_schema *schema = &job->model->schema;
     const gbs_sampler *sampler = job->samplers.chosen;
-    const size_t first = sampler->first_row;
+    const size_t first = job->mine.first + sampler->first_row;
+    const size_t rows = gbs_min(sampler->chains.rows, job->mine.count - sampler->first_row);
     const gbs_batch *chains = pass_down(job, &sampler->chains, first);
+    const bool alone = gbs_rank_count(job->options) == 1;
 
     if (sampler->kind == GBS_SAMPLER_ANNEAL)
-        note_energies(job, &sampler->chains, gbs_min(chains->rows, job->count - first));
+        note_energies(job, &sampler->chains, rows);
+    for (size_t row = 0; row < rows; row++) {
+        float *values = job->drawn + (alone ? 0 : (first + row) * schema->count);
 
-    for (size_t row = 0; row < gbs_min(chains->rows, job->count - first); row++) {
-        for (size_t i = 0, at = 0; i < schema->count; i++) {
-            gbs_column column = schema->columns[i];
-
-            if (column.kind == NULL || (column.is_label && job->without_label))
-                continue;
-
-            const gbs_state *state = &chains->groups[column.group];
-            const double value =
-                gbs_units_get(&schema->groups[column.group], state->values, row, column.unit);
-
-            /* A clamped value comes back as it was given. */
-            if (gbs_bit(gbs_bits_of(state->clamped, row), column.unit) && column.codes == NULL)
-                column = (gbs_column){.kind = column.kind,
-                                      .shift = job->given[i],
-                                      .decimals = GBS_MOST_DECIMALS + 1,
-                                      .constant = true};
-            GBS_TRY(gbs_decode_cell(&column, value, 0, job->table, first + row, at++));
-        }
+        for (const gbs_column *column = schema->columns; column < schema->columns + schema->count;
+             column++, values++)
+            if (column->kind != NULL)
+                *values =
+                    (float)gbs_units_get(&schema->groups[column->group],
+                                         chains->groups[column->group].values, row, column->unit);
+        if (alone)
+            GBS_TRY(write_row(job, first + row, job->drawn));
     }
+    return GBS_OK;
+}
+
+/* The chains have mixed only if those of every rank have. */
+static gbs_status join_ranks(sampling *job)
+{
+    const gbs_options *options = job->options;
+    const size_t columns = job->model->schema.count;
+    double *lowests = gbs_pool_take(&job->pool, options->ranks, sizeof *lowests);
+    double sums[] = {!job->samplers.chosen->mixed, job->total};
+
+    GBS_TRY(gbs_pool_status(&job->pool));
+    lowests[options->rank] = job->lowest;
+    GBS_TRY(gbs_add_up_doubles(options, lowests, options->ranks));
+    GBS_TRY(gbs_add_up_doubles(options, sums, GBS_COUNT_OF(sums)));
+    GBS_TRY(gbs_add_up_floats(options, job->drawn, job->count * columns));
+
+    job->samplers.chosen->mixed = sums[0] == 0;
+    job->samplers.chosen->count = job->count;
+    job->total = sums[1];
+    for (size_t rank = 0; rank < options->ranks; rank++)
+        job->lowest = fmin(job->lowest, lowests[rank]);
+    for (size_t row = 0; row < job->count; row++)
+        GBS_TRY(write_row(job, row, job->drawn + row * columns));
     return GBS_OK;
 }
 
@@ -148,6 +191,8 @@ static gbs_status view_graph(sampling *job)
 
 static gbs_status take_rooms(sampling *job, size_t rows)
 {
+    job->drawn = gbs_pool_take(&job->pool, gbs_rank_count(job->options) > 1 ? job->count : 1,
+                               job->model->schema.count * sizeof *job->drawn);
     job->log_weights = gbs_pool_take(&job->pool, rows, sizeof *job->log_weights);
     for (size_t level = 0; level + 1 < gbs_graph_height(&job->graph); level++)
         job->levels[level] = gbs_batch_take(
@@ -187,23 +232,27 @@ static gbs_status draw_rows(void *context)
 
     GBS_TRY(gbs_samplers_try(&job->samplers, &job->pool, &job->clamps,
                              job->options->temperature == GBS_AUTO ? &job->model->states : NULL,
-                             job->count, job->options));
+                             job->mine.count, job->options));
 
     gbs_sampler *sampler = job->samplers.chosen;
 
     GBS_TRY(take_rooms(job, sampler->chains.rows));
-    GBS_TRY(write_block(job));
-    while (sampler->first_row + sampler->chains.rows < job->count) {
+    GBS_TRY(take_block(job));
+    while (sampler->first_row + sampler->chains.rows < job->mine.count) {
         GBS_TRY(gbs_sampler_next(sampler, job->options));
-        GBS_TRY(write_block(job));
+        GBS_TRY(take_block(job));
     }
-    return GBS_OK;
+    return gbs_rank_count(job->options) > 1 ? join_ranks(job) : GBS_OK;
 }
 
 gbs_status gbs_sample_rows(const gbs_model *model, size_t count, const gbs_options *options,
                            gbs_table **samples, gbs_report **report)
 {
-    sampling job = {model, options, count, .lowest = INFINITY};
+    gbs_options own = *options;
+    sampling job = {model, &own, count, .lowest = INFINITY, .mine = gbs_rank_share(options, count)};
+
+    own.seed = (int64_t)gbs_rank_seed(options->seed, options->rank);
+
     gbs_status status = gbs_with_team(job.options, draw_rows, &job);
     if (status == GBS_OK)
         status = gbs_report_create(conclude(&job), report);

@@ -3,11 +3,18 @@
  * A coupling's gradient is its lower group's values times its upper group's error, which is the
  * form of a positive phase. A tied decoder adds the reverse, and that stands as the negative phase.
  */
+#include <math.h>
 #include <string.h>
 
+#include "model/classes.h"
 #include "model/net.h"
 #include "train/noise.h"
 #include "train/objective.h"
+
+/* A guess teaches only when the net is this sure of it. Guesses come to their full weight over this
+ * share of the run, since the first are poor. Both were chosen on validation rows of MNIST. */
+#define LEAST_CONFIDENCE 0.9F
+#define GUESS_RAMP 0.5
 
 static gbs_status take(gbs_objective *objective, gbs_pool *pool)
 {
@@ -105,6 +112,36 @@ static void compare(const pass *run, size_t group)
     }
 }
 
+/* Self-training (Lee 2013; Sohn and others 2020). An unlabelled row gets the class that the net
+ * gives it without noise. The labelled rows, which are half of the batch, get their whole weight
+ * back. */
+static void guess_labels(const pass *run, const uint32_t *rows)
+{
+    const gbs_objective *objective = run->objective;
+    const gbs_batch *slice = &run->slice;
+    const size_t label = gbs_label_group(slice->graph);
+    const gbs_values chances = errors_of(run, label);
+    const double updates = (double)objective->options->epochs * (double)objective->lesson->batches;
+    const double share = objective->options->self_training *
+                         fmin(1, (double)run->draws.tick / (GUESS_RAMP * updates));
+    float *weights = objective->gradient.weights + slice->first;
+
+    gbs_net_run(slice, slice->graph->depth);
+    gbs_batch_mean(slice, label, gbs_untempered(slice->graph), chances);
+    for (size_t row = 0; row < slice->rows; row++) {
+        const float *of_class = gbs_reals_of(chances, row);
+        const uint32_t best =
+            (uint32_t)gbs_unit_best(&slice->graph->groups[label].units, 0, of_class);
+
+        weights[row] *= 2;
+        if (isnan(objective->lesson->source.classes[rows[row]])) {
+            weights[row] *= of_class[best] >= LEAST_CONFIDENCE ? (float)share : 0;
+            *gbs_indices_of(slice->groups[label].values, row) = best;
+            gbs_set_bit(gbs_bits_of(slice->groups[label].clamped, row), 0, true);
+        }
+    }
+}
+
 static void send_back(const pass *run, size_t group)
 {
     const gbs_graph *graph = run->slice.graph;
@@ -149,10 +186,15 @@ static void collect_piece(void *context, size_t piece, size_t worker)
 
     (void)worker;
     gbs_batch_slice(&run.slice, &gradient->phases[GBS_POSITIVE], rows);
-    run.slice.clamps = graph->below == NULL && source->input_holes > 0;
+    const bool guesses = job->objective->lesson->unlabelled.count > 0;
+
+    run.slice.clamps = graph->below == NULL && (source->input_holes > 0 || guesses);
     gbs_batch_load(&run.slice, source, job->rows->numbers + rows.first, source->schema->binarize,
                    (gbs_draws){job->now.seed, GBS_FOR_GREYS}, NULL);
 
+    run.slice.clamps &= source->input_holes > 0;
+    if (guesses)
+        guess_labels(&run, job->rows->numbers + rows.first);
     feed(&run);
     for (size_t layer = 1; layer <= graph->depth; layer++)
         for (size_t group = 0; gbs_next_in(gbs_graph_layer(graph, layer), &group); group++)
@@ -187,6 +229,7 @@ static void finish(gbs_gradient *gradient, const gbs_options *options)
             gbs_values_add_up(gradient->data_means + offset, batch->groups[group].values,
                               gradient->weights);
     }
+    gradient->total = total;
     gbs_cpu()->scale_row(gradient->data_means, 1 / total, graph->own_size);
 }
 

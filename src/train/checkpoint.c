@@ -2,6 +2,7 @@
 #include <string.h>
 #include <zlib.h>
 
+#include "base/ranks.h"
 #include "train/trainer.h"
 
 static gbs_status keep_run(gbs_trainer *trainer, gbs_keeper keeper)
@@ -23,12 +24,19 @@ static gbs_status keep_run(gbs_trainer *trainer, gbs_keeper keeper)
     return gbs_monitor_keep(&trainer->monitor, keeper);
 }
 
-/* The stage, and the updates before it. A stage's graph needs only the shape of those before. */
+/* The stage, the updates before it, and the ranks. A stage's graph needs only the shape of those
+ * before. */
 static gbs_status keep_stage(gbs_trainer *trainer, gbs_keeper keeper)
 {
-    double counts[] = {(double)trainer->stage, (double)trainer->before};
+    double counts[] = {(double)trainer->stage, (double)trainer->before,
+                       (double)gbs_rank_count(&trainer->options)};
 
     GBS_TRY(gbs_keep_doubles(keeper, "run.stage", counts, GBS_COUNT_OF(counts)));
+    if (counts[2] != (double)gbs_rank_count(&trainer->options))
+        return GBS_FAIL(GBS_ERROR_DATA,
+                        "%s: that run had %g rank%s, each with chains of its own; start as many, "
+                        "or drop --resume to start again",
+                        trainer->options.checkpoint, counts[2], counts[2] == 1 ? "" : "s");
     if (!(counts[0] >= 0 && counts[0] < (double)trainer->stage_count && counts[1] >= 0 &&
           counts[1] < 0x1p62))
         return GBS_FAIL(GBS_ERROR_DATA,
@@ -75,7 +83,7 @@ gbs_status gbs_trainer_save(const gbs_trainer *trainer, const char *path)
                         gbs_last_error());
 
     gbs_status status = store(trainer, &archive);
-    if (status == GBS_OK)
+    if (status == GBS_OK && trainer->options.rank == 0)
         status = gbs_archive_write(&archive, path, true);
     gbs_archive_release(&archive);
     return status;

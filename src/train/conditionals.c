@@ -5,6 +5,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/ranks.h"
 #include "base/text.h"
 #include "model/precision.h"
 #include "train/lbfgs.h"
@@ -216,6 +217,9 @@ static double evaluate(void *context)
     conditionals *state = context;
     const gbs_graph *graph = state->objective->graph;
     const gbs_graph *slopes = &state->slopes;
+    const gbs_options *options = state->objective->options;
+    const gbs_range blocks =
+        gbs_rank_share(options, gbs_pieces(state->objective->lesson->train.count, BLOCK_ROWS));
     double loss = 0;
 
     for (size_t group = 0; group < graph->group_count; group++)
@@ -225,11 +229,13 @@ static double evaluate(void *context)
     for (size_t i = 0; i < slopes->coupling_count; i++)
         memset(slopes->couplings[i].down.data, 0, slopes->couplings[i].mirror_size * sizeof(float));
 
-    for (size_t first = 0; first < state->objective->lesson->train.count; first += BLOCK_ROWS)
-        loss += add_block(state, first);
+    for (size_t block = blocks.first; block < blocks.first + blocks.count; block++)
+        loss += add_block(state, block * BLOCK_ROWS);
     for (size_t i = 0; i < slopes->coupling_count; i++)
         if (slopes->couplings[i].links == NULL)
             gbs_dense_fold(&slopes->couplings[i], share_of(&slopes->couplings[i]));
+    gbs_add_up_floats(options, slopes->parameters, slopes->size);
+    gbs_add_up_doubles(options, &loss, 1);
     return loss + add_penalties(state);
 }
 

@@ -82,8 +82,7 @@ const gbs_method gbs_no_chains = {"discriminative", take_nothing, fill_nothing};
 
 static gbs_status take_persistent(gbs_objective *objective, gbs_pool *pool)
 {
-    objective->negatives =
-        gbs_batch_take(pool, objective->graph, (size_t)objective->options->chains, false);
+    objective->negatives = gbs_batch_take(pool, objective->graph, objective->chains, false);
     return gbs_pool_status(pool);
 }
 
@@ -93,7 +92,7 @@ static void start_persistent(gbs_objective *objective)
 
     gbs_objective_start_chains(objective, &objective->negatives);
     gbs_batch_sample(&objective->negatives, graph->summed, gbs_untempered(graph),
-                     (gbs_draws){(uint64_t)objective->options->seed, GBS_FOR_FIRST_CHAINS});
+                     (gbs_draws){objective->seed, GBS_FOR_FIRST_CHAINS});
 }
 
 static void fill_persistent(const gbs_objective *objective, const gbs_piece *piece)
@@ -128,7 +127,7 @@ typedef struct fast_weights {
 
 static gbs_status take_fast(gbs_objective *objective, gbs_pool *pool)
 {
-    const size_t chains = (size_t)objective->options->chains;
+    const size_t chains = objective->chains;
     fast_weights *state = gbs_pool_take(pool, 1, sizeof *state);
 
     GBS_TRY(gbs_pool_status(pool));

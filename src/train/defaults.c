@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "base/ranks.h"
 #include "data/clusters.h"
 #include "model/precision.h"
 #include "sample/enumerate.h"
@@ -66,7 +67,9 @@ gbs_status gbs_check_training_options(const gbs_options *options)
         return GBS_FAIL(GBS_ERROR_USAGE, "--resume needs a file to resume from; give --checkpoint");
 
     replacing.force = true;
-    return options->checkpoint != NULL ? gbs_check_output(options->checkpoint, &replacing) : GBS_OK;
+    return options->checkpoint != NULL && options->rank == 0
+               ? gbs_check_output(options->checkpoint, &replacing)
+               : GBS_OK;
 }
 
 static size_t least_to_hold_out(const gbs_rows *rows)
@@ -155,7 +158,8 @@ static gbs_status choose_method(const gbs_graph *graph, const gbs_lesson *lesson
 {
     const bool wants_chains = options->steps != GBS_AUTO || options->chains != GBS_AUTO;
     const bool is_plain = graph->below == NULL && graph->doubled == 0 &&
-                          gbs_graph_latent(graph) == 0 && !gbs_learns_label(graph, options);
+                          gbs_graph_latent(graph) == 0 && !gbs_learns_label(graph, options) &&
+                          gbs_rank_count(options) == 1;
     gbs_clustering clustering = {0};
 
     if (is_plain)

@@ -97,5 +97,6 @@ gbs_status gbs_open_tuning(gbs_trainer *trainer, const gbs_table *data)
     GBS_TRY(options->objective == GBS_OBJECTIVE_CLASSIFY
                 ? gbs_schema_add_label(schema, &from->schema, data, options)
                 : gbs_schema_drop_label(schema, &from->schema));
-    return gbs_lesson_open(&trainer->lesson, schema, data, (gbs_lesson_plan){true, true}, options);
+    return gbs_lesson_open(&trainer->lesson, schema, data,
+                           (gbs_lesson_plan){true, true, options->self_training > 0}, options);
 }

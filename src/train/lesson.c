@@ -35,6 +35,20 @@ static gbs_status all_rows(gbs_pool *pool, const gbs_source *source, const gbs_w
     return GBS_OK;
 }
 
+static gbs_status list_unlabelled(gbs_lesson *lesson)
+{
+    const gbs_rows *all = &lesson->train;
+    gbs_rows *rows = &lesson->unlabelled;
+
+    rows->numbers = gbs_pool_take(&lesson->pool, all->count, sizeof *rows->numbers);
+    lesson->mixed = gbs_pool_take(&lesson->pool, all->count, 2 * sizeof *lesson->mixed);
+    GBS_TRY(gbs_pool_status(&lesson->pool));
+    for (size_t i = 0; i < all->count; i++)
+        if (isnan(lesson->source.classes[all->numbers[i]]))
+            rows->numbers[rows->count++] = all->numbers[i];
+    return GBS_OK;
+}
+
 static gbs_status keep_labelled(gbs_rows *rows)
 {
     size_t kept = 0;
@@ -163,6 +177,8 @@ gbs_status gbs_lesson_open(gbs_lesson *lesson, gbs_schema *schema, const gbs_tab
 
     GBS_TRY(all_rows(&lesson->pool, &lesson->source, NULL, &lesson->train));
     GBS_TRY(weigh_rows(lesson, options));
+    if (plan.mixes && lesson->source.classes != NULL)
+        GBS_TRY(list_unlabelled(lesson));
     if (plan.labelled_only && lesson->source.classes != NULL)
         GBS_TRY(keep_labelled(&lesson->train));
 
@@ -212,6 +228,20 @@ static void put_holes_last(const gbs_source *source, uint32_t *rows, size_t coun
     }
 }
 
+static gbs_rows mix(const gbs_lesson *lesson, gbs_rows rows, gbs_draws draws)
+{
+    const gbs_rows *others = &lesson->unlabelled;
+
+    for (size_t i = 0; i < rows.count; i++) {
+        lesson->mixed[2 * i] = rows.numbers[i];
+        lesson->mixed[2 * i + 1] =
+            others->numbers[(size_t)(gbs_row_uniform(draws, i, 0) * (double)others->count)];
+    }
+    rows.numbers = lesson->mixed;
+    rows.count *= 2;
+    return rows;
+}
+
 gbs_rows gbs_lesson_batch(gbs_lesson *lesson, uint64_t update, const gbs_options *options)
 {
     const uint64_t epoch = update / lesson->batches;
@@ -226,6 +256,9 @@ gbs_rows gbs_lesson_batch(gbs_lesson *lesson, uint64_t update, const gbs_options
                     &(gbs_draws){(uint64_t)options->seed, GBS_FOR_SHUFFLING, .tick = epoch});
         lesson->epoch = epoch;
     }
+    if (lesson->unlabelled.count > 0)
+        return mix(lesson, rows,
+                   (gbs_draws){(uint64_t)options->seed, GBS_FOR_SHUFFLING, .tick = update});
     if (lesson->source.holes > 0)
         put_holes_last(&lesson->source, rows.numbers, rows.count);
     return rows;

@@ -29,6 +29,8 @@ typedef struct gbs_lesson {
     gbs_windows windows, valid_windows; /* in their place, for a corpus */
     gbs_table *valid_table;             /* if we read it ourselves */
     gbs_rows train, valid;
+    gbs_rows unlabelled;   /* of which a batch has one, drawn at random, beside each of its own */
+    uint32_t *mixed;       /* room for such a batch */
     double total_weight;   /* of all rows, held out or not */
     double mean_weight;    /* of the training rows */
     double effective_rows; /* how many independent ones the training rows are worth */
@@ -45,6 +47,7 @@ typedef struct gbs_lesson {
 typedef struct gbs_lesson_plan {
     bool labelled_only;
     bool holds_out; /* unless the options say otherwise */
+    bool mixes;     /* the unlabelled rows are not dropped, but mixed into the batches */
 } gbs_lesson_plan;
 
 /* Infers the schema unless it has columns already, weighs the rows and holds some out. It resolves
@@ -58,6 +61,13 @@ gbs_status gbs_lesson_open_text(gbs_lesson *lesson, gbs_vocabulary *vocabulary,
 
 /* The rows of an update. An epoch's batches differ by at most one row, so that none is short. */
 gbs_rows gbs_lesson_batch(gbs_lesson *lesson, uint64_t update, const gbs_options *options);
+
+/* The most rows that an update has. */
+static inline size_t gbs_lesson_most_rows(const gbs_lesson *lesson)
+{
+    return gbs_pieces(lesson->train.count, lesson->batches) *
+           (lesson->unlabelled.count > 0 ? 2 : 1);
+}
 
 /* A checksum of everything that the run reads. */
 uint32_t gbs_lesson_fingerprint(const gbs_lesson *lesson);

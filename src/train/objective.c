@@ -1,6 +1,10 @@
 /* What all methods share: each task takes some rows through both phases. */
 #include "train/objective.h"
 
+#include <string.h>
+
+#include "base/ranks.h"
+#include "base/text.h"
 #include "sample/sweep.h"
 
 enum {
@@ -30,10 +34,26 @@ gbs_status gbs_objective_take(gbs_objective *objective, gbs_pool *pool, const gb
                               const gbs_graph *graph, const gbs_lesson *lesson,
                               const gbs_options *options)
 {
-    const size_t rows = gbs_pieces(lesson->train.count, lesson->batches);
+    const size_t ranks = gbs_rank_count(options);
+    const size_t rows = gbs_pieces(gbs_lesson_most_rows(lesson), ranks);
 
-    *objective = (gbs_objective){method,         graph, options,
-                                 lesson,         rows,  .sweeps = gbs_count_or(options->steps, 1),
+    if (ranks > 1 && method->lonely)
+        return GBS_FAIL(GBS_ERROR_USAGE, "neither --method ptt nor a word model can be shared "
+                                         "among ranks; run it as one process, or use --method pt");
+    if (lesson->train.count / lesson->batches < ranks)
+        return GBS_FAIL(GBS_ERROR_USAGE,
+                        "a batch of %zu rows cannot be shared among %zu ranks; raise --batch-size, "
+                        "or start fewer",
+                        lesson->train.count / lesson->batches, ranks);
+
+    *objective = (gbs_objective){method,
+                                 graph,
+                                 options,
+                                 lesson,
+                                 gbs_rank_seed(options->seed, options->rank),
+                                 rows,
+                                 gbs_pieces(gbs_count_or(options->chains, 0), ranks),
+                                 .sweeps = gbs_count_or(options->steps, 1),
                                  .rate_share = 1};
     GBS_TRY(objective->method->take(objective, pool));
     if (method->fill == NULL)
@@ -68,7 +88,7 @@ gbs_draws gbs_objective_draws(const gbs_objective *objective, gbs_moment now)
 void gbs_objective_start_chains(const gbs_objective *objective, const gbs_batch *chains)
 {
     const gbs_graph *graph = chains->graph;
-    gbs_draws draws = {(uint64_t)objective->options->seed, GBS_FOR_FIRST_CHAINS};
+    gbs_draws draws = {objective->seed, GBS_FOR_FIRST_CHAINS};
     float *room = objective->gradient.own; /* free until the first update */
 
     gbs_start_chains(chains, gbs_independent(graph), draws);
@@ -118,7 +138,7 @@ static void set_weights(const gbs_objective *objective, const gbs_rows *rows, si
 
     for (size_t row = 0; row < rows->count; row++) {
         positive[row] = (float)(gbs_row_weight(rows, row) / objective->lesson->mean_weight /
-                                (double)rows->count);
+                                (double)objective->batch_rows);
         total += positive[row];
     }
     for (size_t row = 0; row < negatives; row++)
@@ -126,7 +146,7 @@ static void set_weights(const gbs_objective *objective, const gbs_rows *rows, si
             each > 0 ? -positive[row / each] / (float)each : (float)(-total / (double)negatives);
 }
 
-void gbs_objective_begin(gbs_objective *objective, const gbs_rows *rows)
+static void begin_phases(gbs_objective *objective, const gbs_rows *rows)
 {
     gbs_gradient *gradient = &objective->gradient;
     const size_t negatives =
@@ -139,11 +159,15 @@ void gbs_objective_begin(gbs_objective *objective, const gbs_rows *rows)
     set_weights(objective, rows, negatives);
 }
 
-void gbs_objective_collect(gbs_objective *objective, const gbs_rows *rows, gbs_moment now)
+void gbs_objective_collect(gbs_objective *objective, const gbs_rows *batch, gbs_moment now)
 {
     gbs_gradient *gradient = &objective->gradient;
+    const gbs_range share = gbs_rank_share(objective->options, batch->count);
+    const gbs_rows *rows = &(gbs_rows){batch->source, batch->numbers + share.first, share.count,
+                                       batch->weights, batch->windows};
 
-    gbs_objective_begin(objective, rows);
+    objective->batch_rows = batch->count;
+    begin_phases(objective, rows);
     if (objective->method->collect != NULL) {
         objective->method->collect(objective, rows, now);
         return;
@@ -166,9 +190,41 @@ void gbs_objective_collect(gbs_objective *objective, const gbs_rows *rows, gbs_m
         gbs_discriminate(&objective->discriminator, gradient, rows);
 }
 
-gbs_status gbs_objective_keep(const gbs_objective *objective, gbs_keeper keeper)
+static gbs_status keep_own_state(const gbs_objective *objective, gbs_keeper keeper, size_t rank)
 {
+    char prefix[GBS_NUMBER_SIZE];
+
+    keeper.prefix = rank > 0 ? gbs_format(prefix, sizeof prefix, "rank%zu.", rank) : NULL;
     if (objective->method->keep != NULL)
         GBS_TRY(objective->method->keep(objective, keeper));
     return gbs_positive_keep(&objective->positive, keeper);
+}
+
+/* Every rank's tensors have the same shapes. So each stores its own under every rank's names, and
+ * a sum in which all but the owner give zeros brings the right ones to all. */
+gbs_status gbs_objective_keep(const gbs_objective *objective, gbs_keeper keeper)
+{
+    const gbs_options *options = objective->options;
+    const gbs_archive *archive = keeper.archive;
+
+    if (keeper.restoring || gbs_rank_count(options) == 1 || objective->method->solve != NULL)
+        return keep_own_state(objective, keeper,
+                              objective->method->solve != NULL ? 0 : options->rank);
+
+    for (size_t rank = 0; rank < options->ranks; rank++) {
+        size_t at = archive->count;
+
+        GBS_TRY(keep_own_state(objective, keeper, rank));
+        for (; at < archive->count; at++) {
+            const gbs_tensor *tensor = &archive->tensors[at];
+            const size_t bytes = gbs_tensor_bytes(tensor);
+
+            if (rank != options->rank)
+                memset(tensor->data, 0, bytes);
+            GBS_TRY(tensor->type == GBS_TENSOR_F64
+                        ? gbs_add_up_doubles(options, tensor->data, bytes / sizeof(double))
+                        : gbs_add_up_floats(options, tensor->data, bytes / sizeof(float)));
+        }
+    }
+    return GBS_OK;
 }

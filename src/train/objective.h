@@ -41,6 +41,8 @@ typedef struct gbs_method {
 
     void (*conclude)(gbs_objective *objective); /* for gbs_gradient_finish(), or NULL */
     int (*report)(const gbs_objective *objective, json_t *report); /* adds to it, or is NULL */
+
+    bool lonely; /* it cannot be shared among ranks */
 } gbs_method;
 
 extern const gbs_method gbs_cd, gbs_pcd, gbs_fast_pcd, gbs_parallel_tempering,
@@ -56,7 +58,9 @@ struct gbs_objective {
     const gbs_graph *graph;
     const gbs_options *options;
     const gbs_lesson *lesson;
-    size_t most_rows;
+    uint64_t seed; /* this rank's, as are the two counts */
+    size_t most_rows, chains;
+    size_t batch_rows; /* of the latest update, over all ranks */
     gbs_positive positive;
     gbs_gradient gradient;
     gbs_discriminator discriminator; /* of no rows, unless a label is learnt directly */
@@ -79,13 +83,10 @@ gbs_status gbs_objective_take(gbs_objective *objective, gbs_pool *pool, const gb
 /* Of one update, in the units of gbs_graph_sweep_cost(). */
 double gbs_objective_cost(const gbs_objective *objective);
 
-/* Makes objective->gradient from one batch of rows. */
+/* Makes objective->gradient from this rank's share of one batch of rows. */
 void gbs_objective_collect(gbs_objective *objective, const gbs_rows *rows, gbs_moment now);
 
 gbs_status gbs_objective_keep(const gbs_objective *objective, gbs_keeper keeper);
-
-/* For methods: sizes the two phases, and gives their rows equal and opposite weights. */
-void gbs_objective_begin(gbs_objective *objective, const gbs_rows *rows);
 
 /* For methods: the random numbers of an update, which has `steps` + 2 ticks to itself. */
 gbs_draws gbs_objective_draws(const gbs_objective *objective, gbs_moment now);

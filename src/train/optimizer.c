@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/ranks.h"
 #include "train/start.h"
 #include "train/weight_steps.h"
 
@@ -36,6 +37,9 @@ gbs_status gbs_optimizer_take(gbs_optimizer *optimizer, gbs_pool *pool, const gb
     if (options->centering == GBS_CENTERING_ON)
         optimizer->centres = gbs_pool_take(pool, graph->own_size, sizeof(float));
 
+    if (gbs_rank_count(options) > 1)
+        optimizer->shared =
+            gbs_pool_take_hot(pool, graph->size + graph->own_size + 1, sizeof(float));
     optimizer->precision = gbs_precision_take(pool, graph);
     return gbs_weight_steps_take(optimizer, pool, rows);
 }
@@ -100,17 +104,45 @@ static gbs_rule rule_at(const gbs_optimizer *optimizer, uint64_t update, double 
     return rule;
 }
 
+/* Adds the ranks' gradients up, and points a copy of this rank's at the sums. */
+static void share(const gbs_optimizer *optimizer, gbs_gradient *gradient)
+{
+    const gbs_graph *graph = optimizer->graph;
+    float *means = optimizer->shared + graph->size;
+
+    memset(optimizer->shared, 0, (graph->size + graph->own_size) * sizeof(float));
+    gbs_write_gradient(&(gbs_stepping){optimizer, gradient});
+    memcpy(optimizer->shared, gradient->own, graph->own_size * sizeof(float));
+    gbs_cpu()->add_row(means, gradient->total, gradient->data_means, graph->own_size);
+    means[graph->own_size] = gradient->total;
+    gbs_add_up_floats(optimizer->options, optimizer->shared, graph->size + graph->own_size + 1);
+
+    gradient->own = optimizer->shared;
+    gradient->data_means = means;
+    gradient->total = means[graph->own_size];
+    if (gradient->total > 0)
+        gbs_cpu()->scale_row(means, 1 / gradient->total, graph->own_size);
+}
+
 void gbs_optimizer_step(const gbs_optimizer *optimizer, const gbs_gradient *gradient,
                         uint64_t update, double rate_share)
 {
+    gbs_gradient summed;
+
+    if (optimizer->shared != NULL) {
+        summed = *gradient;
+        share(optimizer, &summed);
+        gradient = &summed;
+    }
+
     const gbs_graph *graph = optimizer->graph;
     const gbs_stepping job = {optimizer, gradient, rule_at(optimizer, update, rate_share)};
 
     if (optimizer->centres != NULL && gradient->total > 0) {
-        const float share = (float)fmax(CENTRE_RATE, 1 / ((double)update + 1));
+        const float part = (float)fmax(CENTRE_RATE, 1 / ((double)update + 1));
 
-        gbs_cpu()->scale_row(optimizer->centres, 1 - share, graph->own_size);
-        gbs_cpu()->add_row(optimizer->centres, share, gradient->data_means, graph->own_size);
+        gbs_cpu()->scale_row(optimizer->centres, 1 - part, graph->own_size);
+        gbs_cpu()->add_row(optimizer->centres, part, gradient->data_means, graph->own_size);
     }
 
     gbs_step_weights(&job);

@@ -21,6 +21,10 @@ typedef struct gbs_optimizer {
     gbs_outer *outers; /* one a worker */
     float *sparse;     /* room for the gradient of any one sparse coupling */
     gbs_precision precision;
+
+    /* Among several ranks, the whole gradient, and then the data's sums and their weight. Else
+     * NULL. */
+    float *shared;
 } gbs_optimizer;
 
 /* `rows` is the most that a gradient will have. */

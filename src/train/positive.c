@@ -36,6 +36,8 @@ gbs_status gbs_positive_begin(gbs_positive *phase, gbs_pool *pool, const gbs_gra
     }
     GBS_TRY(gbs_pool_status(pool));
 
+    for (size_t hole = 0; hole < holes; hole++)
+        phase->holes[hole] = NAN;
     for (size_t row = 1; holes > 0 && row < source->table->rows; row++)
         phase->first_hole[row] = phase->first_hole[row - 1] + source->holes_in[row - 1];
     return GBS_OK;
@@ -110,10 +112,8 @@ static void infer_holes(const gbs_positive *phase, const gbs_batch *batch, const
     const gbs_graph *graph = batch->graph;
     gbs_draws draws = {now.seed, GBS_FOR_POSITIVE_PHASE, .tick = now.update * (1 + HOLE_SWEEPS)};
 
-    if (now.epoch == 0)
-        gbs_batch_sample(batch, graph->visible, gbs_independent(graph), draws);
-    else
-        exchange(phase, batch, rows, false);
+    gbs_batch_sample(batch, graph->visible, gbs_independent(graph), draws);
+    exchange(phase, batch, rows, false);
     settle_hidden(phase, batch, now);
 
     draws.tick++;

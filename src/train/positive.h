@@ -18,7 +18,7 @@ typedef struct gbs_positive {
     gbs_set averaged;   /* the latent groups, if they take their mean field */
     bool hides_label;   /* from the chains over a row's other holes, as it will be in predicting */
     size_t *first_hole; /* of each row of the source, or NULL where there are no holes */
-    float *holes;
+    float *holes;       /* NaN until the row is first used */
 } gbs_positive;
 
 gbs_status gbs_positive_begin(gbs_positive *phase, gbs_pool *pool, const gbs_graph *graph,

@@ -1,4 +1,5 @@
 /* A whole run: progress, checkpoints by the clock, and what is kept when it ends early. */
+#include "base/ranks.h"
 #include "base/report.h"
 #include "train/trainer.h"
 
@@ -16,7 +17,7 @@ static gbs_status run_to_end(void *context)
     const gbs_options *options = &trainer->options;
 
     /* Stretches end on whole periods, so where a divergence is found does not depend on the clock.
-     */
+     * Ranks must all stop at the same updates, so theirs are one period long. */
     for (size_t periods = 1; !gbs_trainer_finished(trainer);) {
         const double start = gbs_clock();
 
@@ -25,11 +26,16 @@ static gbs_status run_to_end(void *context)
         GBS_TRY(gbs_trainer_step(trainer,
                                  gbs_min(gbs_max(1, left), periods * trainer->period -
                                                                trainer->update % trainer->period)));
-        periods = left > 0 ? gbs_next_stretch(periods, gbs_clock() - start, 1) : 1;
+        periods = left > 0 && gbs_rank_count(options) == 1
+                      ? gbs_next_stretch(periods, gbs_clock() - start, 1)
+                      : 1;
         GBS_TRY(gbs_trainer_progress(trainer));
 
-        if (options->checkpoint != NULL &&
-            gbs_clock() - run->saved_at >= options->checkpoint_seconds) {
+        bool is_due = options->checkpoint != NULL &&
+                      gbs_clock() - run->saved_at >= options->checkpoint_seconds;
+
+        GBS_TRY(gbs_follow_first(options, &is_due));
+        if (is_due) {
             GBS_TRY(gbs_trainer_save(trainer, options->checkpoint));
             run->saved_at = gbs_clock();
             run->has_saved = true;
@@ -90,7 +96,7 @@ static gbs_status train(const gbs_model *from, const gbs_table *data, const gbs_
     if (status == GBS_OK)
         status = gbs_trainer_result(run.trainer, model, report);
 
-    if (status == GBS_CANCELLED && options->checkpoint != NULL)
+    if (status == GBS_CANCELLED && options->checkpoint != NULL && gbs_rank_count(options) == 1)
         status = keep_interrupted(run.trainer);
     else if (status == GBS_ERROR_DIVERGED && options->checkpoint != NULL)
         status = keep_last_good(&run, data, options);

@@ -2,6 +2,7 @@
  * check. */
 #include "train/trainer.h"
 
+#include "base/ranks.h"
 #include "base/text.h"
 
 enum {
@@ -82,8 +83,7 @@ static void make_update(gbs_trainer *trainer)
     const double left = trainer->options.decay == GBS_DECAY_LINEAR
                             ? 1 - (double)trainer->update / (double)trainer->updates
                             : 1;
-    const gbs_moment now = {(uint64_t)trainer->options.seed, trainer->update, trainer->lesson.epoch,
-                            left};
+    const gbs_moment now = {objective->seed, trainer->update, trainer->lesson.epoch, left};
 
     gbs_objective_collect(objective, &rows, now);
     gbs_optimizer_step(&trainer->optimizer, &objective->gradient, trainer->update,
@@ -102,6 +102,10 @@ static bool is_sound(const gbs_graph *graph)
 
 static gbs_status check_soundness(gbs_trainer *trainer)
 {
+    bool unused = false;
+
+    /* An update passes over a failed sum, and this finds it. */
+    GBS_TRY(gbs_follow_first(&trainer->options, &unused));
     trainer->diverged |= !is_sound(&trainer->model->graph);
     if (!trainer->diverged) {
         trainer->last_good = trainer->update;

@@ -39,7 +39,7 @@ typedef struct trajectory {
 
 static gbs_status take(gbs_objective *objective, gbs_pool *pool)
 {
-    const size_t chains = (size_t)objective->options->chains;
+    const size_t chains = objective->chains;
     trajectory *state = gbs_pool_take(pool, 1, sizeof *state);
 
     GBS_TRY(gbs_pool_status(pool));
@@ -223,4 +223,5 @@ static gbs_status keep(const gbs_objective *objective, gbs_keeper keeper)
     return gbs_keep_parameters(keeper, "run.frozen.", &state->frozen, state->frozen.parameters);
 }
 
-const gbs_method gbs_trajectory_tempering = {"ptt", take, fill, start, NULL, follow, keep};
+const gbs_method gbs_trajectory_tempering = {"ptt", take,   fill, start,
+                                             NULL,  follow, keep, .lonely = true};

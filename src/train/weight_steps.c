@@ -73,6 +73,34 @@ static gbs_centre centre_at(const gbs_stepping *job, size_t group, size_t slot, 
     return (gbs_centre){job->optimizer->centres + at, job->gradient->own + at, shift};
 }
 
+static gbs_tile shared_block(const gbs_optimizer *optimizer, const gbs_coupling *coupling,
+                             const gbs_outer *outer, size_t column)
+{
+    gbs_tile block = gbs_panel_at(
+        (gbs_panels){optimizer->shared + coupling->offset, coupling->up.rows, coupling->up.columns},
+        outer->first_slot, column);
+
+    block.rows = outer->slots;
+    return block;
+}
+
+static void write_strip(void *context, size_t number, size_t worker)
+{
+    const gbs_stepping *job = context;
+    const weight_task *task = &job->optimizer->tasks[number];
+    const gbs_coupling *coupling = task->coupling;
+    gbs_outer outer = job->optimizer->outers[worker];
+    gbs_outer_term terms[GBS_PHASES];
+
+    gbs_gradient_terms(job->gradient, coupling->lower, terms);
+    gbs_outer_begin(&outer, &job->optimizer->graph->groups[coupling->lower].units, task->row, terms,
+                    GBS_PHASES);
+    for (size_t column = task->column;
+         column < gbs_min(task->column + TASK_COLUMNS, coupling->up.columns); column += GBS_PANEL)
+        gbs_outer_add(&outer, job->gradient->weighted[coupling->upper], column,
+                      shared_block(job->optimizer, coupling, &outer, column));
+}
+
 static void step_strip(void *context, size_t number, size_t worker)
 {
     const gbs_stepping *job = context;
@@ -90,11 +118,11 @@ static void step_strip(void *context, size_t number, size_t worker)
 
     lower.width = gbs_graph_face(optimizer->graph, coupling->lower);
     gbs_gradient_terms(job->gradient, coupling->lower, terms);
-    gbs_outer_begin(&outer, &lower, task->row, terms, GBS_PHASES);
+    gbs_outer_begin(&outer, &lower, task->row, terms, optimizer->shared == NULL ? GBS_PHASES : 0);
 
     /* Under plain SGD, the weights of a slot that is off in every row stay as they are. */
     if (!centred && optimizer->first == NULL && rule.l1 == 0 && rule.l2 == 0 &&
-        !gbs_is_within(coupling))
+        !gbs_is_within(coupling) && optimizer->shared == NULL)
         gbs_outer_trim(&outer);
     for (size_t row = 0; gbs_is_continuous(lower.kind) && row < outer.slots; row++)
         sizes[row] = optimizer->graph->wiring.directed ? 1 : gbs_unit_size(&lower, task->row + row);
@@ -105,7 +133,9 @@ static void step_strip(void *context, size_t number, size_t worker)
 
     for (size_t column = task->column; column < end; column += GBS_PANEL) {
         const gbs_tile gradient =
-            gbs_outer_block(&outer, job->gradient->weighted[coupling->upper], column);
+            optimizer->shared != NULL
+                ? shared_block(optimizer, coupling, &outer, column)
+                : gbs_outer_block(&outer, job->gradient->weighted[coupling->upper], column);
         gbs_stepped block =
             gbs_block_of(optimizer, gbs_panel_at(coupling->up, outer.first_slot, column), gradient);
         gbs_centre sides[2];
@@ -178,7 +208,10 @@ static void step_sparse(const gbs_stepping *job, const gbs_coupling *coupling)
         gbs_block_of(optimizer, (gbs_tile){coupling->up.data, 1, coupling->size},
                      (gbs_tile){sums, 1, coupling->size});
 
-    find_sparse_gradient(job->gradient, coupling, sums);
+    if (optimizer->shared != NULL)
+        memcpy(sums, optimizer->shared + coupling->offset, coupling->size * sizeof *sums);
+    else
+        find_sparse_gradient(job->gradient, coupling, sums);
     memcpy(before, coupling->up.data, coupling->size * sizeof *before);
     for (size_t i = 0; i < centred; i++)
         for (size_t end = 0; end < 2; end++)
@@ -213,6 +246,19 @@ static void step_vectors(void *context, size_t task, size_t worker)
         rule.l2 *= touched->waits[i];
         gbs_cpu()->step(&block, &rule, NULL);
     }
+}
+
+void gbs_write_gradient(const gbs_stepping *job)
+{
+    const gbs_graph *graph = job->optimizer->graph;
+    gbs_stepping context = *job;
+
+    gbs_parallel_for(job->optimizer->task_count, write_strip, &context);
+    for (const gbs_coupling *coupling = graph->couplings;
+         coupling < graph->couplings + graph->coupling_count; coupling++)
+        if (coupling->links != NULL)
+            find_sparse_gradient(job->gradient, coupling,
+                                 job->optimizer->shared + coupling->offset);
 }
 
 void gbs_step_weights(const gbs_stepping *job)

@@ -14,6 +14,9 @@ typedef struct gbs_stepping {
 /* Makes the optimiser's tasks and their rooms. `rows` is the most that a gradient will have. */
 gbs_status gbs_weight_steps_take(gbs_optimizer *optimizer, gbs_pool *pool, size_t rows);
 
+/* Adds the couplings' gradient to optimizer->shared. The steps then take it from there. */
+void gbs_write_gradient(const gbs_stepping *job);
+
 /* Steps every weight, and under centring moves the biases to make up for it. */
 void gbs_step_weights(const gbs_stepping *job);
 

@@ -187,4 +187,4 @@ static int report(const gbs_objective *objective, json_t *json)
 }
 
 const gbs_method gbs_word_cd = {
-    "cd", take, NULL, start, .keep = keep, .collect = collect, .report = report};
+    "cd", take, NULL, start, .keep = keep, .collect = collect, .lonely = true, .report = report};

@@ -1,0 +1,123 @@
+"""gibbsite-mpi on two ranks."""
+
+import json
+import os
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from harness import BUILD, FAILED, PATIENCE, command, contents, results, run
+
+PROGRAM = BUILD / "gibbsite-mpi"
+pytestmark = pytest.mark.skipif(not PROGRAM.exists(), reason="MPI was not found")
+
+# Open MPI keeps memory to the end, and by default neither runs as root nor shares a core.
+ENVIRONMENT = os.environ | {
+    "ASAN_OPTIONS": os.environ["ASAN_OPTIONS"] + ":detect_leaks=0",
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "OMPI_MCA_mpi_yield_when_idle": "1",
+    "OMPI_MCA_btl": "self,vader",
+}
+ONE_STEP = "--epochs 1 --batch-size 200 --valid-fraction 0 --optimizer sgd --learning-rate 0.5"
+
+
+def shared(*words):
+    return ["mpirun", "-n", "2", PROGRAM, *command([*words, "--threads 1"])[1:]]
+
+
+def run_shared(*words, status=0):
+    done = subprocess.run(
+        shared(*words), capture_output=True, encoding="utf-8", timeout=PATIENCE, env=ENVIRONMENT
+    )
+    assert done.returncode == status, done.stderr
+    return done
+
+
+def shared_results(*words):
+    return json.loads(run_shared(*words, "--json").stdout)
+
+
+def arrays(model):
+    run("export", model, "--force -o arrays")
+    return {path.name: np.load(path) for path in Path("arrays").glob("*.npy")}
+
+
+@pytest.mark.parametrize(
+    "recipe",
+    [
+        f"--hidden 70 --method ratio-matching --steps 12 {ONE_STEP}",
+        f"--model bm --hidden 2 --method exact {ONE_STEP}",
+        f"--model bm --hidden 0 --graph edges.csv --method exact {ONE_STEP}",
+        f"--model autoencoder --hidden 6 --corruption 0 {ONE_STEP}",
+        "--model bm --hidden 0 --method pseudo-likelihood --epochs 3",
+    ],
+)
+def test_the_ranks_gradients_add_up_to_that_of_one_process(data, recipe):
+    Path("edges.csv").write_text("1,2\n2,3\n5,9\n")
+    run("train", data, recipe, "-o alone.safetensors")
+    run_shared("train", data, recipe, "-o shared.safetensors")
+
+    alone, together = arrays("alone.safetensors"), arrays("shared.safetensors")
+    assert alone.keys() == together.keys()
+    for name, array in alone.items():
+        np.testing.assert_allclose(together[name], array, atol=1e-4)
+
+
+def test_chains_on_two_ranks_reach_the_same_likelihood(data, model):
+    recipe = "--hidden 5 --method pcd --steps 5 --epochs 200 --batch-size 20"
+    run_shared("train", data, recipe, "-o shared.safetensors")
+
+    together = results("eval shared.safetensors", data)["log_likelihood"]
+    assert together == pytest.approx(results("eval", model, data)["log_likelihood"], abs=0.15)
+
+
+def test_annealing_gives_the_same_answer_on_two_ranks(data, model):
+    words = ("eval", model, data, "--estimator ais --ais-steps 50 --ais-chains 33")
+
+    assert shared_results(*words) == results(*words)
+
+
+def test_each_rank_draws_rows_of_its_own(model, bits):
+    assert shared_results("sample", model, "-n 2001 --sampler exact -o rows.npy")["rows"] == 2001
+
+    rows = np.load("rows.npy")
+    assert (rows[:1000] != rows[1000:2000]).any()
+    for half in np.array_split(rows, 2):
+        np.testing.assert_allclose(half.mean(axis=0), bits.mean(axis=0), atol=0.12)
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [("absent.csv -o new.safetensors", "no such file"), ("builtin:digits -o taken", "exists")],
+    ids=["on every rank", "on the first alone"],
+)
+def test_an_error_ends_all_ranks_with_one_message(words, cause):
+    Path("taken").touch()
+    said = run_shared("train", words, "--quiet", status=FAILED).stderr
+    ours = [line for line in said.splitlines() if line.startswith("gibbsite:")]
+
+    assert len(ours) == 1
+    assert cause in ours[0]
+
+
+def test_after_a_killed_rank_a_resume_ends_in_the_same_bytes(data):
+    recipe = ("train", data, "--hidden 8 --method pcd --steps 2 --epochs 400 --monitor none")
+    run_shared(*recipe, "-o whole.safetensors")
+
+    words = shared(*recipe, "--checkpoint-seconds 0 -o cut.safetensors")
+    with subprocess.Popen(words, env=ENVIRONMENT, stderr=subprocess.DEVNULL) as job:
+        while not Path("cut.safetensors.checkpoint").exists():
+            assert job.poll() is None
+            time.sleep(0.001)
+        ranks = Path(f"/proc/{job.pid}/task/{job.pid}/children").read_text().split()
+        os.kill(int(ranks[-1]), signal.SIGKILL)
+        assert job.wait(PATIENCE) != 0
+
+    assert "ranks" in run(*recipe, "--resume -o cut.safetensors", status=FAILED).stderr
+    assert "resuming" in run_shared(*recipe, "--resume --force -o cut.safetensors").stderr
+    assert contents("cut.safetensors") == contents("whole.safetensors")

@@ -24,7 +24,8 @@ static const output_kind table_file = {
     "standard output.",
     .may_be_table = true, .may_be_stream = true, .check = gbs_check_table_output};
 static const output_kind arrays_or_picture = {
-    "DIR", "The folder for the arrays, or a .png file for a picture of the filters.",
+    "DIR", "The folder for the arrays, a .png file for a picture of the filters, or a .txt or "
+    ".vec file for word vectors.",
     .may_be_table = true};
 static const output_kind page_file = {
     "OUT.html", "The page to write.",
@@ -140,14 +141,18 @@ const command commands[] = {
 
     {"export", {&model}, &arrays_or_picture, .run = run_export,
      .summary = "Write a model's parameters as .npy arrays, or draw them",
-     "Writes weights.npy (hidden x visible), visible_bias.npy and hidden_bias.npy into a folder. "
-     "An output that ends in .png gets a picture of each hidden unit's weights instead.",
+     "Writes weights.npy (hidden x visible), visible_bias.npy and hidden_bias.npy into a folder, "
+     "with visible_couplings.npy, weights_2.npy and so on where the model has them. An output that "
+     "ends in .png gets a picture of the first hidden layer's weights instead, and one that ends "
+     "in .txt or .vec gets a word model's vectors in the text format of word2vec.",
      "digits.safetensors -o arrays"},
 
     {"import", {&folder}, &model_file, .run = run_import,
      .summary = "Make a model from .npy arrays",
      "Reads the arrays that export writes, from whichever program made them. Units are binary "
-     "unless --visible or --hidden-kind says otherwise.",
+     "unless --visible, --hidden-kind or the folder's columns.json says otherwise. Couplings make "
+     "a bm, and several layers need --model dbm or dbn. --graph keeps only the listed pairs, and "
+     "where there is no visible_couplings.npy, its third column gives their couplings.",
      "arrays -o imported.safetensors"},
 };
 // clang-format on

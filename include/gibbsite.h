@@ -259,13 +259,14 @@ GBS_API bool gbs_is_model_file(const char *path);
 /* The model's layers, columns and training options. */
 GBS_API gbs_status gbs_model_describe(const gbs_model *model, gbs_report **report);
 
-/* Parameters as plain .npy arrays in a directory, and back. */
+/* Parameters as plain .npy arrays in a directory, and back. A name that ends in .txt or .vec gets
+ * a word model's vectors alone. */
 GBS_API gbs_status gbs_model_export(const gbs_model *model, const char *directory,
                                     const gbs_options *options);
 GBS_API gbs_status gbs_model_import(const char *directory, const gbs_options *options,
                                     gbs_model **model);
 
-/* The weights, one row for each hidden unit, with the data's picture shape. */
+/* The weights, one row for each unit of the first hidden layer, with the data's picture shape. */
 GBS_API gbs_status gbs_model_filters(const gbs_model *model, gbs_table **filters);
 
 GBS_API void gbs_model_destroy(gbs_model *model);

@@ -1,178 +1,296 @@
 /* Writes a model's parameters as .npy arrays, and its weights as pictures. */
 #include <errno.h>
-#include <math.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/output.h"
+#include "base/report.h"
+#include "formats/word2vec.h"
 #include "model/arrays.h"
 
 enum {
-    MOST_ARRAYS = 32
+    /* The widest dense matrix that is written for a sparse machine. It takes 256 MiB. */
+    MOST_DENSE_SLOTS = 8192
 };
-
-typedef struct array {
-    const char *layer, *name;
-    gbs_table *table; /* NULL where the model has no such part */
-} array;
 
 typedef struct exporting {
     const gbs_model *model;
-    gbs_slots visible, hidden;
-    array arrays[MOST_ARRAYS];
-    size_t count;
-    gbs_pool pool;
+    const char *directory;
+    const gbs_options *options;
+    gbs_arrays arrays;
+    gbs_labels files;   /* to write */
+    gbs_labels earlier; /* that the folder already holds */
 } exporting;
 
-static gbs_status weights_table(exporting *job, gbs_table **table)
+/* ---- Arrays ---------------------------------------------------------------------------------- */
+
+static gbs_status array_table(const gbs_model *model, const gbs_array *array, gbs_table **table)
 {
-    const gbs_graph *graph = &job->model->graph;
+    const bool single = array->content != GBS_ARRAY_SHIFT && array->content != GBS_ARRAY_SCALE;
 
-    job->visible = gbs_layer_slots(&job->pool, job->model, graph->visible);
-    job->hidden = gbs_layer_slots(&job->pool, job->model, graph->hidden);
-    GBS_TRY(gbs_pool_status(&job->pool));
-    GBS_TRY(gbs_table_create("the weights", job->hidden.count, job->visible.count, GBS_CELLS_FLOAT,
-                             table));
-
-    float *cells = (*table)->cells;
-    for (size_t row = 0; row < job->hidden.count; row++)
-        for (size_t column = 0; column < job->visible.count; column++)
-            *cells++ = *gbs_weight_at(graph, job->visible.slots[column], job->hidden.slots[row]);
-    (*table)->single = true;
+    GBS_TRY(gbs_table_create(array->file, array->rows.count, array->columns.count,
+                             single ? GBS_CELLS_FLOAT : GBS_CELLS_DOUBLE, table));
+    (*table)->single = single;
+    (*table)->is_vector = gbs_array_is_vector(array);
+    for (size_t row = 0; row < array->rows.count; row++)
+        for (size_t column = 0; column < array->columns.count; column++)
+            GBS_TRY(gbs_table_set_number(*table, row, column,
+                                         gbs_array_entry(model, array, row, column)));
     return GBS_OK;
 }
 
 gbs_status gbs_model_filters(const gbs_model *model, gbs_table **filters)
 {
-    exporting job = {model};
+    const gbs_picture picture = model->schema.picture;
+    gbs_arrays arrays = {0};
 
     *filters = NULL;
-    const gbs_status status = weights_table(&job, filters);
-    if (status == GBS_OK && job.visible.count == model->schema.count)
-        (*filters)->picture = model->schema.picture;
-    gbs_pool_release(&job.pool);
+    if (model->graph.wiring.embedding > 0)
+        return GBS_FAIL(GBS_ERROR_USAGE, "a word model has no filters, as its hidden units see "
+                                         "word vectors; export it to a folder, or to a .txt file");
+    if (model->graph.hidden == 0)
+        return GBS_FAIL(GBS_ERROR_USAGE, "a fully visible machine has no filters, as it has no "
+                                         "hidden units; draw it with gibbsite couplings");
+
+    gbs_status status = gbs_arrays_list(&arrays, model);
+    if (status == GBS_OK)
+        status = array_table(model, gbs_arrays_find(&arrays, "weights.npy"), filters);
+    if (status == GBS_OK && gbs_inputs_are_picture(&model->schema) &&
+        (*filters)->columns == picture.height * picture.width * picture.channels)
+        (*filters)->picture = picture;
+    gbs_arrays_release(&arrays);
+    return gbs_table_unless(status, filters);
+}
+
+/* ---- A sparse machine ------------------------------------------------------------------------ */
+
+static void pair_columns(const gbs_model *model, size_t number, uint32_t columns[2])
+{
+    const gbs_pair *pair = &model->graph.wiring.pairs[number];
+
+    for (size_t end = 0; end < 2; end++)
+        columns[end] = (uint32_t)model->schema.columns_of[pair->group[end]][pair->unit[end]];
+}
+
+static size_t listed_weights(const gbs_model *model)
+{
+    uint32_t columns[2];
+    size_t count = 0;
+
+    for (size_t pair = 0; pair < model->graph.wiring.pair_count; pair++) {
+        pair_columns(model, pair, columns);
+        count += gbs_pair_weight_count(model, columns);
+    }
+    return count;
+}
+
+/* Where each pair has one weight, that is the third column. */
+static gbs_status write_edges(FILE *stream, const void *context)
+{
+    const gbs_model *model = context;
+    const bool has_couplings = listed_weights(model) == model->graph.wiring.pair_count;
+    char numeral[GBS_NUMBER_SIZE];
+    uint32_t columns[2];
+
+    fputs(has_couplings ? "i,j,coupling\n" : "i,j\n", stream);
+    for (size_t pair = 0; pair < model->graph.wiring.pair_count; pair++) {
+        pair_columns(model, pair, columns);
+        fprintf(stream, "%u,%u", columns[0] + 1, columns[1] + 1);
+        if (has_couplings)
+            fprintf(stream, ",%s",
+                    gbs_format_number(numeral, *gbs_pair_weight(model, columns, 0), true));
+        putc('\n', stream);
+    }
+    return GBS_OK;
+}
+
+static gbs_status blocks_table(const gbs_model *model, gbs_table **table)
+{
+    uint32_t columns[2];
+
+    GBS_TRY(gbs_table_create(GBS_BLOCKS_FILE, listed_weights(model), 1, GBS_CELLS_FLOAT, table));
+    (*table)->is_vector = true;
+
+    float *cells = (*table)->cells;
+    for (size_t pair = 0; pair < model->graph.wiring.pair_count; pair++) {
+        pair_columns(model, pair, columns);
+        for (size_t at = 0; at < gbs_pair_weight_count(model, columns); at++)
+            *cells++ = *gbs_pair_weight(model, columns, at);
+    }
+    return GBS_OK;
+}
+
+static bool is_too_wide(const gbs_model *model)
+{
+    return model->graph.wiring.pairs != NULL && gbs_schema_slots(&model->schema) > MOST_DENSE_SLOTS;
+}
+
+/* ---- Columns and words ----------------------------------------------------------------------- */
+
+/* Whether one kind, and the arrays, tell how to read the data. */
+static bool has_plain_columns(const gbs_schema *schema)
+{
+    for (size_t i = 0; i < schema->count; i++) {
+        const gbs_column *column = &schema->columns[i];
+
+        if (column->kind != schema->columns[0].kind || column->kind == NULL || column->is_label ||
+            column->labels != NULL)
+            return false;
+        for (size_t level = 0; column->codes != NULL && level < column->levels; level++)
+            if (column->codes[level] != gbs_level_value(column->kind, level))
+                return false;
+    }
+    return true;
+}
+
+static gbs_status dump_json(FILE *stream, const void *json)
+{
+    if (json_dumpf(json, stream, JSON_INDENT(1)) != 0 && !ferror(stream))
+        return gbs_json_failure();
+    putc('\n', stream);
+    return GBS_OK;
+}
+
+/* It takes over `json`. */
+static gbs_status write_json(json_t *json, const char *path, const gbs_options *options)
+{
+    const gbs_status status =
+        json != NULL ? gbs_write_file(path, options->force, dump_json, json) : gbs_json_failure();
+
+    json_decref(json);
     return status;
 }
 
-/* Sets one entry of a vector, which is made on first use. Entries never set are NaN. */
-static gbs_status set_entry(array *vector, size_t count, gbs_cell_type type, size_t at,
-                            double value)
+static gbs_status write_vectors(const gbs_model *model, const char *path,
+                                const gbs_options *options)
 {
-    if (vector->table == NULL) {
-        GBS_TRY(gbs_table_create(vector->name, count, 1, type, &vector->table));
-        vector->table->is_vector = true;
-        for (size_t i = 0; i < count; i++)
-            GBS_TRY(gbs_table_set_number(vector->table, i, 0, NAN));
-    }
-    return gbs_table_set_number(vector->table, at, 0, value);
+    if (model->graph.wiring.embedding == 0)
+        return GBS_FAIL(GBS_ERROR_USAGE,
+                        "%s: only a word model has word vectors to write as text; name a folder "
+                        "for the arrays",
+                        path);
+
+    const gbs_tile vectors = model->graph.couplings->vectors;
+    return gbs_word2vec_write(path, &model->vocabulary.words, vectors.data, vectors.stride,
+                              vectors.width, options->force);
 }
 
-static gbs_status add_own(exporting *job, const char *layer, gbs_slots slots, const char *name)
+/* ---- The folder ------------------------------------------------------------------------------ */
+
+static gbs_status plan_if(exporting *job, bool wanted, const char *file)
 {
-    for (size_t i = 0; i < job->count; i++)
-        if (job->arrays[i].layer == layer && strcmp(job->arrays[i].name, name) == 0)
-            return GBS_OK;
-
-    array *vector = &job->arrays[job->count++];
-    *vector = (array){layer, name};
-    for (size_t i = 0; i < slots.count; i++) {
-        const float *own = gbs_own_at(&job->model->graph, slots.slots[i], name);
-
-        if (own != NULL)
-            GBS_TRY(set_entry(vector, slots.count, GBS_CELLS_FLOAT, i, *own));
-    }
-    return GBS_OK;
+    return wanted ? gbs_labels_add(&job->files, file, &(size_t){0}) : GBS_OK;
 }
 
-/* Continuous units are standardised: the user's value is shift + scale * the unit's. */
-static gbs_status add_standardisation(exporting *job)
+static gbs_status plan(exporting *job)
 {
-    const gbs_schema *schema = &job->model->schema;
-    array *shift = &job->arrays[job->count++];
-    array *scale = &job->arrays[job->count++];
+    const gbs_model *model = job->model;
+    const gbs_wiring *wiring = &model->graph.wiring;
+    const bool too_wide = is_too_wide(model);
 
-    *shift = (array){"visible", "shift"};
-    *scale = (array){"visible", "scale"};
-    for (size_t i = 0; i < job->visible.count; i++) {
-        const gbs_slot slot = job->visible.slots[i];
+    GBS_TRY(gbs_arrays_list(&job->arrays, model));
+    for (size_t i = 0; i < job->arrays.count; i++) {
+        const char *file = job->arrays.each[i].file;
 
-        if (gbs_is_continuous(schema->groups[slot.group].kind)) {
-            const gbs_column *column = &schema->columns[schema->columns_of[slot.group][slot.slot]];
-
-            GBS_TRY(set_entry(shift, job->visible.count, GBS_CELLS_DOUBLE, i, column->shift));
-            GBS_TRY(set_entry(scale, job->visible.count, GBS_CELLS_DOUBLE, i, column->scale));
-        }
+        GBS_TRY(plan_if(job, !too_wide || strcmp(file, "visible_couplings.npy") != 0, file));
     }
-    return GBS_OK;
+    GBS_TRY(plan_if(job, !has_plain_columns(&model->schema), GBS_COLUMNS_FILE));
+    GBS_TRY(plan_if(job, wiring->pairs != NULL, GBS_EDGES_FILE));
+    GBS_TRY(plan_if(job, too_wide && listed_weights(model) > wiring->pair_count, GBS_BLOCKS_FILE));
+    GBS_TRY(plan_if(job, wiring->embedding > 0, GBS_VOCABULARY_FILE));
+    return plan_if(job, wiring->embedding > 0, GBS_VECTORS_FILE);
 }
 
-/* A unit with an open number of values has that number at its first slot. */
-static gbs_status add_levels(exporting *job, const char *layer, gbs_slots slots)
+static gbs_status write_one(const exporting *job, const char *file)
 {
-    array *levels = &job->arrays[job->count++];
-    size_t unit_in[GBS_MOST_GROUPS] = {0};
+    const gbs_model *model = job->model;
+    const gbs_array *array = gbs_arrays_find(&job->arrays, file);
+    gbs_table *table = NULL;
+    char path[GBS_PATH_SIZE];
 
-    *levels = (array){layer, "levels"};
-    for (size_t i = 0; i < slots.count;) {
-        const gbs_units *units = &job->model->graph.groups[slots.slots[i].group].units;
-        const size_t unit = unit_in[slots.slots[i].group]++;
+    gbs_path_in(path, job->directory, file);
+    if (strcmp(file, GBS_COLUMNS_FILE) == 0)
+        return write_json(gbs_schema_to_json(&model->schema), path, job->options);
+    if (strcmp(file, GBS_VOCABULARY_FILE) == 0)
+        return write_json(gbs_vocabulary_to_json(&model->vocabulary), path, job->options);
+    if (strcmp(file, GBS_VECTORS_FILE) == 0)
+        return write_vectors(model, path, job->options);
+    if (strcmp(file, GBS_EDGES_FILE) == 0)
+        return gbs_write_file(path, job->options->force, write_edges, model);
 
-        if (units->levels[unit] != units->kind->levels)
-            GBS_TRY(set_entry(levels, slots.count, GBS_CELLS_FLOAT, i, units->levels[unit]));
-        i += units->first_slot[unit + 1] - units->first_slot[unit];
-    }
-    return GBS_OK;
+    gbs_status status =
+        array != NULL ? array_table(model, array, &table) : blocks_table(model, &table);
+    if (status == GBS_OK)
+        status = gbs_table_write(table, path, job->options);
+    gbs_table_destroy(table);
+    return status;
 }
 
-static gbs_status collect(exporting *job)
-{
-    job->arrays[job->count++].name = "weights";
-    GBS_TRY(weights_table(job, &job->arrays[0].table));
-
-    const char *const layers[] = {"visible", "hidden"};
-    const gbs_slots slots[] = {job->visible, job->hidden};
-    for (size_t side = 0; side < 2; side++) {
-        for (size_t i = 0; gbs_kind_at(i) != NULL; i++)
-            for (size_t k = 0; k < gbs_kind_at(i)->own_count; k++)
-                GBS_TRY(add_own(job, layers[side], slots[side], gbs_kind_at(i)->own[k].name));
-        GBS_TRY(add_levels(job, layers[side], slots[side]));
-    }
-    return add_standardisation(job);
-}
-
-/* Nothing is written until every file is known to be free. An array that an earlier export left,
- * and that this model lacks, is removed: it would be imported with the others. */
-static gbs_status write_all(const exporting *job, const char *directory, const gbs_options *options)
+/* A file of an earlier export that this model lacks would be imported with the others. */
+static gbs_status remove_stale(const exporting *job, const char *file)
 {
     char path[GBS_PATH_SIZE];
 
-    if (mkdir(directory, S_IRWXU | S_IRWXG | S_IRWXO) != 0 && errno != EEXIST)
-        return GBS_FAIL(GBS_ERROR_FILE, "%s: the folder cannot be made (%s); choose another place",
-                        directory, strerror(errno));
+    if (gbs_labels_find(&job->files, file) != GBS_NOWHERE)
+        return GBS_OK;
+    if (unlink(gbs_path_in(path, job->directory, file)) != 0)
+        return GBS_FAIL(GBS_ERROR_FILE,
+                        "%s: this model has no such part, and the file cannot be removed (%s); "
+                        "choose another folder",
+                        path, strerror(errno));
+    gbs_notice(job->options, "%s: removed, as this model has no such part", path);
+    return GBS_OK;
+}
 
-    for (const array *each = job->arrays; each < job->arrays + job->count; each++)
-        GBS_TRY(
-            gbs_check_output(gbs_array_path(path, directory, each->layer, each->name), options));
-    for (const array *each = job->arrays; each < job->arrays + job->count; each++) {
-        gbs_array_path(path, directory, each->layer, each->name);
-        if (each->table != NULL)
-            GBS_TRY(gbs_table_write(each->table, path, options));
-        else
-            unlink(path);
-    }
+static void tell_of_omission(const exporting *job)
+{
+    const size_t slots = gbs_schema_slots(&job->model->schema);
+    const bool has_blocks = gbs_labels_find(&job->files, GBS_BLOCKS_FILE) != GBS_NOWHERE;
+
+    gbs_notice(job->options,
+               "%s: visible_couplings.npy is left out, as it would be %zu x %zu; the couplings "
+               "are in %s",
+               job->directory, slots, slots, has_blocks ? GBS_BLOCKS_FILE : GBS_EDGES_FILE);
+}
+
+/* Nothing is written until every file is known to be free. */
+static gbs_status write_all(exporting *job)
+{
+    char path[GBS_PATH_SIZE];
+
+    GBS_TRY(plan(job));
+    if (mkdir(job->directory, S_IRWXU | S_IRWXG | S_IRWXO) != 0 && errno != EEXIST)
+        return GBS_FAIL(GBS_ERROR_FILE, "%s: the folder cannot be made (%s); choose another place",
+                        job->directory, strerror(errno));
+
+    GBS_TRY(gbs_find_exported(job->directory, &job->earlier));
+    for (size_t i = 0; i < job->earlier.count; i++)
+        GBS_TRY(gbs_check_output(gbs_path_in(path, job->directory, job->earlier.texts[i]),
+                                 job->options));
+
+    for (size_t i = 0; i < job->files.count; i++)
+        GBS_TRY(write_one(job, job->files.texts[i]));
+    for (size_t i = 0; i < job->earlier.count; i++)
+        GBS_TRY(remove_stale(job, job->earlier.texts[i]));
+    if (is_too_wide(job->model))
+        tell_of_omission(job);
     return GBS_OK;
 }
 
 gbs_status gbs_model_export(const gbs_model *model, const char *directory,
                             const gbs_options *options)
 {
-    exporting job = {model};
-    gbs_status status = collect(&job);
+    const char *extension = strrchr(directory, '.');
+    exporting job = {model, directory, gbs_options_or_defaults(options)};
 
-    if (status == GBS_OK)
-        status = write_all(&job, directory, options);
-    for (size_t i = 0; i < job.count; i++)
-        gbs_table_destroy(job.arrays[i].table);
-    gbs_pool_release(&job.pool);
+    if (extension != NULL &&
+        (gbs_same_letters(extension, ".txt") || gbs_same_letters(extension, ".vec")))
+        return write_vectors(model, directory, job.options);
+
+    const gbs_status status = write_all(&job);
+    gbs_arrays_release(&job.arrays);
+    gbs_labels_release(&job.files);
+    gbs_labels_release(&job.earlier);
     return status;
 }

@@ -116,11 +116,46 @@ gbs_status gbs_gaussian_log_z(const gbs_graph *graph, double *log_z)
     return status;
 }
 
+/* The sizes of a slot's weights to these groups, summed; infinite unless they are all listed. */
+static double listed_pull(const gbs_graph *graph, gbs_set groups, gbs_slot slot)
+{
+    double sum = 0;
+
+    for (size_t group = 0; gbs_next_in(groups, &group); group++) {
+        const gbs_coupling *coupling = gbs_graph_coupling(graph, slot.group, group);
+
+        if (coupling == NULL)
+            continue;
+        if (coupling->kind != &gbs_sparse)
+            return INFINITY;
+
+        const gbs_way way = coupling->lower == slot.group ? GBS_UP : GBS_DOWN;
+        const uint32_t *first = coupling->links->first[way] + slot.slot;
+
+        for (size_t at = first[0]; at < first[1]; at++)
+            sum += fabsf(coupling->up.data[coupling->links->list[way][at].weight]);
+    }
+    return sum;
+}
+
+/* A matrix whose diagonal outweighs the rest of each row is positive definite (Gershgorin 1931).
+ * That spares a large lattice the dense factor. */
+static bool is_dominant(const gbs_graph *graph)
+{
+    const gbs_set groups = coupled_gaussians(graph);
+
+    for (gbs_slot at = {0}; gbs_next_in(groups, &at.group); at.group++)
+        for (at.slot = 0; at.slot < graph->groups[at.group].units.width; at.slot++)
+            if (!(listed_pull(graph, groups, at) < unit_at(graph, at).own[1]))
+                return false;
+    return true;
+}
+
 gbs_status gbs_precision_check(const gbs_graph *graph)
 {
     double unused = 0;
 
-    return gbs_gaussian_log_z(graph, &unused);
+    return is_dominant(graph) ? GBS_OK : gbs_gaussian_log_z(graph, &unused);
 }
 
 bool gbs_is_all_gaussian(const gbs_graph *graph)

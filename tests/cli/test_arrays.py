@@ -214,6 +214,17 @@ def test_a_large_lattice_goes_in_and_out_with_no_dense_matrix(kind):
     assert contents("again") == contents("model")
 
 
+def test_a_gaussian_chain_is_checked_without_a_dense_factor_where_its_diagonal_dominates():
+    def chain(sites, coupling):
+        save(visible_bias=np.zeros(sites))
+        np.save("pairs.npy", [[site, site + 1, coupling] for site in range(1, sites)])
+        return "import in --visible gaussian --graph pairs.npy --force -o model"
+
+    run(chain(90000, 0.49))
+    run(chain(3, 0.7))  # the least eigenvalue is 1 - coupling * sqrt(2)
+    assert "not positive definite" in refusal(chain(3, -0.72))
+
+
 # ---- Deep models ---------------------------------------------------------------------------------
 
 DEEP = {

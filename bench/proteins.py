@@ -1,0 +1,243 @@
+"""Protein families: contacts, the pair correlations of samples, and the speed of Potts training."""
+
+import gzip
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+
+import common
+import torch_potts
+from common import Array, Bench, Row
+
+LETTERS = "ACDEFGHIKLMNPQRSTVWY-"
+IDENTITY = 0.8
+CONTACT_ANGSTROMS = 8
+LEAST_SEPARATION = 5
+SAMPLES = 10000
+SAMPLING = ("-n", SAMPLES, "--sampler", "gibbs", "--steps", 200)
+
+POTTS = ("--model", "bm", "--hidden", 0)
+PSEUDO_LIKELIHOOD = (*POTTS, "--method", "pseudo-likelihood")
+PCD = (*POTTS, "--method", "pcd")
+
+# Each model's flags, and the precision to reach among the top L and 2 L pairs.
+CONTACT_MODELS = {
+    "Potts, pseudo-likelihood": (PSEUDO_LIKELIHOOD, (0.95, 0.86)),
+    "RBM, double-ReLU": (("--hidden-kind", "double-relu"), (0.8, None)),
+}
+
+OTHER_FAMILIES = ["WW_domain_MSA.fasta.gz", "RF00162.fasta.gz", "fn3.sto.gz"]
+
+# The work that both sides do in the comparison of speed.
+L2, RATE, BATCH, CHAINS, SWEEPS = 0.005, 0.01, 100, 100, 8
+SPEED_TARGET = 3
+
+
+def kunitz_path(data: Path) -> Path:
+    return data / "protein" / "PF00014_mgap6.fasta.gz"
+
+
+def read_sequences(path: Path) -> Array:
+    """The letters' numbers, sequences x length. An ambiguous letter counts as a gap."""
+    content = path.read_bytes()
+    text = (gzip.decompress(content) if path.suffix == ".gz" else content).decode()
+    sequences = ["".join(entry.splitlines()[1:]) for entry in text.split(">")[1:]]
+    return np.array([[LETTERS.find(x) % len(LETTERS) for x in letters] for letters in sequences])
+
+
+def one_hot(sequences: Array) -> Array:
+    rows = torch_potts.one_hot(torch.from_numpy(sequences), len(LETTERS))
+    return np.asarray(rows)
+
+
+def sequence_weights(sequences: Array) -> Array:
+    rows = one_hot(sequences)
+    least = IDENTITY * sequences.shape[1]
+    alike = [(block @ rows.T >= least).sum(1) for block in np.array_split(rows, 20)]
+    return np.asarray(1 / np.concatenate(alike), np.float32)
+
+
+def connected_correlations(sequences: Array, weights: Array) -> Array:
+    """f(a, b) - f(a) f(b), for each two letters of each two columns."""
+    rows = one_hot(sequences)
+    shares = weights / weights.sum()
+    rows -= shares @ rows
+    columns = np.repeat(np.arange(sequences.shape[1]), len(LETTERS))
+    covariances: Array = (rows.T * shares) @ rows
+    return np.extract(columns[:, None] < columns, covariances)
+
+
+def distant_pairs(bench: Bench) -> Array:
+    """The model's i, j and score, strongest first, for pairs that are apart in the sequence."""
+    path = bench.gibbsite.scratch / "couplings.npy"
+    bench.gibbsite.run("couplings", bench.model, "-o", path)
+    pairs: Array = np.load(path)
+    return np.compress(pairs[:, 1] - pairs[:, 0] >= LEAST_SEPARATION, pairs, axis=0)
+
+
+def contact_rows(bench: Bench) -> Iterator[Row]:
+    structure = np.loadtxt(bench.options.data / "protein" / "PF00014_struct.dat.gz")
+    contacts = {frozenset(row[:2]) for row in structure if row[3] < CONTACT_ANGSTROMS}
+    length = int(structure[:, :2].max())
+
+    for name, (flags, targets) in CONTACT_MODELS.items():
+        seconds = bench.train(kunitz_path(bench.options.data), *flags)
+        hits = [frozenset(map(float, pair[:2])) in contacts for pair in distant_pairs(bench)]
+        for top, target in zip((length, 2 * length), targets, strict=True):
+            found = float(np.mean(hits[:top]))
+            verdict = common.verdict(str(target), found >= target) if target else ""
+            yield [name, str(top), f"{found:.3f}", f"{seconds:.0f}", verdict]
+
+
+def report_contacts(bench: Bench) -> None:
+    header = ["Kunitz contacts", "Top pairs", "Precision", "Seconds", "Target"]
+    common.print_table(header, contact_rows(bench))
+
+
+def report_correlations(bench: Bench) -> None:
+    path = kunitz_path(bench.options.data)
+    drawn = bench.gibbsite.scratch / "samples.fasta"
+    seconds = bench.train(path, *PCD)
+    sampling = bench.gibbsite.results("sample", bench.model, *SAMPLING, "-o", drawn)
+
+    data = read_sequences(path)
+    pearson = np.corrcoef(
+        connected_correlations(data, sequence_weights(data)),
+        connected_correlations(read_sequences(drawn), np.ones(SAMPLES, np.float32)),
+    )[0, 1]
+    row = ["Potts, PCD", f"{pearson:.3f}", "yes" if sampling["mixed"] else "no", f"{seconds:.0f}"]
+    common.print_table(
+        ["Kunitz pair correlations", "Pearson", "Mixed", "Seconds", "Target"],
+        [[*row, common.verdict("0.9", pearson >= 0.9)]],
+    )
+
+
+def family_row(bench: Bench, name: str) -> Row:
+    words = ("train", bench.options.data / "protein" / name, "-o", bench.model)
+    run = bench.gibbsite.results(*words, *PSEUDO_LIKELIHOOD, *bench.options.train_flags)
+    return [
+        name,
+        f"{run['effective_rows']:.0f}",
+        common.verdict(str(run["updates"]), run["converged"]),
+        f"{run['seconds']:.1f}",
+        ", ".join(f"{i:.0f}-{j:.0f}" for i, j, _ in distant_pairs(bench)[:5]),
+    ]
+
+
+def report_families(bench: Bench) -> None:
+    header = [
+        "Pseudo-likelihood",
+        "Effective rows",
+        "Iterations to converge",
+        "Seconds",
+        "Top pairs",
+    ]
+    common.print_table(header, (family_row(bench, name) for name in OTHER_FAMILIES))
+
+
+@dataclass(frozen=True)
+class Race:
+    """Each side runs for 1 and for 1 + `epochs` epochs, and the difference is its time."""
+
+    name: str
+    flags: tuple[object, ...]
+    peer: Callable[[int], None]
+    epochs: int
+    updates: int  # in an epoch
+
+
+def races(sequences: Array, iterations: int) -> list[Race]:
+    weights = torch.from_numpy(sequence_weights(sequences))
+    family = (torch.from_numpy(sequences), weights, len(LETTERS), L2)
+
+    def solve(epochs: int) -> None:
+        torch_potts.PseudoLikelihood(*family).train(epochs)
+
+    def descend(epochs: int) -> None:
+        torch_potts.PersistentChains(*family).train(epochs, BATCH, CHAINS, SWEEPS, RATE)
+
+    chains = ("--batch-size", BATCH, "--chains", CHAINS, "--steps", SWEEPS)
+    sgd = ("--optimizer", "sgd", "--learning-rate", RATE, "--centering", "off")
+    pcd = f"PCD-{SWEEPS} update, {CHAINS} chains, batch {BATCH}"
+    return [
+        Race("L-BFGS iteration", PSEUDO_LIKELIHOOD, solve, iterations, 1),
+        Race(pcd, (*PCD, *chains, *sgd), descend, 2, -(-len(sequences) // BATCH)),
+    ]
+
+
+def race_row(bench: Bench, race: Race, path: Path) -> Row:
+    def ours(epochs: int, _: int) -> float:
+        fixed = ("--l2", L2, "--epochs", epochs, "--valid-fraction", 0, "--monitor", "none")
+        return bench.gibbsite.run("train", path, "-o", bench.model, *race.flags, *fixed)
+
+    def theirs(epochs: int, threads: int) -> float:
+        torch.set_num_threads(threads)
+        start = time.perf_counter()
+        race.peer(epochs)
+        return time.perf_counter() - start
+
+    sides = [(ours, 0), *((theirs, threads) for threads in sorted({1, common.cores()}))]
+    seconds = [
+        [[side(epochs, threads) for epochs in (1, 1 + race.epochs)] for side, threads in sides]
+        for _ in range(bench.options.repeats)
+    ]
+    each = np.diff(np.min(seconds, axis=0)).ravel() * 1000 / (race.epochs * race.updates)
+    if each.min() <= 0:
+        return [race.name, "", "", "", "lost in noise: use more rows, or an idle machine"]
+
+    best = 1 + int(each[1:].argmin())
+    ratio = each[best] / each[0]
+    return [
+        race.name,
+        f"{each[0]:.1f}",
+        f"{each[best]:.1f} (threads: {sides[best][1]})",
+        f"{ratio:.1f}x",
+        common.verdict(f"{SPEED_TARGET}x", ratio >= SPEED_TARGET),
+    ]
+
+
+def report_speed(bench: Bench) -> None:
+    sequences = read_sequences(kunitz_path(bench.options.data))[: bench.options.rows]
+    path = bench.gibbsite.scratch / "family.fasta"
+    path.write_text("".join(f">\n{''.join(LETTERS[x] for x in row)}\n" for row in sequences))
+
+    header = [
+        f"{len(sequences)} Kunitz sequences",
+        "gibbsite, ms",
+        "PyTorch, ms",
+        "Ratio",
+        "Target",
+    ]
+    all_races = races(sequences, bench.options.iterations)
+    common.print_table(header, (race_row(bench, race, path) for race in all_races))
+
+
+PARTS = {
+    "contacts": report_contacts,
+    "correlations": report_correlations,
+    "families": report_families,
+    "speed": report_speed,
+}
+
+
+def main() -> None:
+    parser = common.make_parser(__doc__, PARTS)
+    common.add_train_flags(parser)
+    add = parser.add_argument
+    add("--rows", type=int, metavar="N", help="time only the first N sequences")
+    add("--iterations", type=int, default=15, metavar="N", help="of L-BFGS; default: %(default)s")
+    add("--repeats", type=int, default=2, metavar="N", help="of each timing; default: %(default)s")
+    options = parser.parse_args()
+
+    with common.open_gibbsite(options) as gibbsite:
+        common.print_setting(gibbsite, ["torch"], common.train_flags_note(options))
+        for name in options.only or PARTS:
+            PARTS[name](Bench(gibbsite, options))
+
+
+if __name__ == "__main__":
+    main()

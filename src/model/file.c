@@ -115,6 +115,7 @@ static gbs_status restore(gbs_model *model, gbs_archive *archive)
                                    gbs_kept_chain_count(archive, STATES_PREFIX, graph), false);
     GBS_TRY(gbs_pool_status(&graph->pool));
     GBS_TRY(keep_tensors((gbs_keeper){archive, true}, model));
+    GBS_TRY(gbs_check_kept_weights(archive, graph));
 
     return unless_damaged(gbs_precision_check(graph), archive);
 }

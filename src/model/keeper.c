@@ -177,6 +177,22 @@ gbs_status gbs_keep_graph(gbs_keeper keeper, const gbs_graph *graph)
                                     : GBS_OK;
 }
 
+gbs_status gbs_check_kept_weights(const gbs_archive *archive, const gbs_graph *graph)
+{
+    size_t kept = 0;
+    size_t known = 0;
+
+    for (const gbs_tensor *its = archive->tensors; its < archive->tensors + archive->count; its++)
+        kept += strncmp(its->name, "run.", strlen("run.")) != 0 &&
+                strstr(its->name, "weights.") != NULL;
+    for (; graph != NULL; graph = graph->below)
+        for (size_t i = 0; i < graph->coupling_count; i++)
+            if (graph->couplings[i].size > 0)
+                known += graph->generator != NULL ? 2 : 1;
+    return kept <= known ? GBS_OK
+                         : gbs_archive_damaged(archive, "it has weights that its structure lacks");
+}
+
 static gbs_status keep_values(gbs_keeper keeper, const char *prefix, const gbs_graph *graph,
                               size_t group, gbs_values values)
 {

@@ -23,6 +23,9 @@ gbs_status gbs_keep_parameters(gbs_keeper keeper, const char *prefix, const gbs_
 /* The parameters and the base of a graph, and of all below it. What is restored is ready to use. */
 gbs_status gbs_keep_graph(gbs_keeper keeper, const gbs_graph *graph);
 
+/* Fails if the archive has weights, other than a run's, for which the graph has no coupling. */
+gbs_status gbs_check_kept_weights(const gbs_archive *archive, const gbs_graph *graph);
+
 /* The values of some of a batch's groups. */
 gbs_status gbs_keep_chains(gbs_keeper keeper, const char *prefix, const gbs_batch *chains,
                            gbs_set groups);

@@ -30,6 +30,12 @@ static gbs_status take(gbs_objective *objective, gbs_pool *pool)
         latent ? gbs_plan_side(graph, graph->held, NULL, 0) : gbs_plan_enumeration(graph, NULL, 0);
     const size_t slots = gbs_graph_slots(graph, graph->held | graph->summed);
 
+    for (size_t group = 0; (latent || graph->lateral) && gbs_next_in(graph->held, &group); group++)
+        if (graph->groups[group].units.kind->support != GBS_FINITE)
+            return GBS_FAIL(GBS_ERROR_USAGE,
+                            "--method exact sums over every state at each update, and the %s "
+                            "units of this model have infinitely many; use --method auto",
+                            graph->groups[group].units.kind->name);
     if (plan.states * (double)gbs_max(slots, GBS_PANEL) > MOST_CELLS)
         return GBS_FAIL(GBS_ERROR_USAGE,
                         "--method exact sums over every state at each update, and there are too "

@@ -84,7 +84,8 @@ static double moment_fit(const whole *machine, const gbs_table *samples, const d
 static double fit(const whole *machine, const gbs_table *samples, const double *given)
 {
     const double *cells = numbers_in(samples);
-    double least = 1, tests = 0;
+    double least = 1;
+    size_t tests = 0;
 
     for (size_t row = 0; row < gbs_table_rows(samples); row++)
         assert_true(agrees(cells + row * machine->visible, given, machine->visible));
@@ -95,7 +96,7 @@ static double fit(const whole *machine, const gbs_table *samples, const double *
         for (size_t j = machine->units[i].letter == 'g' ? i : i + 1; j <= machine->visible;
              j++, tests++)
             least = fmin(least, moment_fit(machine, samples, given, i, j));
-    return fmin(1, least * tests);
+    return fmin(1, least * (double)tests);
 }
 
 static void check_scans(const gbs_model *model)

@@ -196,7 +196,7 @@ whole *whole_of(const gbs_model *model)
 {
     const gbs_graph *graph = &model->graph;
     whole *machine = lasting(1, sizeof *machine);
-    gbs_slot slots[MOST_MACHINE_SLOTS];
+    gbs_slot slots[MOST_MACHINE_SLOTS] = {0};
 
     for (size_t i = 0; i < model->schema.count; i++)
         add_unit(machine, slots, graph, model->schema.columns[i].group,

@@ -126,12 +126,12 @@ static gbs_table *near_copies(size_t rows)
 
 static void the_precision_stays_positive_definite_at_every_update_under_a_large_rate(void **state)
 {
-    const char *recipes[] = {"hidden=0 method=pcd optimizer=adam learning_rate=0.5",
-                             "hidden=0 method=cd optimizer=sgd learning_rate=0.3",
-                             "hidden=0 method=fpcd optimizer=adam learning_rate=0.2",
-                             "hidden=2 hidden_kind=gaussian method=pt centering=off optimizer=adam "
-                             "learning_rate=0.2",
-                             "hidden=0 method=pseudo-likelihood"};
+    const char *recipes[] = {
+        "hidden=0 method=pcd optimizer=adam learning_rate=0.5",
+        "hidden=0 method=cd optimizer=sgd learning_rate=0.3",
+        "hidden=0 method=fpcd optimizer=adam learning_rate=0.2",
+        "hidden=2 hidden_kind=gaussian method=pt centering=off learning_rate=0.2",
+        "hidden=0 method=pseudo-likelihood"};
     const gbs_table *data = near_copies(200);
 
     (void)state;
@@ -157,7 +157,7 @@ static void assert_equal_files(const gbs_model *model, const gbs_model *expected
     const char *expected_bytes = file_content(saved(expected, "other"), &sizes[1]);
 
     assert_near((double)sizes[0], (double)sizes[1], 0);
-    assert_near(memcmp(bytes, expected_bytes, sizes[0]), 0, 0);
+    assert_near(memcmp(bytes, expected_bytes, sizes[0]) == 0, true, 0);
 }
 
 static gbs_model *loaded(const char *path)

@@ -132,7 +132,7 @@ static void check_step(const whole *before, const gbs_trainer *trainer, terms po
         if (!inferred)
             assert_near(centres[slot], mean, tolerance);
     }
-    for (size_t at = 0; at < before->size; at++) {
+    for (size_t at = 0; slots > 0 && at < before->size; at++) {
         if (!is_checked(before, at))
             continue;
 
@@ -184,6 +184,38 @@ static void the_exact_method_climbs_the_likelihood_with_latent_units_too(void **
 {
     (void)state;
     for_each_machine(check_exact_gradient);
+}
+
+static void the_exact_method_names_the_units_that_it_cannot_enumerate(void **state)
+{
+    const double cells[] = {0.5, 1, 1.5, 0, -2.5, 1};
+    gbs_model *model = NULL;
+
+    (void)state;
+    assert_int_equal(gbs_train(table_from(cells, 3, 2),
+                               options_from("model=bm hidden=0 method=exact"), &model, NULL),
+                     GBS_ERROR_USAGE);
+    assert_holds(gbs_last_error(), "gaussian units");
+}
+
+static void check_neighbours(const gbs_model *model)
+{
+    if (has_gaussian(model) || gbs_graph_latent(&model->graph) != 0)
+        return;
+
+    const terms data = data_of(model, whole_pseudo_likelihood, ROWS, row_weights);
+    gbs_trainer *trainer =
+        begin(model, data, PLAIN_SGD "method=pseudo-likelihood steps=6 centering=off");
+
+    assert_ok(gbs_trainer_step(trainer, 1));
+    check_step(whole_of(model), trainer, data, (terms){0}, 1e-4);
+    gbs_trainer_destroy(trainer);
+}
+
+static void steps_on_the_pseudo_likelihood_follow_its_gradient(void **state)
+{
+    (void)state;
+    for_each_machine(check_neighbours);
 }
 
 /* The states of a phase, with its summed units left open. */
@@ -396,6 +428,8 @@ int main(int count, char **arguments)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_exact_method_climbs_the_likelihood_with_latent_units_too),
+        cmocka_unit_test(the_exact_method_names_the_units_that_it_cannot_enumerate),
+        cmocka_unit_test(steps_on_the_pseudo_likelihood_follow_its_gradient),
         cmocka_unit_test(the_sampled_phases_give_the_gradient_of_their_states),
         cmocka_unit_test(centring_follows_its_formula),
         cmocka_unit_test(couplings_stay_symmetric_with_no_loops_under_adam_and_penalties),

@@ -125,7 +125,9 @@ const command commands[] = {
     {"report", {&model, &optional_data}, &page_file, .run = run_report,
      .summary = "Write one HTML page of verdicts and pictures",
      "Writes a page that needs no other file: the likelihood, mixing and fit in plain words, the "
-     "learning curve, the weights, samples beside data, and their moments.",
+     "learning curve, the weights, samples beside data, and their moments. Where the model has "
+     "them, it draws couplings, logos, a confusion matrix, a code in two dimensions, reconstructions "
+     "or sentences.",
      "digits.safetensors builtin:digits -o digits.html"},
 
     {"info", {&model_or_data}, NULL, .run = run_info,

@@ -54,10 +54,10 @@ const gbs_option gbs_option_table[] = {
     {OPTION(min_count, INTEGER), "N", "1", "train",
      "Words that come fewer times than this become <unk>.", RANGE(1, MOST), RECIPE, ONLY(WORDS)},
 
-    {OPTION(label, TEXT), "COLUMN", "", "train finetune eval report info",
+    {OPTION(label, TEXT), "COLUMN", "", "train finetune eval diagnose report info",
      "The column that holds each row's class, by name or by number from 1.", RECIPE,
      ONLY(TABLES)},
-    {OPTION(labels, TABLE), "FILE", "", "train finetune eval report info",
+    {OPTION(labels, TABLE), "FILE", "", "train finetune eval diagnose report info",
      "A file with one class a row. A missing label marks an unlabelled row, and so does -1 unless "
      "the labels are just -1 and +1."},
     {OPTION(valid_labels, TABLE), "FILE", "", "train finetune",

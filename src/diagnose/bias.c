@@ -11,6 +11,11 @@ static const size_t sweep_counts[] = {1, 2, 3, 5, 10, 25, 100};
 /* Hidden means are floats, so a smaller entry of the gradient has no sign to speak of. */
 #define LEAST_SLOPE 1e-6
 
+/* The two entries of a state whose product is a parameter's part of s. */
+typedef struct term {
+    size_t one, other;
+} term;
+
 typedef struct measuring {
     const gbs_tiny *tiny;
     gbs_cloud rows;
@@ -18,10 +23,15 @@ typedef struct measuring {
     double *data; /* a share for each state, as are the next two */
     double *swept, *next;
 
-    /* For each state, the slots' values or means, and then a one that pairs with the biases. */
-    double *visible, *hidden;
-    size_t visible_width, hidden_width;
-    double *gradient, *estimate; /* visible_width x hidden_width */
+    /* For each state, the visible slots' values, the hidden ones' means, and then a one that pairs
+     * with the biases. */
+    double *entries;
+    gbs_slot *slots;
+    size_t width;
+
+    term *terms;
+    size_t term_count;
+    double *gradient, *estimate; /* a slope for each term */
 } measuring;
 
 /* Lists the states that agree with the cells of a row, and returns their number. */
@@ -86,56 +96,55 @@ static gbs_status share_out_data(measuring *run, gbs_diagnosis *job)
                          (gbs_long_work){count_rows, run, rows, "counting", "rows", 1, rows});
 }
 
-/* A row for each visible state, or NULL if the pool has failed. */
-static double *list_slots(gbs_pool *pool, const gbs_batch *states, gbs_set side, size_t *width)
+static gbs_status list_entries(const measuring *run, gbs_pool *pool)
 {
+    const gbs_batch *states = &run->tiny->held;
     const gbs_graph *graph = states->graph;
 
-    *width = gbs_graph_slots(graph, side) + 1;
-
-    double *slots = gbs_pool_take(pool, states->rows, *width * sizeof *slots);
-    for (size_t group = 0, first = 0; gbs_next_in(side, &group); group++) {
+    for (size_t group = 0, first = 0; group < graph->group_count; group++) {
         const gbs_values reals =
             gbs_values_take(pool, GBS_REALS, states->rows, graph->groups[group].units.width);
 
-        if (pool->failed)
-            return NULL;
-        if (side == graph->visible)
+        GBS_TRY(gbs_pool_status(pool));
+        if (graph->visible & gbs_only(group))
             gbs_values_as_reals(reals, states->groups[group].values);
         else
             gbs_batch_mean(states, group, gbs_untempered(graph), reals);
 
-        for (size_t row = 0; row < states->rows; row++) {
-            for (size_t slot = 0; slot < reals.count; slot++)
-                slots[row * *width + first + slot] = gbs_reals_of(reals, row)[slot];
-            slots[(row + 1) * *width - 1] = 1;
+        for (size_t slot = 0; slot < reals.count; slot++, first++) {
+            run->slots[first] = (gbs_slot){group, slot};
+            for (size_t row = 0; row < states->rows; row++)
+                run->entries[row * run->width + first] = gbs_reals_of(reals, row)[slot];
         }
-        first += reals.count;
     }
-    return slots;
+    for (size_t row = 0; row < states->rows; row++)
+        run->entries[(row + 1) * run->width - 1] = 1;
+    return GBS_OK;
+}
+
+/* Two slots of one unit are never on together, so a weight between them has no slope. */
+static void list_terms(measuring *run)
+{
+    const gbs_graph *graph = run->tiny->held.graph;
+
+    for (size_t other = 0; other < run->width; other++)
+        for (size_t one = 0; one < other; one++)
+            if (other + 1 == run->width ||
+                gbs_weight_at(graph, run->slots[one], run->slots[other]) != NULL)
+                run->terms[run->term_count++] = (term){one, other};
 }
 
 /* The mean of s over the data, less its mean under `negative`. */
 static void contrast(const measuring *run, const double *negative, double *slopes)
 {
-    memset(slopes, 0, run->visible_width * run->hidden_width * sizeof *slopes);
+    memset(slopes, 0, run->term_count * sizeof *slopes);
     for (size_t state = 0; state < run->tiny->chain.states; state++) {
-        const double *hidden = run->hidden + state * run->hidden_width;
+        const double *entries = run->entries + state * run->width;
+        const double weight = run->data[state] - negative[state];
 
-        for (size_t i = 0; i < run->visible_width; i++) {
-            const double weight =
-                (run->data[state] - negative[state]) * run->visible[state * run->visible_width + i];
-
-            for (size_t j = 0; j < run->hidden_width && weight != 0; j++)
-                slopes[i * run->hidden_width + j] += weight * hidden[j];
-        }
+        for (size_t i = 0; i < run->term_count; i++)
+            slopes[i] += weight * entries[run->terms[i].one] * entries[run->terms[i].other];
     }
-}
-
-/* The last entry of a gradient pairs one with one, and is no parameter. */
-static size_t parameter_count(const measuring *run)
-{
-    return run->visible_width * run->hidden_width - 1;
 }
 
 static json_t *compare(const measuring *run, size_t sweeps)
@@ -143,7 +152,7 @@ static json_t *compare(const measuring *run, size_t sweeps)
     double squares = 0, signs = 0, agreeing = 0;
 
     contrast(run, run->swept, run->estimate);
-    for (size_t i = 0; i < parameter_count(run); i++) {
+    for (size_t i = 0; i < run->term_count; i++) {
         const bool has_sign = fabs(run->gradient[i]) > LEAST_SLOPE;
 
         squares += pow(run->estimate[i] - run->gradient[i], 2);
@@ -174,16 +183,21 @@ static json_t *list_biases(const measuring *run)
 
 static gbs_status take_room(measuring *run, gbs_pool *pool)
 {
-    const gbs_batch *states = &run->tiny->visible;
+    const gbs_batch *states = &run->tiny->held;
+    const gbs_graph *graph = states->graph;
 
-    run->visible = list_slots(pool, states, states->graph->visible, &run->visible_width);
-    run->hidden = list_slots(pool, states, states->graph->hidden, &run->hidden_width);
+    run->width = gbs_graph_slots(graph, graph->visible | graph->hidden) + 1;
+    run->entries = gbs_pool_take(pool, states->rows * run->width, sizeof *run->entries);
+    run->slots = gbs_pool_take(pool, run->width, sizeof *run->slots);
+
+    const size_t pairs = run->width * run->width / 2;
+    run->terms = gbs_pool_take(pool, pairs, sizeof *run->terms);
     run->matches = gbs_pool_take(pool, states->rows, sizeof *run->matches);
     run->data = gbs_pool_take(pool, states->rows, sizeof *run->data);
     run->swept = gbs_pool_take(pool, states->rows, sizeof *run->swept);
     run->next = gbs_pool_take(pool, states->rows, sizeof *run->next);
-    run->gradient = gbs_pool_take(pool, parameter_count(run) + 1, sizeof *run->gradient);
-    run->estimate = gbs_pool_take(pool, parameter_count(run) + 1, sizeof *run->estimate);
+    run->gradient = gbs_pool_take(pool, pairs, sizeof *run->gradient);
+    run->estimate = gbs_pool_take(pool, pairs, sizeof *run->estimate);
     return gbs_pool_status(pool);
 }
 
@@ -193,10 +207,12 @@ gbs_status gbs_measure_bias(gbs_diagnosis *job, const gbs_tiny *tiny, json_t *ex
     double squares = 0;
 
     GBS_TRY(take_room(&run, &job->pool));
+    GBS_TRY(list_entries(&run, &job->pool));
     GBS_TRY(share_out_data(&run, job));
+    list_terms(&run);
 
     contrast(&run, tiny->probabilities, run.gradient);
-    for (size_t i = 0; i < parameter_count(&run); i++)
+    for (size_t i = 0; i < run.term_count; i++)
         squares += pow(run.gradient[i], 2);
     return gbs_add_findings(exact, json_pack("{s:s, s:o, s:o}", "cd_start",
                                              job->source.table != NULL ? "data" : "uniform",

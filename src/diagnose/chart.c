@@ -4,6 +4,7 @@
 enum {
     /* In pixels. */
     EDGE = 10,
+    LEAST_CELL = 1,
     TICK_WIDTH = 38,
     LINE_HEIGHT = 16,
     TICK_SPACING = 45 /* at the least, so that numbers of six digits stay apart */
@@ -113,6 +114,17 @@ void gbs_chart_dot(const gbs_chart *chart, gbs_point at, double radius, const ch
     at = place(chart, at);
     gbs_html(chart->page, "<circle class=\"%s\" cx=\"%.1f\" cy=\"%.1f\" r=\"%g\"/>", tone, at.x,
              at.y, radius);
+}
+
+void gbs_chart_cell(const gbs_chart *chart, gbs_point at, double number, double peak)
+{
+    const gbs_point from = place(chart, (gbs_point){at.x - 0.5, at.y + 0.5});
+    const gbs_point to = place(chart, (gbs_point){at.x + 0.5, at.y - 0.5});
+
+    gbs_html(chart->page,
+             "<rect x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%.1f\" fill=\"rgba(%s,%.2f)\"/>",
+             from.x, from.y, fmax(LEAST_CELL, to.x - from.x), fmax(LEAST_CELL, to.y - from.y),
+             gbs_heat_colour(number), fabs(number) / peak);
 }
 
 void gbs_chart_line(const gbs_chart *chart, const gbs_point *points, size_t count, const char *tone)

@@ -41,6 +41,9 @@ void gbs_chart_dot(const gbs_chart *chart, gbs_point at, double radius, const ch
 void gbs_chart_line(const gbs_chart *chart, const gbs_point *points, size_t count,
                     const char *tone);
 
+/* A square of side one around a point, coloured as in a heat map. */
+void gbs_chart_cell(const gbs_chart *chart, gbs_point at, double number, double peak);
+
 /* A dashed line to compare with, and a few words at its end. */
 void gbs_chart_guide(const gbs_chart *chart, gbs_point from, gbs_point to, const char *label);
 

@@ -40,6 +40,7 @@ gbs_status gbs_cloud_scan(gbs_cloud *cloud, gbs_pool *pool, gbs_scan scan,
     *cloud = gbs_cloud_take(pool, scan.source->schema, scan.count);
     GBS_TRY(gbs_pool_status(pool));
 
+    scan.graph = gbs_graph_level(scan.graph, 0);
     scan.task = "reading";
     scan.visit = fill_chunk;
     scan.context = cloud;
@@ -55,7 +56,7 @@ static bool has_two_labels(const gbs_column *column)
 
 gbs_feature *gbs_list_features(gbs_pool *pool, const gbs_model *model)
 {
-    const size_t slots = gbs_graph_slots(&model->graph, model->graph.visible);
+    const size_t slots = gbs_schema_slots(&model->schema);
     gbs_feature *features = gbs_pool_take(pool, slots, sizeof *features);
 
     for (size_t i = 0, count = 0; features != NULL && i < model->schema.count; i++) {
@@ -70,6 +71,15 @@ gbs_feature *gbs_list_features(gbs_pool *pool, const gbs_model *model)
                 features[count++] = (gbs_feature){i, level};
     }
     return features;
+}
+
+gbs_slot gbs_feature_slot(gbs_feature feature, const gbs_schema *schema)
+{
+    const gbs_column *column = &schema->columns[feature.column];
+    const size_t first = schema->groups[column->group].first_slot[column->unit];
+
+    return (gbs_slot){column->group,
+                      first + (column->kind->form == GBS_INDICES ? feature.level : 0)};
 }
 
 void gbs_feature_read(gbs_feature feature, const gbs_cloud *cloud, float *numbers)

@@ -1,5 +1,6 @@
 /* Hidden units whose mean is the same for every row of the data, so that they tell nothing. */
 #include "diagnose/diagnosis.h"
+#include "model/build.h"
 
 /* A mean that stays within this is still. It goes by the range, and not the deviation, so that a
  * unit which answers to a single rare row is alive. */
@@ -41,46 +42,49 @@ static int fate_of(const gbs_units *units, size_t unit, const gbs_table *means, 
     return NEVER_VARYING;
 }
 
-/* Units are numbered from 1, through all the hidden groups. */
-static json_t *list_dead(gbs_diagnosis *job, const gbs_table *means)
+typedef struct listing {
+    gbs_diagnosis *job;
+    json_t *lists;
+    json_int_t number; /* of the last unit seen: they count from 1, up through the layers */
+} listing;
+
+static gbs_status list_layer(listing *run, size_t layer)
 {
-    const gbs_graph *graph = &job->model->graph;
-    json_t *lists = json_pack("{s:[], s:[], s:[]}", fates[0], fates[1], fates[2]);
-    json_int_t number = 1;
+    gbs_diagnosis *job = run->job;
+    size_t local = 0;
+    const gbs_graph *graph = gbs_graph_with_layer(&job->graph, layer, &local);
+    gbs_table *means = NULL;
     int failed = 0;
 
-    for (size_t group = 0, first = 0; gbs_next_in(graph->hidden, &group); group++) {
+    GBS_TRY(gbs_chosen_means(job, layer, job->data.rows, &means));
+    for (size_t group = 0, first = 0; gbs_next_in(gbs_graph_layer(graph, local), &group); group++) {
         const gbs_units *units = &graph->groups[group].units;
 
-        for (size_t unit = 0; unit < units->count; unit++, number++) {
+        for (size_t unit = 0; unit < units->count; unit++) {
             const int fate = fate_of(units, unit, means, first);
 
+            run->number++;
             if (fate == ALIVE)
                 continue;
             job->dead_units++;
-            failed |=
-                json_array_append_new(json_object_get(lists, fates[fate]), json_integer(number));
+            failed |= json_array_append_new(json_object_get(run->lists, fates[fate]),
+                                            json_integer(run->number));
         }
         first += units->width;
     }
-    return gbs_json_unless(failed, lists);
+    gbs_table_destroy(means);
+    return failed ? gbs_json_failure() : GBS_OK;
 }
 
 gbs_status gbs_find_dead_units(gbs_diagnosis *job, json_t *fit)
 {
-    size_t *chosen = gbs_pool_take(&job->pool, job->data.rows, sizeof *chosen);
-    gbs_table *rows = NULL;
-    gbs_table *means = NULL;
+    if (job->graph.hidden == 0)
+        return GBS_OK;
+    GBS_TRY(gbs_add_findings(
+        fit, json_pack("{s:{s:[], s:[], s:[]}}", "dead_units", fates[0], fates[1], fates[2])));
 
-    GBS_TRY(gbs_pool_status(&job->pool));
-    for (size_t row = 0; row < job->data.rows; row++)
-        chosen[row] = job->chosen[row];
-    GBS_TRY(gbs_table_select(job->source.table, chosen, job->data.rows, &rows));
-
-    gbs_status status = gbs_transform(job->model, rows, &job->quiet, &means);
-    if (status == GBS_OK)
-        status = gbs_add_findings(fit, json_pack("{s:o}", "dead_units", list_dead(job, means)));
-    gbs_table_destroy(means);
-    gbs_table_destroy(rows);
-    return status;
+    listing run = {job, json_object_get(fit, "dead_units")};
+    for (size_t layer = 1; layer <= gbs_layer_count(&job->graph); layer++)
+        GBS_TRY(list_layer(&run, layer));
+    return GBS_OK;
 }

@@ -1,6 +1,10 @@
 /* The course of a diagnosis, and the verdict on the fit. */
 #include "diagnose/diagnosis.h"
 
+#include "data/label.h"
+#include "jobs/family.h"
+#include "sample/sampler.h"
+
 enum {
     /* With these many rows, a gap of a fifth of a deviation stands clear of the noise. */
     DATA_ROWS = 4096,
@@ -13,9 +17,11 @@ enum {
 
 static size_t rows_that_fit(const gbs_model *model, size_t wanted)
 {
-    const size_t hidden = gbs_graph_slots(&model->graph, model->graph.hidden);
+    size_t widest = model->schema.count;
 
-    return gbs_min(wanted, gbs_max(FEWEST_ROWS, MOST_CELLS / gbs_max(model->schema.count, hidden)));
+    for (const gbs_graph *graph = &model->graph; graph != NULL; graph = graph->below)
+        widest = gbs_max(widest, gbs_graph_slots(graph, graph->hidden));
+    return gbs_min(wanted, gbs_max(FEWEST_ROWS, MOST_CELLS / widest));
 }
 
 /* The rows are drawn at random, since even steps could fall in with a pattern in their order. */
@@ -34,22 +40,53 @@ static gbs_status read_data(gbs_diagnosis *job)
     return gbs_cloud_scan(&job->data, &job->pool, scan, job->options);
 }
 
-gbs_status gbs_diagnosis_open(gbs_diagnosis *job, const gbs_model *model, const gbs_table *data,
+gbs_status gbs_diagnosis_open(gbs_diagnosis *job, const gbs_model *model,
                               const gbs_options *options)
 {
-    options = gbs_options_or_defaults(options);
-    *job = (gbs_diagnosis){model, options, *options, json_object()};
+    *job = (gbs_diagnosis){model, model->graph, &job->held, *gbs_options_or_defaults(options)};
+    job->quiet = job->held;
     job->quiet.notice = NULL;
+    job->findings = json_object();
     if (job->findings == NULL)
         return gbs_json_failure();
+    if (job->options->sampler == GBS_SAMPLER_ANNEAL)
+        return GBS_FAIL(GBS_ERROR_USAGE, "--sampler anneal: cooled chains do not have the model's "
+                                         "distribution, so they cannot judge it; drop the flag");
+    gbs_choose_scan(&job->graph, job->options);
 
     job->features = gbs_list_features(&job->pool, model);
-    job->feature_count = gbs_graph_slots(&model->graph, model->graph.visible);
-    GBS_TRY(gbs_pool_status(&job->pool));
-    if (data == NULL)
-        return GBS_OK;
-    GBS_TRY(gbs_source_open(&job->source, &model->schema, data, options));
+    job->feature_count = gbs_schema_slots(&model->schema);
+    return gbs_pool_status(&job->pool);
+}
+
+gbs_status gbs_diagnosis_read(gbs_diagnosis *job, const gbs_table *data, bool loudly)
+{
+    GBS_TRY(gbs_hold_labels(&job->held, data, &job->labels));
+    job->quiet.labels = job->held.labels;
+    GBS_TRY(gbs_source_open(&job->source, &job->model->schema, data,
+                            loudly ? job->options : &job->quiet));
     return read_data(job);
+}
+
+/* A file of labels does not suit a few of its rows, and the means do not depend on it. */
+gbs_status gbs_chosen_means(gbs_diagnosis *job, size_t layer, size_t count, gbs_table **means)
+{
+    size_t *chosen = gbs_pool_take(&job->pool, count, sizeof *chosen);
+    gbs_options options = job->quiet;
+    gbs_table *rows = NULL;
+
+    *means = NULL;
+    GBS_TRY(gbs_pool_status(&job->pool));
+    for (size_t row = 0; row < count; row++)
+        chosen[row] = job->chosen[row];
+    GBS_TRY(gbs_table_select(job->source.table, chosen, count, &rows));
+
+    options.labels = gbs_options_or_defaults(NULL)->labels;
+    options.layer = (int64_t)layer;
+
+    const gbs_status status = gbs_transform(job->model, rows, &options, means);
+    gbs_table_destroy(rows);
+    return status;
 }
 
 /* Adds a sentence for each kind of moment that is off, and says whether there was one. */
@@ -82,8 +119,12 @@ static json_t *judge_fit(const gbs_diagnosis *job, char *verdict, size_t size)
         return json_null();
     }
     if (tell_gaps(job, verdict, size)) {
-        gbs_append(verdict, size, "Train for more --epochs, or with more --hidden units.%s",
-                   job->copying ? " The samples also lie unusually close to the data's rows." : "");
+        gbs_append(
+            verdict, size, "%s%s",
+            gbs_is_generative(job->model)
+                ? "Train for more --epochs, or with more --hidden units."
+                : "The model learnt only its labels; train with a --generative-weight above 0.",
+            job->copying ? " The samples also lie unusually close to the data's rows." : "");
         return json_false();
     }
     if (job->copying) {
@@ -124,6 +165,8 @@ static gbs_status examine_fit(gbs_diagnosis *job)
     if (job->dead_units > 0)
         gbs_append(verdict, sizeof verdict, " %zu hidden unit%s dead.", job->dead_units,
                    job->dead_units == 1 ? " is" : "s are");
+    if (job->graph.hidden == 0)
+        gbs_append(verdict, sizeof verdict, " There are no hidden units to check.");
     gbs_blank_controls(verdict);
     return gbs_add_findings(job->findings,
                             json_pack("{s:o, s:s}", "fits", fits, "fit_verdict", verdict));
@@ -146,7 +189,24 @@ void gbs_diagnosis_release(gbs_diagnosis *job)
 {
     json_decref(job->findings);
     gbs_source_release(&job->source);
+    gbs_table_destroy(job->labels);
     gbs_pool_release(&job->pool);
+}
+
+static gbs_status diagnose(gbs_diagnosis *job, const gbs_table *data)
+{
+    if (!gbs_has_chains(job->model))
+        return GBS_FAIL(GBS_ERROR_USAGE,
+                        "%s, so it has no chains to diagnose; use gibbsite eval or gibbsite report",
+                        job->graph.wiring.directed ? "this model is a feed-forward net"
+                                                   : "a word model draws each word exactly");
+    if (gbs_names_label(job->options) && (data == NULL || job->graph.label == 0))
+        gbs_warn(job->options, "the labels have no effect: %s",
+                 data == NULL ? "there is no data" : "this model was trained without any");
+    if (data != NULL)
+        GBS_TRY(gbs_diagnosis_read(job, data, true));
+    GBS_TRY(gbs_diagnosis_run(job));
+    return gbs_examine_exactly(job);
 }
 
 gbs_status gbs_diagnose(const gbs_model *model, const gbs_table *data, const gbs_options *options,
@@ -156,11 +216,9 @@ gbs_status gbs_diagnose(const gbs_model *model, const gbs_table *data, const gbs
 
     gbs_report_clear(report);
 
-    gbs_status status = gbs_diagnosis_open(&job, model, data, options);
+    gbs_status status = gbs_diagnosis_open(&job, model, options);
     if (status == GBS_OK)
-        status = gbs_diagnosis_run(&job);
-    if (status == GBS_OK)
-        status = gbs_examine_exactly(&job);
+        status = diagnose(&job, data);
     if (status == GBS_OK)
         status = gbs_report_create(json_incref(job.findings), report);
     gbs_diagnosis_release(&job);

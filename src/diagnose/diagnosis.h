@@ -28,8 +28,11 @@ enum {
 
 typedef struct gbs_diagnosis {
     const gbs_model *model;
+    gbs_graph graph; /* the model's top one, with the options' scan */
     const gbs_options *options;
+    gbs_options held;  /* what `options` points to: the user's, with any labels file read */
     gbs_options quiet; /* the same without notices, for work whose outcome a verdict tells */
+    gbs_table *labels;
     json_t *findings;
 
     gbs_source source; /* its table is NULL where there is no data */
@@ -44,9 +47,21 @@ typedef struct gbs_diagnosis {
     gbs_pool pool;
 } gbs_diagnosis;
 
-/* Checks the data, which may be NULL. The diagnosis is to be released even if this fails. */
-gbs_status gbs_diagnosis_open(gbs_diagnosis *job, const gbs_model *model, const gbs_table *data,
+/* Nets and word models have none. */
+static inline bool gbs_has_chains(const gbs_model *model)
+{
+    return !model->graph.wiring.directed && model->graph.wiring.embedding == 0;
+}
+
+/* The diagnosis is to be released even if this fails. */
+gbs_status gbs_diagnosis_open(gbs_diagnosis *job, const gbs_model *model,
                               const gbs_options *options);
+
+/* Checks a table of cells, and takes rows from it. `loudly` says what was set aside. */
+gbs_status gbs_diagnosis_read(gbs_diagnosis *job, const gbs_table *data, bool loudly);
+
+/* The means of one hidden layer, for the first `count` chosen rows. The caller destroys them. */
+gbs_status gbs_chosen_means(gbs_diagnosis *job, size_t layer, size_t count, gbs_table **means);
 
 /* Answers both questions. */
 gbs_status gbs_diagnosis_run(gbs_diagnosis *job);

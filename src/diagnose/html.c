@@ -1,6 +1,7 @@
 /* Escaped text, embedded pictures and the style sheet. */
 #include "diagnose/html.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,7 +24,7 @@ static const char style[] =
     ".grid.small{grid-template-columns:repeat(auto-fill,minmax(min(100%,240px),1fr))}\n"
     ".grid.wide{grid-template-columns:repeat(auto-fill,minmax(min(100%,420px),1fr))}\n"
     "figure,section,dl{margin:0;padding:14px 16px;background:var(--card);min-width:0;"
-    "border:1px solid var(--line);border-radius:8px}main>figure{margin:14px 0}\n"
+    "border:1px solid var(--line);border-radius:8px}main>figure,.rows{margin:14px 0}\n"
     "figcaption,h3{margin:0 0 8px;font-size:.9em;font-weight:600}\n"
     "section{border-top:4px solid var(--tone);--tone:var(--faint)}section p{margin:.3em 0 0}\n"
     "section strong{font-size:1.4em;line-height:1.2;color:var(--tone)}\n"
@@ -45,6 +46,15 @@ static const char style[] =
     ".heat{width:auto}.heat tr{border:0}.heat td,.heat tr:first-child th{padding:0;min-width:26px;"
     "text-align:center}.heat td{border:1px solid var(--card)}\n"
     ".heat th:first-child{position:sticky;left:0;background:var(--card)}\n"
+    ".counts td,.counts tr:first-child th{padding:5px 8px;min-width:40px}\n"
+    ".words th,.words td{text-align:left}.words th{color:var(--ink);font-weight:600}\n"
+    "small{color:var(--faint)}pre,ol{margin:0}.plane{max-width:800px}\n"
+    ".key span{margin-right:1em;white-space:nowrap}.unlabelled{color:#8886}\n"
+    ".hue0{color:#3b7dd8}.hue1{color:#ee8a1d}.hue2{color:#2ea04f}.hue3{color:#dc3c3c}\n"
+    ".hue4{color:#9560cc}.hue5{color:#bfae10}.hue6{color:#99643f}.hue7{color:#ea70bc}\n"
+    ".hue8{color:#17b8c8}.hue9{color:var(--ink)}.hue10{color:#93d04a}.hue11{color:#8c9bd0}\n"
+    "svg .logo text{font:700 20px monospace;fill:currentColor;text-anchor:middle}\n"
+    ".logo rect{fill:none;stroke:var(--faint)}\n"
     "dl{columns:260px;column-gap:36px;font-size:.9em}dt{color:var(--faint)}dd{margin:0}\n"
     "dl div{display:flex;justify-content:space-between;gap:12px;break-inside:avoid}\n";
 
@@ -124,6 +134,20 @@ gbs_status gbs_html_picture(FILE *page, const gbs_table *table, const char *capt
     }
     free(bytes);
     return status;
+}
+
+const char *gbs_heat_colour(double number)
+{
+    return number > 0 ? "199,48,62" : "18,128,140";
+}
+
+void gbs_html_heat_cell(FILE *page, double number, double peak)
+{
+    if (isnan(number))
+        gbs_html(page, "<td></td>");
+    else
+        gbs_html(page, "<td title=\"%.3g\" style=\"background:rgba(%s,%.2f)\"></td>", number,
+                 gbs_heat_colour(number), peak > 0 ? fabs(number) / peak : 0);
 }
 
 /* The policy has the browser itself refuse any script or request. */

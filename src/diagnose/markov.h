@@ -20,4 +20,8 @@ gbs_status gbs_markov_stationary(const gbs_markov *chain, gbs_pool *pool,
 gbs_status gbs_markov_gap(const gbs_markov *chain, gbs_pool *pool, const gbs_options *options,
                           double *gap);
 
+/* For any chain: one less the second largest modulus of an eigenvalue. */
+gbs_status gbs_markov_absolute_gap(const gbs_markov *chain, const double *stationary,
+                                   gbs_pool *pool, const gbs_options *options, double *gap);
+
 #endif

@@ -1,13 +1,8 @@
-/* Samples beside data: pictures, or else a chart for each column and a few rows. */
-#include "data/cell.h"
+/* Samples beside data: pictures, sequences, or else a chart for each column and a few rows. */
 #include "diagnose/page.h"
 
 enum {
-    MOST_ACROSS = 8,
-    MOST_PIXELS = 200000, /* in a grid, unless one picture alone has more */
-    MOST_COLUMNS = 24,
     MOST_LEVELS = 8,
-    SHOWN_ROWS = 6,
     BINS = 20
 };
 
@@ -32,58 +27,6 @@ static size_t first_side(const gbs_diagnosis *job)
     return job->data.rows > 0 ? DATA : SAMPLES;
 }
 
-/* The first rows of a cloud, in the user's names and units. The caller destroys the table. */
-static gbs_status decode(const gbs_cloud *cloud, size_t rows, gbs_table **table)
-{
-    const gbs_schema *schema = cloud->schema;
-
-    GBS_TRY(gbs_schema_table(schema, gbs_min(rows, cloud->rows), table));
-    for (size_t row = 0; row < (*table)->rows; row++) {
-        for (size_t i = 0, at = 0; i < schema->count; i++) {
-            const float cell = gbs_cloud_row(cloud, row)[i];
-
-            if (schema->columns[i].kind != NULL)
-                GBS_TRY(isnan(cell)
-                            ? gbs_table_set_number(*table, row, at++, NAN)
-                            : gbs_decode_cell(&schema->columns[i], cell, 0, *table, row, at++));
-        }
-    }
-    return GBS_OK;
-}
-
-/* ---- Pictures -------------------------------------------------------------------------------- */
-
-bool gbs_has_pictures(const gbs_diagnosis *job)
-{
-    const gbs_schema *schema = &job->model->schema;
-
-    for (size_t i = 0; i < schema->count; i++)
-        if (schema->columns[i].kind == NULL || schema->columns[i].labels != NULL)
-            return false;
-    return schema->picture.height > 0 && job->feature_count == schema->count;
-}
-
-size_t gbs_picture_count(const gbs_diagnosis *job)
-{
-    const size_t room = (size_t)sqrt(MOST_PIXELS / (double)job->feature_count);
-    const size_t across = gbs_min(MOST_ACROSS, gbs_max(1, room));
-
-    return across * across;
-}
-
-static gbs_status show_pictures(FILE *page, const gbs_diagnosis *job, size_t side)
-{
-    gbs_table *table = NULL;
-    gbs_status status = decode(cloud_of(job, side), gbs_picture_count(job), &table);
-
-    if (status == GBS_OK)
-        status = gbs_html_picture(page, table, captions[side]);
-    gbs_table_destroy(table);
-    return status;
-}
-
-/* ---- Columns --------------------------------------------------------------------------------- */
-
 static double share_at(const gbs_cloud *cloud, size_t index, size_t level)
 {
     const double value = gbs_level_value(cloud->schema->columns[index].kind, level);
@@ -97,17 +40,26 @@ static double share_at(const gbs_cloud *cloud, size_t index, size_t level)
     return hits / fmax(1, seen);
 }
 
+/* Data may lack a whole column, as unlabelled rows do the label. */
+static size_t first_side_with(const gbs_diagnosis *job, size_t index)
+{
+    for (size_t row = 0; row < job->data.rows; row++)
+        if (!isnan(gbs_cloud_row(&job->data, row)[index]))
+            return DATA;
+    return SAMPLES;
+}
+
 static void show_level(FILE *page, const gbs_diagnosis *job, size_t index, size_t level)
 {
     char text[GBS_NUMBER_SIZE];
 
     gbs_html(page, "<div class=\"level\"><span>%s</span><span>",
              gbs_level_name(&job->model->schema.columns[index], level, text));
-    for (size_t side = first_side(job); side < SIDES; side++)
+    for (size_t side = first_side_with(job, index); side < SIDES; side++)
         gbs_html(page, " <span class=\"%s\">%.0f%%</span>", tones[side],
                  100 * share_at(cloud_of(job, side), index, level));
     gbs_html(page, "</span></div>");
-    for (size_t side = first_side(job); side < SIDES; side++)
+    for (size_t side = first_side_with(job, index); side < SIDES; side++)
         gbs_html(page, "<div class=\"bar %s\" style=\"width:%.1f%%\"></div>", tones[side],
                  100 * share_at(cloud_of(job, side), index, level));
 }
@@ -119,7 +71,7 @@ static void show_bars(FILE *page, const gbs_diagnosis *job, size_t index, const 
     double shares[GBS_MOST_CATEGORIES];
 
     for (size_t level = 0; level < levels; level++)
-        shares[level] = share_at(cloud_of(job, first_side(job)), index, level);
+        shares[level] = share_at(cloud_of(job, first_side_with(job, index)), index, level);
 
     gbs_html(page, "<figure><figcaption>%s</figcaption>", name);
     for (size_t shown = 0; shown < gbs_min(levels, MOST_LEVELS); shown++) {
@@ -212,22 +164,11 @@ static void show_histogram(FILE *page, const gbs_diagnosis *job, size_t index, c
     gbs_chart_end(&chart);
 }
 
-/* Fills `indices` with the first columns that have units, and returns their number. */
-static size_t list_shown(const gbs_schema *schema, size_t indices[MOST_COLUMNS])
-{
-    size_t count = 0;
-
-    for (size_t i = 0; i < schema->count && count < MOST_COLUMNS; i++)
-        if (schema->columns[i].kind != NULL)
-            indices[count++] = i;
-    return count;
-}
-
 static void show_columns(FILE *page, const gbs_diagnosis *job)
 {
     const gbs_schema *schema = &job->model->schema;
-    size_t indices[MOST_COLUMNS];
-    const size_t count = list_shown(schema, indices);
+    size_t indices[GBS_SHOWN_COLUMNS];
+    const size_t count = gbs_list_shown(schema, indices);
     char name[GBS_NAME_SIZE];
 
     gbs_html(page, "<div class=\"grid small\">\n");
@@ -243,48 +184,10 @@ static void show_columns(FILE *page, const gbs_diagnosis *job)
     gbs_html(page, "</div>\n");
 }
 
-/* ---- Rows ------------------------------------------------------------------------------------ */
-
-static void show_row(FILE *page, const gbs_table *table, size_t row, size_t columns)
-{
-    gbs_html(page, "<tr>");
-    for (size_t at = 0; at < columns; at++) {
-        const char *label = gbs_table_label(table, row, at);
-        const double number = gbs_table_number(table, row, at);
-
-        if (label != NULL || isnan(number))
-            gbs_html(page, "<td>%s</td>", label != NULL ? label : "");
-        else
-            gbs_html(page, "<td>%.7g</td>", number);
-    }
-    gbs_html(page, "</tr>\n");
-}
-
-static gbs_status show_rows(FILE *page, const gbs_diagnosis *job, size_t side)
-{
-    const gbs_schema *schema = &job->model->schema;
-    size_t indices[MOST_COLUMNS];
-    const size_t count = list_shown(schema, indices);
-    char name[GBS_NAME_SIZE];
-    gbs_table *table = NULL;
-    const gbs_status status = decode(cloud_of(job, side), SHOWN_ROWS, &table);
-
-    gbs_html(page, "<figure><figcaption class=\"%s\">%s</figcaption>", tones[side], captions[side]);
-    gbs_html(page, "<div class=\"scroll\"><table><tr>");
-    for (size_t i = 0; i < count; i++)
-        gbs_html(page, "<th>%s</th>",
-                 gbs_feature_name((gbs_feature){indices[i], GBS_NOWHERE}, schema, name));
-    gbs_html(page, "</tr>\n");
-    for (size_t row = 0; status == GBS_OK && row < table->rows; row++)
-        show_row(page, table, row, count);
-    gbs_html(page, "</table></div></figure>\n");
-    gbs_table_destroy(table);
-    return status;
-}
-
 gbs_status gbs_show_samples(FILE *page, const gbs_diagnosis *job)
 {
     const bool pictures = gbs_has_pictures(job);
+    const bool charted = !pictures && job->model->schema.alphabet == GBS_ALPHABET_AUTO;
 
     gbs_html(page, "<h2>Samples</h2><p><b class=\"samples\">Samples</b> from the model");
     if (first_side(job) == DATA)
@@ -292,17 +195,17 @@ gbs_status gbs_show_samples(FILE *page, const gbs_diagnosis *job)
     gbs_html(page, ".%s%s",
              job->source.has_greys ? " Greys are shown as the bits that the model sees." : "",
              job->mixed ? "" : " The chains have not mixed, so the proportions may be wrong.");
-    if (!pictures && job->model->schema.unit_count > MOST_COLUMNS)
-        gbs_html(page, " These are the first %zu columns of %zu.", (size_t)MOST_COLUMNS,
+    if (charted && job->model->schema.unit_count > GBS_SHOWN_COLUMNS)
+        gbs_html(page, " These are the first %zu columns of %zu.", (size_t)GBS_SHOWN_COLUMNS,
                  job->model->schema.unit_count);
     gbs_html(page, "</p>\n");
 
     if (pictures)
         gbs_html(page, "<div class=\"grid wide\">\n");
-    else
+    if (charted)
         show_columns(page, job);
     for (size_t side = first_side(job); side < SIDES; side++)
-        GBS_TRY(pictures ? show_pictures(page, job, side) : show_rows(page, job, side));
+        GBS_TRY(gbs_show_cloud(page, job, cloud_of(job, side), captions[side], tones[side]));
     if (pictures)
         gbs_html(page, "</div>\n");
     return GBS_OK;

@@ -1,5 +1,6 @@
 /* "Has it mixed?" Each sampler runs once, and the one that `sample` would end with gives rows. */
 #include "diagnose/diagnosis.h"
+#include "sample/descent.h"
 #include "sample/sampler.h"
 
 /* In the units of gbs_graph_sweep_cost(), of which two cores do some 1e10 a second: what may go on
@@ -54,16 +55,20 @@ static size_t affordable_rows(const gbs_sampler *sampler)
 
 static gbs_status draw_samples(gbs_diagnosis *job, gbs_sampler *sampler)
 {
+    gbs_descent descent;
+
     sampler->count = affordable_rows(sampler);
     job->samples = gbs_cloud_take(&job->pool, &job->model->schema, sampler->count);
+    gbs_descent_take(&descent, &job->pool, &job->graph, sampler->chains.rows);
     GBS_TRY(gbs_pool_status(&job->pool));
 
-    gbs_cloud_fill(&job->samples, 0, &sampler->chains);
-    while (sampler->first_row + sampler->chains.rows < sampler->count) {
+    for (;;) {
+        gbs_cloud_fill(&job->samples, sampler->first_row,
+                       gbs_descend(&descent, &sampler->chains, sampler->first_row, job->options));
+        if (sampler->first_row + sampler->chains.rows >= sampler->count)
+            return GBS_OK;
         GBS_TRY(gbs_sampler_next(sampler, &job->quiet));
-        gbs_cloud_fill(&job->samples, sampler->first_row, &sampler->chains);
     }
-    return GBS_OK;
 }
 
 static gbs_status run_samplers(void *context)
@@ -109,6 +114,9 @@ static const char *tell_mixing(const trials *run, char verdict[GBS_MESSAGE_SIZE]
     tell_trial(&run->tried.first, verdict);
     if (!run->tried.first.mixed && run->tried.ladder.steps > 0)
         tell_trial(&run->tried.ladder, verdict);
+    if (run->job->graph.below != NULL)
+        gbs_append(verdict, GBS_MESSAGE_SIZE,
+                   " That is of the top machine; the layers below it are drawn in one pass.");
     if (!mixed)
         gbs_append(verdict, GBS_MESSAGE_SIZE,
                    " Try --sampler tempering with more --steps, or train with a larger --l2.");
@@ -133,7 +141,7 @@ static gbs_status enter_trial(const trials *run, const gbs_sampler *sampler)
 
 gbs_status gbs_examine_mixing(gbs_diagnosis *job, size_t rows)
 {
-    trials run = {job, rows, gbs_batch_take(&job->pool, &job->model->graph, 1, false)};
+    trials run = {job, rows, gbs_batch_take(&job->pool, &job->graph, 1, false)};
     char verdict[GBS_MESSAGE_SIZE];
 
     GBS_TRY(gbs_pool_status(&job->pool));

@@ -47,10 +47,7 @@ static void decode_row(const decoding *job, const gbs_chunk *chunk, size_t row)
 
         if (job->squares == NULL && !(job->holes_only && seen))
             gbs_rewrite_row(&job->rewrite, 0, chunk->first + row)[i] =
-                units->kind->form == GBS_BITS &&
-                        batch->groups[column->group].values.form == GBS_REALS
-                    ? means[0]
-                    : (float)gbs_unit_best(units, column->unit, means);
+                gbs_net_reconstruction(batch, row, column);
         for (size_t k = 0; job->squares != NULL && seen && k < gbs_unit_slots(units, column->unit);
              k++)
             job->squares[chunk->first + row] +=

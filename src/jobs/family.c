@@ -15,6 +15,14 @@ const gbs_family *gbs_family_of(const gbs_model *model)
     return graph->below != NULL ? &gbs_stacks : &gbs_machines;
 }
 
+bool gbs_is_generative(const gbs_model *model)
+{
+    const json_t *weight = json_object_get(model->recipe, "generative_weight");
+
+    return !model->graph.wiring.directed &&
+           (!json_is_number(weight) || json_number_value(weight) > 0);
+}
+
 gbs_status gbs_refuse_job(const gbs_model *model, const char *job)
 {
     return GBS_FAIL(GBS_ERROR_USAGE, "this model cannot %s: %s", job, gbs_family_of(model)->nature);

@@ -26,6 +26,10 @@ extern const gbs_family gbs_machines, gbs_stacks, gbs_classifiers, gbs_autoencod
 
 const gbs_family *gbs_family_of(const gbs_model *model);
 
+/* Whether a model has a likelihood of its rows, and learnt it. A net has none, and a machine may
+ * have learnt only its labels. */
+bool gbs_is_generative(const gbs_model *model);
+
 /* The failure for a job that a model cannot do, such as "sample". */
 gbs_status gbs_refuse_job(const gbs_model *model, const char *job);
 

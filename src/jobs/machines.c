@@ -5,22 +5,14 @@
 #include "jobs/family.h"
 #include "sample/commands.h"
 
-/* A machine that learnt only its labels never saw the likelihood of its rows. */
-static bool is_generative(const gbs_model *model)
-{
-    const json_t *weight = json_object_get(model->recipe, "generative_weight");
-
-    return !json_is_number(weight) || json_number_value(weight) > 0;
-}
-
 static gbs_status judge(gbs_opened *job)
 {
     double *values = NULL;
     json_t *likelihood = NULL;
 
-    if (job->source.labelled > 0 || !is_generative(job->model))
+    if (job->source.labelled > 0 || !gbs_is_generative(job->model))
         GBS_TRY(gbs_judge_labels(job));
-    if (!is_generative(job->model))
+    if (!gbs_is_generative(job->model))
         return GBS_OK;
     GBS_TRY(gbs_log_likelihoods(&job->pool, &job->model->graph, &job->source, job->options, &values,
                                 &likelihood));
@@ -36,7 +28,7 @@ static gbs_status evaluate(const gbs_model *model, const gbs_table *data,
 static gbs_status sample(const gbs_model *model, size_t count, const gbs_options *options,
                          gbs_table **samples, gbs_report **report)
 {
-    if (!is_generative(model))
+    if (!gbs_is_generative(model))
         gbs_warn(options, "this model learnt only its labels, so its rows will not be like the "
                           "data's; train with a --generative-weight above 0");
     return gbs_sample_rows(model, count, options, samples, report);

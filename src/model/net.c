@@ -87,3 +87,15 @@ void gbs_net_add_log_likelihood(const gbs_batch *batch, double *sums)
     for (size_t group = 0; gbs_next_in(gbs_graph_layer(graph, graph->depth), &group); group++)
         gbs_batch_add_log_conditional(batch, group, gbs_net_target(graph, group), sums);
 }
+
+float gbs_net_reconstruction(const gbs_batch *batch, size_t row, const gbs_column *column)
+{
+    const gbs_units *units = &batch->graph->groups[column->group].units;
+    const float *means =
+        gbs_reals_of(batch->groups[gbs_net_mirror(batch->graph, column->group)].values, row) +
+        units->first_slot[column->unit];
+
+    if (units->kind->form == GBS_BITS && batch->groups[column->group].values.form == GBS_REALS)
+        return means[0];
+    return (float)gbs_unit_best(units, column->unit, means);
+}

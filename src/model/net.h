@@ -26,6 +26,10 @@ void gbs_net_run(const gbs_batch *batch, size_t last_layer);
 /* After a run to the end: sums[row] += log P(what the row has | the last layer's input). */
 void gbs_net_add_log_likelihood(const gbs_batch *batch, double *sums);
 
+/* After a decoder's run to the end: what a column comes back as. That is a mean where the batch
+ * holds greys or the column numbers, and otherwise the most probable value. */
+float gbs_net_reconstruction(const gbs_batch *batch, size_t row, const gbs_column *column);
+
 /* The visible group that a group of the last layer answers for. */
 static inline size_t gbs_net_target(const gbs_graph *graph, size_t group)
 {

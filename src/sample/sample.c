@@ -6,6 +6,7 @@
 #include "data/cell.h"
 #include "model/model.h"
 #include "sample/commands.h"
+#include "sample/descent.h"
 #include "sample/sampler.h"
 #include "sample/sweep.h"
 
@@ -14,7 +15,7 @@ typedef struct sampling {
     const gbs_options *options;
     size_t count;
     gbs_graph graph; /* the model's top one, with the options' scan and temperature */
-    gbs_batch levels[GBS_MOST_LAYERS]; /* of a stack, under their generators */
+    gbs_descent descent;
     double *log_weights;
     double lowest, total; /* of the free energies of cooled rows */
     gbs_batch clamps;     /* one row */
@@ -63,25 +64,6 @@ static gbs_status clamp(sampling *job, const char *setting)
     return GBS_OK;
 }
 
-/* Takes the top graph's states down a stack, in one pass (Hinton, Osindero and Teh 2006). */
-static const gbs_batch *pass_down(sampling *job, const gbs_batch *above, size_t first)
-{
-    for (size_t level = gbs_graph_height(&job->graph) - 1; level-- > 0;) {
-        gbs_batch *batch = &job->levels[level];
-        const gbs_graph *graph = batch->graph;
-
-        gbs_batch_slice(batch, batch, (gbs_range){0, above->rows});
-        for (size_t group = 0, from = 0; gbs_next_in(graph->summed, &group); group++, from++)
-            batch->groups[group].values = above->groups[from].values;
-        gbs_batch_push(batch, graph->summed);
-        gbs_batch_sample(batch, graph->held, gbs_untempered(graph),
-                         (gbs_draws){(uint64_t)job->options->seed, GBS_FOR_DREAMS, .tick = level,
-                                     (uint32_t)first});
-        above = batch;
-    }
-    return above;
-}
-
 static void note_energies(sampling *job, const gbs_batch *chains, size_t rows)
 {
     gbs_batch_push(chains, job->graph.held);
@@ -121,7 +103,7 @@ static gbs_status take_block(sampling *job)
     const gbs_sampler *sampler = job->samplers.chosen;
     const size_t first = job->mine.first + sampler->first_row;
     const size_t rows = gbs_min(sampler->chains.rows, job->mine.count - sampler->first_row);
-    const gbs_batch *chains = pass_down(job, &sampler->chains, first);
+    const gbs_batch *chains = gbs_descend(&job->descent, &sampler->chains, first, job->options);
     const bool alone = gbs_rank_count(job->options) == 1;
 
     if (sampler->kind == GBS_SAMPLER_ANNEAL)
@@ -179,9 +161,7 @@ static gbs_status view_graph(sampling *job)
                            graph->parameters + graph->own_size, graph->size - graph->own_size);
         gbs_graph_refresh(&job->graph);
     }
-    job->graph.random_scan = options->scan == GBS_SCAN_RANDOM;
-    if (job->graph.random_scan && !graph->lateral)
-        gbs_warn(options, "--scan has no effect: this model's layers are each drawn at once");
+    gbs_choose_scan(&job->graph, options);
     if (graph->below != NULL && options->clamp.count > 0)
         return GBS_FAIL(
             GBS_ERROR_USAGE,
@@ -194,9 +174,7 @@ static gbs_status take_rooms(sampling *job, size_t rows)
     job->drawn = gbs_pool_take(&job->pool, gbs_rank_count(job->options) > 1 ? job->count : 1,
                                job->model->schema.count * sizeof *job->drawn);
     job->log_weights = gbs_pool_take(&job->pool, rows, sizeof *job->log_weights);
-    for (size_t level = 0; level + 1 < gbs_graph_height(&job->graph); level++)
-        job->levels[level] = gbs_batch_take(
-            &job->pool, gbs_graph_generator(gbs_graph_level(&job->graph, level)), rows, false);
+    gbs_descent_take(&job->descent, &job->pool, &job->graph, rows);
     return gbs_pool_status(&job->pool);
 }
 

@@ -39,6 +39,13 @@ enum {
 
 static const char *const names[] = {"auto", "gibbs", "tempering", "hmc", "exact", "anneal"};
 
+void gbs_choose_scan(gbs_graph *graph, const gbs_options *options)
+{
+    graph->random_scan = options->scan == GBS_SCAN_RANDOM;
+    if (graph->random_scan && !graph->lateral)
+        gbs_warn(options, "--scan has no effect: this model's layers are each drawn at once");
+}
+
 static size_t snapshot_count(const gbs_sampler *sampler)
 {
     return gbs_min(GBS_SNAPSHOTS, sampler->steps / 2);

@@ -31,6 +31,9 @@ typedef struct gbs_sampler {
     bool mixed;
 } gbs_sampler;
 
+/* Gives a copy of a graph the options' scan, with a warning where that has no effect. */
+void gbs_choose_scan(gbs_graph *graph, const gbs_options *options);
+
 /* Runs a sampler whose kind and count are set, for the options' steps or until its chains agree.
  * That draws the first block. `clamps` is one row. */
 gbs_status gbs_sampler_settle(gbs_sampler *sampler, gbs_pool *pool, const gbs_batch *clamps,

@@ -15,8 +15,12 @@ enum {
 
 static void print_verdict(const char *question, const json_t *results, const char *key)
 {
+    char verdict[TEXT_SIZE] = "";
+
+    text_append(verdict, sizeof verdict, "%s", json_string_value(json_object_get(results, key)));
+    text_blank_controls(verdict);
     printf("%s\n%*s", question, INDENT, "");
-    text_print_wrapped(stdout, json_string_value(json_object_get(results, key)), INDENT);
+    text_print_wrapped(stdout, verdict, INDENT);
 }
 
 static void print_swap_rates(const json_t *rates)

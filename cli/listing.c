@@ -134,7 +134,7 @@ static void append_span(char cell[PHRASE_SIZE], const listing *list, run items, 
 static void append_cell(char cell[PHRASE_SIZE], const listing *list, size_t line, const char *key)
 {
     if (line == 0)
-        append_label(cell, key);
+        append_label(cell, NULL, key);
     else
         append_span(cell, list, list->runs[line - 1], key);
 }

@@ -1,6 +1,9 @@
 /* Prints any report, so that a new key in the library needs no change here. */
 #include "results.h"
 
+#include <string.h>
+
+#include "confusion.h"
 #include "listing.h"
 #include "values.h"
 
@@ -20,10 +23,17 @@ static bool is_section(const json_t *value)
     return json_object_size(value) > 0 || json_is_object(json_array_get(value, 0));
 }
 
+static bool has_confusion(const json_t *object)
+{
+    return json_is_array(json_object_get(object, "confusion"));
+}
+
 static bool has_own_line(const json_t *object, const char *key)
 {
     const json_t *value = json_object_get(object, key);
 
+    if (has_confusion(object) && (strcmp(key, "confusion") == 0 || strcmp(key, "classes") == 0))
+        return false;
     return !json_is_object(value) && !is_section(value) && !is_error_key(object, key);
 }
 
@@ -34,7 +44,7 @@ static size_t widest_label(json_t *object)
     for (const char *key = first_key(object); key != NULL; key = next_key(object, key)) {
         char label[PHRASE_SIZE] = "";
 
-        append_label(label, key);
+        append_label(label, object, key);
         if (has_own_line(object, key) && text_width(label) > widest)
             widest = text_width(label);
     }
@@ -46,7 +56,7 @@ static void print_line(const json_t *object, const char *key, int indent, size_t
     char label[PHRASE_SIZE] = "";
     char measure[PHRASE_SIZE] = "";
 
-    append_label(label, key);
+    append_label(label, object, key);
     append_measure(measure, object, key);
     printf("%*s%s%*s  %s\n", indent, "", label, (int)(label_width - text_width(label)), "",
            measure);
@@ -56,7 +66,7 @@ static void print_section(const char *key, json_t *value, int indent)
 {
     char label[PHRASE_SIZE] = "";
 
-    append_label(label, key);
+    append_label(label, NULL, key);
     if (json_is_array(value)) {
         printf("\n%*s%s (%zu):\n", indent, "", label, json_array_size(value));
         listing_print(value, indent + INDENT);
@@ -73,6 +83,8 @@ void results_print_at(json_t *object, int indent)
     for (const char *key = first_key(object); key != NULL; key = next_key(object, key))
         if (has_own_line(object, key))
             print_line(object, key, indent, label_width);
+    if (has_confusion(object))
+        confusion_print(object, indent);
     for (const char *key = first_key(object); key != NULL; key = next_key(object, key))
         if (is_section(json_object_get(object, key)))
             print_section(key, json_object_get(object, key), indent);

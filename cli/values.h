@@ -17,8 +17,8 @@ static inline const char *next_key(json_t *object, const char *key)
     return json_object_iter_key(json_object_iter_next(object, json_object_key_to_iter(key)));
 }
 
-/* "log_likelihood" as "log-likelihood". */
-void append_label(char phrase[PHRASE_SIZE], const char *key);
+/* "log_likelihood" as "log-likelihood". The key's `object` may change that, and may be NULL. */
+void append_label(char phrase[PHRASE_SIZE], const json_t *object, const char *key);
 
 /* A number, a word, or the first few items of a list. */
 void append_value(char phrase[PHRASE_SIZE], json_t *value);

@@ -92,6 +92,27 @@ def test_a_general_machine_scans_its_hidden_units_too(rows, scan):
     assert "CD-k is left out" in found["exact_verdict"]
 
 
+@pytest.mark.parametrize("scan", ["systematic", "random"])
+def test_uncoupled_hidden_units_are_drawn_before_the_scan(scan):
+    random = np.random.default_rng(1)
+    weights, upper = random.normal(size=(2, 4)), np.triu(2 * random.normal(size=(4, 4)), 1)
+    Path("arrays").mkdir()
+    np.save("arrays/weights.npy", weights)
+    np.save("arrays/visible_couplings.npy", upper + upper.T)
+    np.save("arrays/visible_bias.npy", np.ones(4))
+    np.save("arrays/hidden_bias.npy", np.zeros(2))
+    run("import arrays -o m --visible spin")
+    states = np.array(list(itertools.product((-1, 1), repeat=4)))
+    own = ((states @ upper + 1) * states).sum(axis=1)
+    joint = [np.exp(own + states @ (h @ weights)) for h in itertools.product((0, 1), repeat=2)]
+    moves = sum((part / sum(joint))[:, None] * sweep(states, part, scan) for part in joint)
+
+    exact = results("diagnose m", QUICK, "--scan", scan)["exact"]
+
+    assert np.allclose(exact["transition_matrix"], moves, rtol=1e-4, atol=0)
+    assert exact["spectral_gap"] == pytest.approx(gap(moves), rel=1e-4)
+
+
 def test_a_deep_machine_carries_its_even_layers(rows):
     run("train rows.npy -o m --model dbm --hidden 3,2", TRAINING)
     exact = results("diagnose m rows.npy")["exact"]

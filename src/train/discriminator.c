@@ -22,7 +22,9 @@ void gbs_discriminator_take(gbs_discriminator *term, gbs_pool *pool, const gbs_g
     for (size_t i = 0; i < lesson->train.count; i++)
         labelled += !isnan(lesson->source.classes[lesson->train.numbers[i]]);
 
-    *term = (gbs_discriminator){options, (double)lesson->train.count / (double)gbs_max(1, labelled),
+    const double rows_a_label = (double)lesson->train.count / (double)gbs_max(1, labelled);
+
+    *term = (gbs_discriminator){options, rows_a_label / lesson->mean_weight,
                                 gbs_trials_take(pool, graph, rows)};
     term->log_chances = gbs_pool_take(pool, term->trials.rows, sizeof *term->log_chances);
     for (size_t group = 0; gbs_next_in(graph->hidden, &group); group++)
@@ -55,6 +57,7 @@ typedef struct discriminating {
     const gbs_discriminator *term;
     const gbs_gradient *gradient;
     const gbs_rows *rows;
+    size_t batch_rows;
 } discriminating;
 
 /* The row's own label takes the collapsed sum too, so the trial of that class gives it back. */
@@ -84,6 +87,8 @@ static void discriminate_row(void *context, size_t number, size_t worker)
     const gbs_graph *graph = gradient->graph;
     const size_t classes = gbs_class_count(graph);
     const bool labelled = !isnan(job->rows->source->classes[job->rows->numbers[number]]);
+    const double weight =
+        job->term->share * gbs_row_weight(job->rows, number) / (double)job->batch_rows;
     double *log_chances = job->term->log_chances + number * classes;
     gbs_batch row, trials;
 
@@ -95,7 +100,7 @@ static void discriminate_row(void *context, size_t number, size_t worker)
 
     gbs_try_classes(&trials, &row, log_chances);
     weigh_classes(job->term->options->label_loss, log_chances, classes, held,
-                  labelled ? (float)job->term->share * gradient->weights[number] : 0,
+                  labelled ? (float)weight : 0,
                   gbs_gradient_weights(gradient, GBS_CLASSES) + trials.first);
     for (size_t group = 0; gbs_next_in(graph->hidden, &group); group++)
         collapse(job, &row, &trials, group, held);
@@ -121,7 +126,8 @@ static void add_own(const gbs_discriminator *term, const gbs_gradient *gradient,
     }
 }
 
-void gbs_discriminate(const gbs_discriminator *term, gbs_gradient *gradient, const gbs_rows *rows)
+void gbs_discriminate(const gbs_discriminator *term, gbs_gradient *gradient, const gbs_rows *rows,
+                      size_t batch_rows)
 {
     const gbs_graph *graph = gradient->graph;
     const float weight = (float)term->options->generative_weight;
@@ -137,6 +143,7 @@ void gbs_discriminate(const gbs_discriminator *term, gbs_gradient *gradient, con
                              means.rows * means.stride / sizeof(float));
     }
 
-    gbs_parallel_for(rows->count, discriminate_row, &(discriminating){term, gradient, rows});
+    gbs_parallel_for(rows->count, discriminate_row,
+                     &(discriminating){term, gradient, rows, batch_rows});
     add_own(term, gradient, rows->count);
 }

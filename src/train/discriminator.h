@@ -7,8 +7,7 @@
 
 typedef struct gbs_discriminator {
     const gbs_options *options;
-    double
-        share; /* the training rows for each labelled one, so that the term is a mean over those */
+    double share; /* times each row's weight, it makes the term a mean over the labelled rows */
     gbs_batch trials;
     double *log_chances;
     gbs_values sums[GBS_MOST_GROUPS]; /* for each row, its trials' weighted hidden means */
@@ -23,7 +22,9 @@ static inline bool gbs_learns_label(const gbs_graph *graph, const gbs_options *o
 void gbs_discriminator_take(gbs_discriminator *term, gbs_pool *pool, const gbs_graph *graph,
                             const gbs_lesson *lesson, const gbs_options *options);
 
-/* Scales a finished generative gradient by its weight, and adds this term's. */
-void gbs_discriminate(const gbs_discriminator *term, gbs_gradient *gradient, const gbs_rows *rows);
+/* Scales a finished generative gradient by its weight, and adds this term's. `rows` are one rank's
+ * share of `batch_rows`. */
+void gbs_discriminate(const gbs_discriminator *term, gbs_gradient *gradient, const gbs_rows *rows,
+                      size_t batch_rows);
 
 #endif

@@ -187,7 +187,7 @@ void gbs_objective_collect(gbs_objective *objective, const gbs_rows *batch, gbs_
     else
         gbs_gradient_finish(gradient);
     if (objective->discriminator.trials.rows > 0)
-        gbs_discriminate(&objective->discriminator, gradient, rows);
+        gbs_discriminate(&objective->discriminator, gradient, rows, batch->count);
 }
 
 static gbs_status keep_own_state(const gbs_objective *objective, gbs_keeper keeper, size_t rank)

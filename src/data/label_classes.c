@@ -226,6 +226,8 @@ gbs_status gbs_source_classify(gbs_source *source, const gbs_options *options)
         return GBS_OK;
 
     const size_t index = (size_t)(label - source->schema->columns);
+    if (source->skips_labels)
+        return classify(source, index, source->table, GBS_NOWHERE);
     if (!gbs_has_labels_file(options))
         return classify(source, index, source->table, source->place_of[index]);
     GBS_TRY(gbs_read_labels(source->table, options, &labels));

@@ -245,22 +245,11 @@ gbs_status gbs_source_open_new(gbs_source *source, gbs_schema *schema, const gbs
     return status;
 }
 
-gbs_status gbs_source_forget_labels(gbs_source *source)
+gbs_status gbs_source_open_unlabelled(gbs_source *source, const gbs_schema *schema,
+                                      const gbs_table *table, const gbs_options *options)
 {
-    if (source->labelled == 0)
-        return GBS_OK;
-    if (source->holes_in == NULL)
-        source->holes_in =
-            gbs_pool_take(&source->pool, source->table->rows, sizeof *source->holes_in);
-    GBS_TRY(gbs_pool_status(&source->pool));
-
-    for (size_t row = 0; row < source->table->rows; row++) {
-        source->holes_in[row] += !isnan(source->classes[row]);
-        source->classes[row] = NAN;
-    }
-    source->holes += source->labelled;
-    source->labelled = 0;
-    return GBS_OK;
+    source->skips_labels = true;
+    return gbs_source_open(source, schema, table, options);
 }
 
 void gbs_source_release(gbs_source *source)

@@ -24,6 +24,7 @@ typedef struct gbs_source {
 
     float *classes; /* each row's, or NaN if it is unlabelled; NULL where the schema has no label */
     size_t labelled;
+    bool skips_labels; /* it counts every row as unlabelled, whatever the table says */
 
     gbs_pool pool;
 } gbs_source;
@@ -37,8 +38,9 @@ gbs_status gbs_source_open(gbs_source *source, const gbs_schema *schema, const g
 gbs_status gbs_source_open_new(gbs_source *source, gbs_schema *schema, const gbs_table *table,
                                const gbs_options *options);
 
-/* Makes every row unlabelled, for an answer that must not depend on the label. */
-gbs_status gbs_source_forget_labels(gbs_source *source);
+/* The same as gbs_source_open(), for an answer that must not depend on the label: none is read. */
+gbs_status gbs_source_open_unlabelled(gbs_source *source, const gbs_schema *schema,
+                                      const gbs_table *table, const gbs_options *options);
 
 /* Writes one row's values, a float for each unit of each group. A missing cell is NaN, and a
  * categorical unit's value is its category. */

@@ -120,7 +120,8 @@ gbs_status gbs_predict_labels(const gbs_model *model, const gbs_table *data,
     if (data == NULL)
         return GBS_FAIL(GBS_ERROR_USAGE,
                         "there are no rows to label; name a data file after the model");
-    GBS_TRY(gbs_with_rows((gbs_opened){model, options, .table = answers}, data, predict));
+    GBS_TRY(gbs_with_rows((gbs_opened){model, options, .table = answers, .unlabelled = true}, data,
+                          predict));
     return gbs_report_create(json_pack("{s:I}", "rows", (json_int_t)data->rows), report);
 }
 

@@ -11,6 +11,7 @@ typedef struct gbs_opened {
     const gbs_options *options;
     json_t *report;    /* to add to, where the job has no table */
     gbs_table **table; /* to make, where it has */
+    bool unlabelled;   /* its labels are left unread */
     gbs_source source;
     gbs_pool pool;
 } gbs_opened;
@@ -19,7 +20,8 @@ typedef struct gbs_opened {
 static inline gbs_status gbs_with_rows(gbs_opened job, const gbs_table *data,
                                        gbs_status (*work)(gbs_opened *job))
 {
-    gbs_status status = gbs_source_open(&job.source, &job.model->schema, data, job.options);
+    gbs_status status = (job.unlabelled ? gbs_source_open_unlabelled : gbs_source_open)(
+        &job.source, &job.model->schema, data, job.options);
 
     if (status == GBS_OK)
         status = work(&job);

@@ -74,9 +74,7 @@ gbs_status gbs_transform_rows(const gbs_model *model, const gbs_table *data,
                         gbs_plural(layers));
 
     job.graph = gbs_graph_with_layer(&model->graph, layer, &job.layer);
-    gbs_status status = gbs_source_open(&job.source, &model->schema, data, options);
-    if (status == GBS_OK)
-        status = gbs_source_forget_labels(&job.source);
+    gbs_status status = gbs_source_open_unlabelled(&job.source, &model->schema, data, options);
     if (status == GBS_OK)
         status = transform(&job, data, options);
     gbs_source_release(&job.source);

@@ -6,12 +6,18 @@
 
 #include "model/classes.h"
 #include "model/net.h"
+#include "sample/enumerate.h"
 #include "sample/infer.h"
+
+/* Holes are summed over exactly while that costs at most this many times what their chains would.
+ */
+#define EXACT_PATIENCE 4.0
 
 typedef struct classifying {
     size_t classes;
     double *log_chances;
-    gbs_batch *trials; /* with `inferences`, one a worker */
+    double exact_budget;              /* for the sums over one row's holes */
+    gbs_batch *trials, *enumerations; /* with `inferences`, one a worker */
     gbs_inference *inferences;
 } classifying;
 
@@ -43,8 +49,34 @@ static void infer_class(const classifying *job, const gbs_chunk *chunk, size_t r
     gbs_infer(room, chunk->batch, row, gbs_chunk_draws(chunk, row));
     gbs_infer_average(room, gbs_chunk_draws(chunk, row));
     for (size_t k = 0; k < job->classes; k++)
-        logs[k] = log(fmax(FLT_MIN, room->average[graph->groups[label].offset + k]));
+        logs[k] = logf(fmaxf(FLT_MIN, room->average[graph->groups[label].offset + k]));
     gbs_normalise_logs(logs, job->classes);
+}
+
+/* Sums over the holes of one row under each class in turn, unless that is too dear. */
+static bool sum_over_holes(const classifying *job, size_t worker, const gbs_batch *row,
+                           double *logs)
+{
+    const gbs_state *label = &row->groups[gbs_label_group(row->graph)];
+    gbs_batch room;
+
+    gbs_set_bit(gbs_bits_of(label->clamped, 0), 0, true);
+
+    const gbs_enumeration plan = gbs_plan_enumeration(row->graph, row, 0);
+    if (plan.cost * (double)job->classes > job->exact_budget)
+        return false;
+
+    gbs_batch_slice(&room, &job->enumerations[worker], (gbs_range){0, plan.rows});
+    for (size_t k = 0; k < job->classes; k++) {
+        gbs_log_sum sum = gbs_empty_log_sum();
+
+        *gbs_indices_of(label->values, 0) = (uint32_t)k;
+        gbs_batch_repeat(&room, row, 0);
+        gbs_enumerate(&plan, &room, (gbs_range){0, plan.batches}, &sum, NULL);
+        logs[k] = gbs_log_sum_value(sum);
+    }
+    gbs_normalise_logs(logs, job->classes);
+    return true;
 }
 
 static void try_classes(void *context, const gbs_chunk *chunk)
@@ -56,11 +88,27 @@ static void try_classes(void *context, const gbs_chunk *chunk)
         double *logs = job->log_chances + (chunk->first + row) * job->classes;
 
         gbs_batch_slice(&one, chunk->batch, (gbs_range){row, 1});
-        if (gbs_input_holes(chunk->source, chunk->rows[row]) > 0)
-            infer_class(job, chunk, row, logs);
-        else
+        if (gbs_input_holes(chunk->source, chunk->rows[row]) == 0)
             gbs_try_classes(&job->trials[chunk->worker], &one, logs);
+        else if (!sum_over_holes(job, chunk->worker, &one, logs))
+            infer_class(job, chunk, row, logs);
     }
+}
+
+static void take_rooms_for_holes(gbs_pool *pool, classifying *job, gbs_scan *scan,
+                                 const gbs_options *options)
+{
+    const size_t workers = gbs_thread_count(options);
+    const bool greys = gbs_scan_has_greys(scan);
+
+    scan->chunk_rows = GBS_INFERENCE_ROWS;
+    job->exact_budget = EXACT_PATIENCE * GBS_INFERENCE_CHAINS * GBS_INFERENCE_STEPS *
+                        gbs_graph_sweep_cost(scan->graph);
+    job->inferences = gbs_inference_take(pool, scan->graph, GBS_INFERENCE_CHAINS,
+                                         GBS_INFERENCE_STEPS, greys, options);
+    job->enumerations = gbs_pool_take(pool, workers, sizeof *job->enumerations);
+    for (size_t worker = 0; worker < workers && !pool->failed; worker++)
+        job->enumerations[worker] = gbs_batch_take(pool, scan->graph, GBS_ENUMERATION_ROWS, greys);
 }
 
 gbs_status gbs_class_chances(gbs_pool *pool, gbs_scan scan, const gbs_options *options,
@@ -77,12 +125,8 @@ gbs_status gbs_class_chances(gbs_pool *pool, gbs_scan scan, const gbs_options *o
     job.trials = gbs_pool_take(pool, workers, sizeof *job.trials);
     for (size_t worker = 0; !directed && worker < workers && !pool->failed; worker++)
         job.trials[worker] = gbs_trials_take(pool, scan.graph, 1);
-    if (!directed && scan.source->input_holes > 0) {
-        scan.chunk_rows = GBS_INFERENCE_ROWS;
-        job.inferences =
-            gbs_inference_take(pool, scan.graph, GBS_INFERENCE_CHAINS, GBS_INFERENCE_STEPS,
-                               gbs_scan_has_greys(&scan), options);
-    }
+    if (!directed && scan.source->input_holes > 0)
+        take_rooms_for_holes(pool, &job, &scan, options);
     GBS_TRY(gbs_pool_status(pool));
     *log_chances = job.log_chances;
     return gbs_scan_run(&scan, options);

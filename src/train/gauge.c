@@ -117,8 +117,8 @@ static gbs_status measure_accuracy(gbs_pool *pool, const gbs_trial *trial,
 }
 
 const gbs_gauge gbs_accuracy_gauge = {
-    "accuracy", "majority_accuracy", "accuracy",      "naming the commonest class",
-    1,          plan_accuracy,       measure_accuracy};
+    "accuracy", "majority_accuracy", "accuracy",       "naming the commonest class",
+    1,          plan_accuracy,       measure_accuracy, .needs_labels = true};
 
 static gbs_status measure_reconstruction(gbs_pool *pool, const gbs_trial *trial,
                                          const gbs_options *options, gbs_check *check)

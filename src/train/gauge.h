@@ -31,6 +31,7 @@ typedef struct gbs_gauge {
     size_t (*plan)(gbs_trial *trial, double budget);
     gbs_status (*measure)(gbs_pool *pool, const gbs_trial *trial, const gbs_options *options,
                           gbs_check *check);
+    bool needs_labels;
 } gbs_gauge;
 
 extern const gbs_gauge gbs_likelihood_gauge, gbs_accuracy_gauge, gbs_reconstruction_gauge,

@@ -49,7 +49,7 @@ static gbs_status list_unlabelled(gbs_lesson *lesson)
     return GBS_OK;
 }
 
-static gbs_status keep_labelled(gbs_rows *rows)
+static void drop_unlabelled(gbs_rows *rows)
 {
     size_t kept = 0;
 
@@ -57,7 +57,21 @@ static gbs_status keep_labelled(gbs_rows *rows)
         if (!isnan(rows->source->classes[rows->numbers[i]]))
             rows->numbers[kept++] = rows->numbers[i];
     rows->count = kept;
-    if (kept > 0)
+}
+
+gbs_rows gbs_rows_labelled(gbs_pool *pool, const gbs_rows *rows)
+{
+    gbs_rows some = gbs_rows_thin(pool, rows, rows->count);
+
+    if (!pool->failed)
+        drop_unlabelled(&some);
+    return some;
+}
+
+static gbs_status keep_labelled(gbs_rows *rows)
+{
+    drop_unlabelled(rows);
+    if (rows->count > 0)
         return GBS_OK;
     return GBS_FAIL(GBS_ERROR_DATA,
                     "%s: none of the rows to use has a label; give --label or --labels, and "

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/report.h"
-
 #include "base/text.h"
 
 enum {
@@ -32,6 +31,14 @@ gbs_status gbs_monitor_begin(gbs_monitor *monitor, gbs_pool *pool, const gbs_gau
         (gbs_monitor){gauge, {graph, held_out ? lesson->valid : lesson->train}, held_out, updates};
     if (gauge == NULL || options->monitor == GBS_MONITOR_NONE)
         return GBS_OK;
+
+    if (gauge->needs_labels)
+        monitor->trial.rows = gbs_rows_labelled(pool, &monitor->trial.rows);
+    if (monitor->trial.rows.count == 0)
+        return GBS_FAIL(GBS_ERROR_DATA,
+                        "%s: none of the rows to monitor has a label; change --valid-fraction, or "
+                        "use --monitor none",
+                        lesson->data->origin);
 
     /* Only the top graph is kept, so a run that changes those below must end with its last. */
     const bool chooses = held_out && (graph->below == NULL || graph->below->generator == NULL);

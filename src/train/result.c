@@ -50,7 +50,7 @@ static json_t *describe(const gbs_trainer *trainer)
         (json_int_t)lesson->train.count, "valid_rows", (json_int_t)lesson->valid.count, "hidden",
         gbs_sizes_json(&trainer->options.hidden), "epochs",
         (json_int_t)(trainer->update / lesson->batches), "updates",
-        (json_int_t)(trainer->before + trainer->update));
+        (json_int_t)trainer->before + (json_int_t)trainer->update);
     int failed = 0;
 
     if (lesson->train.windows != NULL)

@@ -161,3 +161,17 @@ void gbs_schema_release(gbs_schema *schema)
     gbs_pool_release(&schema->pool);
     *schema = (gbs_schema){0};
 }
+
+gbs_status gbs_schema_check_noise(const gbs_schema *schema, size_t index, double noise)
+{
+    const gbs_column *column = &schema->columns[index];
+    char title[GBS_NUMBER_SIZE];
+
+    if (column->kind == NULL || !gbs_holds_labels(column) || column->levels == 1 ||
+        noise < 1 - 1.0 / column->levels)
+        return GBS_OK;
+    return GBS_FAIL(GBS_ERROR_USAGE,
+                    "--noise: column %s cannot be changed with chance %g and still tell anything; "
+                    "give less than %.3g",
+                    gbs_schema_title(schema, index, title), noise, 1 - 1.0 / column->levels);
+}

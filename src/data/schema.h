@@ -121,6 +121,15 @@ gbs_status gbs_schema_find_setting(const gbs_schema *schema, const char *setting
 /* A column's name, or its number from 1, as a user would give it. */
 const char *gbs_schema_title(const gbs_schema *schema, size_t index, char text[GBS_NUMBER_SIZE]);
 
+/* Whether a column with a unit holds bits or categories, which noise changes into each other. */
+static inline bool gbs_holds_labels(const gbs_column *column)
+{
+    return column->kind->levels == 2 || column->kind->form == GBS_INDICES;
+}
+
+/* Fails for such a column if that chance of a change would leave nothing of it. */
+gbs_status gbs_schema_check_noise(const gbs_schema *schema, size_t index, double noise);
+
 /* The stored form, and back. Reading fails with GBS_ERROR_DATA and a few words on the damage. */
 json_t *gbs_schema_to_json(const gbs_schema *schema);
 gbs_status gbs_schema_from_json(gbs_schema *schema, json_t *json);

@@ -35,11 +35,6 @@ typedef struct denoising {
     gbs_pool pool;
 } denoising;
 
-static bool is_label(const gbs_column *column)
-{
-    return column->kind->levels == 2 || column->kind->form == GBS_INDICES;
-}
-
 static double log_odds_kept(double noise)
 {
     return log1p(-noise) - log(noise);
@@ -145,7 +140,6 @@ static gbs_status settle_noise(denoising *job)
 {
     const gbs_schema *schema = &job->model->schema;
     const gbs_options *options = job->options;
-    char title[GBS_NUMBER_SIZE];
     size_t counts = 0;
 
     if (options->noise == 0 && options->column_noise.count == 0)
@@ -162,15 +156,12 @@ static gbs_status settle_noise(denoising *job)
 
         if (column->kind == NULL || gbs_is_continuous(column->kind))
             continue;
-        counts += !is_label(column);
-        if (!is_label(column) || column->levels == 1)
+        counts += !gbs_holds_labels(column);
+        if (!gbs_holds_labels(column) || column->levels == 1)
             job->noise[i] = 0;
-        else if (job->noise[i] >= 1 - 1.0 / column->levels)
-            return GBS_FAIL(GBS_ERROR_USAGE,
-                            "--noise: column %s cannot be changed with chance %g and still tell "
-                            "anything; give less than %.3g, or its own with --column-noise",
-                            gbs_schema_title(schema, i, title), job->noise[i],
-                            1 - 1.0 / column->levels);
+        else if (gbs_schema_check_noise(schema, i, job->noise[i]) != GBS_OK)
+            return GBS_FAIL(GBS_ERROR_USAGE, "%s, or its own with --column-noise",
+                            gbs_last_error());
     }
     if (counts > 0)
         gbs_warn(options,

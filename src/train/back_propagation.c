@@ -16,15 +16,27 @@
 #define LEAST_CONFIDENCE 0.9F
 #define GUESS_RAMP 0.5
 
+/* Only an autoencoder takes noise on its cells, and in a stack only its first level. */
+static double cell_noise(const gbs_objective *objective)
+{
+    const gbs_graph *graph = objective->graph;
+
+    return graph->wiring.decodes && graph->below == NULL ? objective->options->noise : 0;
+}
+
 static gbs_status take(gbs_objective *objective, gbs_pool *pool)
 {
     const gbs_graph *graph = objective->graph;
     const gbs_options *options = objective->options;
+    const gbs_source *source = &objective->lesson->source;
     const size_t rows = objective->most_rows;
     gbs_batch *batch = &objective->positive.batch;
 
-    *batch = gbs_batch_take_for(pool, graph, &objective->lesson->source, rows, true);
-    if (options->corruption > 0 || options->noise > 0)
+    for (size_t i = 0; i < source->schema->count; i++)
+        GBS_TRY(gbs_schema_check_noise(source->schema, i, cell_noise(objective)));
+
+    *batch = gbs_batch_take_for(pool, graph, source, rows, true);
+    if (options->corruption > 0 || cell_noise(objective) > 0)
         gbs_net_take_feed(batch, pool);
     gbs_gradient_take(&objective->gradient, pool, graph, 2 * rows);
     objective->each = graph->wiring.tied;
@@ -59,9 +71,8 @@ static void feed(const pass *run)
 
     gbs_net_feed(&run->slice);
     for (size_t group = 0; gbs_next_in(gbs_graph_layer(graph, 0), &group); group++) {
-        if (graph->below == NULL)
-            gbs_add_cell_noise(&run->slice, group, run->objective->lesson->source.schema,
-                               options->noise, draws_for(run, GBS_FOR_NOISE, group));
+        gbs_add_cell_noise(&run->slice, group, run->objective->lesson->source.schema,
+                           cell_noise(run->objective), draws_for(run, GBS_FOR_NOISE, group));
         gbs_drop(run->slice.groups[group].fed, (gbs_values){0}, options->corruption,
                  draws_for(run, GBS_FOR_DROPOUT, group));
     }

@@ -288,6 +288,69 @@ static void rows_of_bits_and_floats_add_up(const gbs_kernels *cpu, size_t count)
     tile_must_agree(sums);
 }
 
+static void a_flip_adds_one_row_and_takes_another_away(const gbs_kernels *cpu, size_t count)
+{
+    const size_t columns = gbs_padded(count);
+    const gbs_panels matrix = {random_row(GBS_BLOCK * columns, 1), GBS_BLOCK, columns};
+    const gbs_flip flips[] = {{3, 3, -0.7F}, {GBS_BLOCK - 1, 0, 1}, {2, 9, 1.3F}};
+
+    for (const gbs_flip *flip = flips; flip < flips + GBS_COUNT_OF(flips); flip++) {
+        const gbs_tile before = random_tile(1, columns, 1);
+        const gbs_tile out = copy_of(before);
+
+        cpu->add_flip(out.data, matrix, *flip);
+        for (size_t at = 0; at < columns; at++) {
+            const double on = *gbs_panels_entry(matrix, flip->on, at);
+            const double off = flip->off != flip->on ? *gbs_panels_entry(matrix, flip->off, at) : 0;
+
+            assert_near(out.data[at], before.data[at] + flip->size * (on - off), 1e-6);
+        }
+        assert_near(out.data[columns], 0, 0);
+        tile_must_agree(out);
+    }
+}
+
+static void check_dot_rows(const gbs_kernels *cpu, gbs_tile table, size_t count)
+{
+    const float *vector = random_row(table.width, 1);
+    uint32_t *indices = lasting(count, sizeof *indices);
+    float *out = lasting(gbs_padded(count), sizeof *out);
+
+    for (size_t i = 0; i < count; i++)
+        indices[i] = random_below(table.rows);
+    cpu->dot_rows(out, table, indices, count, vector);
+    for (size_t i = 0; i < count; i++) {
+        double sum = 0;
+
+        for (size_t at = 0; at < table.width; at++)
+            sum += (double)row_of(table, indices[i])[at] * vector[at];
+        assert_near(out[i], sum, 1e-5);
+    }
+    must_agree(out, count * sizeof *out);
+}
+
+static void dot_rows_multiplies_the_listed_rows_by_a_vector(const gbs_kernels *cpu, size_t count)
+{
+    check_dot_rows(cpu, random_tile(9, count, 1), GBS_BLOCK + 3);
+    check_dot_rows(cpu, random_tile(9, GBS_BLOCK + 3, 1), count);
+}
+
+static void distance_is_the_largest_difference_either_way(const gbs_kernels *cpu, size_t count)
+{
+    const float *one = random_row(count, 1);
+    float *other = random_row(count, 1);
+    float largest = 0;
+
+    for (size_t at = 0; at < count; at++)
+        largest = fmaxf(largest, fabsf(one[at] - other[at]));
+    assert_near(cpu->distance(one, other, count), largest, 0);
+    assert_near(cpu->distance(other, one, count), largest, 0);
+    assert_near(cpu->distance(one, one, count), 0, 0);
+
+    other[count - 1] = one[count - 1] + 5;
+    assert_near(cpu->distance(one, other, count), 5, 1e-6);
+}
+
 static void all_within_finds_one_number_that_is_not(const gbs_kernels *cpu, size_t count)
 {
     const float outside[] = {2.5F, -2.5F, INFINITY, NAN};
@@ -452,6 +515,9 @@ int main(void)
         ON_EVERY_SET(exponentials_keep_their_relative_precision),
         ON_EVERY_SET(cut_bits_are_on_where_a_grey_exceeds_its_cut),
         ON_EVERY_SET(rows_of_bits_and_floats_add_up),
+        ON_EVERY_SET(a_flip_adds_one_row_and_takes_another_away),
+        ON_EVERY_SET(dot_rows_multiplies_the_listed_rows_by_a_vector),
+        ON_EVERY_SET(distance_is_the_largest_difference_either_way),
         ON_EVERY_SET(all_within_finds_one_number_that_is_not),
         ON_EVERY_SET(moments_leave_out_missing_cells),
         ON_EVERY_SET(count_equal_counts_agreeing_bytes),

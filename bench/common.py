@@ -57,6 +57,14 @@ def add_train_flags(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_quick_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--quick", action="store_true", help="try the script on a tiny slice")
+
+
+def add_repeats_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--repeats", type=int, default=3, metavar="N", help="default: %(default)s")
+
+
 def output_of(command: Sequence[object]) -> str:
     """Runs a command and returns what it printed. Its warnings and errors reach the user."""
     words = [str(word) for word in command]
@@ -141,10 +149,14 @@ def density_path(data: Path, name: str, split: str) -> Path:
     return data / "density" / f"{name}.{split}.data.gz"
 
 
-def grey_mnist(data: Path, split: str) -> Array:
+def idx_pictures(path: Path) -> Array:
     """Bytes from 0 to 255, pictures x pixels."""
-    content = gzip.decompress(grey_mnist_path(data, split).read_bytes())
+    content = gzip.decompress(path.read_bytes())
     return np.frombuffer(content, np.uint8, offset=IDX_HEADER_BYTES).reshape(-1, PIXELS)
+
+
+def grey_mnist(data: Path, split: str) -> Array:
+    return idx_pictures(grey_mnist_path(data, split))
 
 
 def binarized_mnist(data: Path, split: str) -> Array:
@@ -184,12 +196,16 @@ def print_setting(gibbsite: Gibbsite, packages: Iterable[str], *notes: str) -> N
         *([f"Peers: {peers}", f"BLAS under scikit-learn: {blas_kernels()}"] if peers else []),
         *notes,
     ]
-    print("\n".join(f"- {line}" for line in lines if line))
+    print("\n".join(f"- {line}" for line in lines if line), flush=True)
 
 
 def train_flags_note(options: argparse.Namespace) -> str:
     flags = shlex.join(options.train_flags)
     return f"Not the defaults: trained with `{flags}`" if flags else ""
+
+
+def quick_note(options: argparse.Namespace) -> str:
+    return "A tiny slice, by --quick: the figures mean nothing" if options.quick else ""
 
 
 def print_table(header: Row, rows: Iterable[Row]) -> None:
@@ -201,6 +217,10 @@ def print_table(header: Row, rows: Iterable[Row]) -> None:
 
 def verdict(target: str, met: bool) -> str:
     return f"{target}: {'met' if met else '**missed**'}"
+
+
+def speedup(ratio: float, target: float) -> str:
+    return f"{ratio:.2f}x ({verdict(f'{target}x', ratio >= target)})"
 
 
 def likelihood(results: Any) -> str:

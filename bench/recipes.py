@@ -12,6 +12,10 @@ MNIST_RECIPE = "--hidden 500 --steps 15 --epochs 160 --learning-rate 0.004 --l2 
 # The best published figure is -84.6 (Grosse and Salakhutdinov 2015).
 MNIST_TARGET = -85.0
 
+DBM_RECIPE = "--model dbm --hidden 500,1000"
+# Salakhutdinov and Hinton 2009, the same layers, also a variational bound.
+DBM_PUBLISHED = -84.62
+
 # The defaults were chosen on the validation rows, which now join the training rows.
 DENSITY_FLAGS = "--hidden 200 --valid-fraction 0"
 # Melchior et al. 2016, 200 hidden units, the peaks of the test curves.
@@ -33,6 +37,17 @@ def mnist(bench: Bench) -> Row:
     return [
         *("grey MNIST, binarised test set", f"`{MNIST_RECIPE}`"),
         *(likelihood(results), reverse_likelihood(results), target, f"{seconds:.1f}"),
+    ]
+
+
+def dbm(bench: Bench) -> Row:
+    path = partial(common.binarized_mnist_path, bench.options.data)
+    seconds = bench.train(path("train"), *DBM_RECIPE.split())
+    results = bench.evaluate(path("test"))
+
+    return [
+        *("binarised MNIST, a lower bound", f"`{DBM_RECIPE}`"),
+        *(likelihood(results), "", against(DBM_PUBLISHED, results), f"{seconds:.1f}"),
     ]
 
 
@@ -68,6 +83,7 @@ def bars_and_stripes(bench: Bench) -> Row:
 
 PARTS: dict[str, Callable[[Bench], Row]] = {
     "mnist": mnist,
+    "dbm": dbm,
     **{name: partial(density, name=name) for name in DENSITY_PUBLISHED},
     "bars-and-stripes": bars_and_stripes,
 }

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -146,7 +146,13 @@ def thread_counts() -> list[int]:
     return sorted({2**power for power in range(cores.bit_length())} | {cores})
 
 
-def race_row(gibbsite: Gibbsite, race: Race, targets: dict[str, int], repeats: int) -> Row:
+def race_row(
+    gibbsite: Gibbsite,
+    race: Race,
+    targets: dict[str, int],
+    repeats: int,
+    columns: Sequence[str] = PEERS,
+) -> Row:
     """The sides take turns, so that a busy spell of the machine falls on all of them."""
     ours = float("inf")
     theirs = {peer: dict.fromkeys(thread_counts(), float("inf")) for peer in race.peers}
@@ -158,14 +164,14 @@ def race_row(gibbsite: Gibbsite, race: Race, targets: dict[str, int], repeats: i
                 best[threads] = min(best[threads], time_peer(race.peers[peer], threads))
 
     row = [race.work, f"{race.amount / ours:,.0f}"]
-    for peer in PEERS:
+    for peer in columns:
         if peer not in theirs:
             row += ["", ""]
             continue
         seconds, threads = min((seconds, threads) for threads, seconds in theirs[peer].items())
         ratio = f"{seconds / ours:.2f}x"
         if peer in targets:
-            ratio += f" ({verdict(f'{targets[peer]}x', seconds / ours >= targets[peer])})"
+            ratio = common.speedup(seconds / ours, targets[peer])
         row += [f"{race.amount / seconds:,.0f} ({threads})", ratio]
     return row
 
@@ -217,7 +223,7 @@ def torch_note() -> str:
 def main() -> None:
     parts = [*RACES, *FOOTPRINTS]
     parser = common.make_parser(__doc__, parts)
-    parser.add_argument("--repeats", type=int, default=3, metavar="N", help="default: %(default)s")
+    common.add_repeats_flag(parser)
     options = parser.parse_args()
     chosen = options.only or parts
 

@@ -168,8 +168,7 @@ def error_row(study: Study, name: str) -> Row:
     error = study.error(start if recipe.model == "rbm" else study.fit("net", start, *flags))
     print(f"{name}: {error:.2f}%; its baselines follow", file=sys.stderr, flush=True)
 
-    # A dbm's net is wired in a way of its own, so it shares with no other model.
-    shape = recipe.hidden.replace(",", "x") + ("-dbm" if recipe.model == "dbm" else "")
+    shape = recipe.hidden.replace(",", "x")
     scratch = study.fit(f"scratch-{shape}", start, *flags, "--from-scratch", shared=True)
     target = ""
     if recipe.target is not None and study.options.images == "mnist":

@@ -53,6 +53,7 @@ def arrays(model):
         f"--hidden 70 --method ratio-matching --steps 12 {ONE_STEP}",
         f"--model bm --hidden 2 --method exact {ONE_STEP}",
         f"--model bm --hidden 0 --graph edges.csv --method exact {ONE_STEP}",
+        f"--label c1 --hidden 6 --method exact --generative-weight 0.5 {ONE_STEP}",
         f"--model autoencoder --hidden 6 --corruption 0 {ONE_STEP}",
         "--model bm --hidden 0 --method pseudo-likelihood --epochs 3",
     ],

@@ -99,6 +99,9 @@ typedef enum gbs_option_field {
 /* One field of option number `index`, or NULL past the last option. */
 GBS_API const char *gbs_option_describe(size_t index, gbs_option_field field);
 
+/* Whether a kind of model, such as "dbm" or "classifier", has a use for that option. */
+GBS_API bool gbs_option_suits(size_t index, const char *model);
+
 /* The candidate that `word` is most likely a slip for, or NULL when none is near. */
 GBS_API const char *gbs_nearest_word(const char *word, const char *const *candidates, size_t count);
 
@@ -312,6 +315,29 @@ GBS_API gbs_status gbs_impute(const gbs_model *model, const gbs_table *data,
 /* The table with each cell at its most probable clean value, given the option "noise". */
 GBS_API gbs_status gbs_denoise(const gbs_model *model, const gbs_table *data,
                                const gbs_options *options, gbs_table **clean, gbs_report **report);
+
+/* ---- An RBM that its caller keeps, for bindings and for streams of data ---------------------- */
+
+/* An RBM over binary columns, with every parameter at zero. */
+GBS_API gbs_status gbs_model_blank(size_t visible, size_t hidden, const gbs_options *options,
+                                   gbs_model **model);
+
+/* `count` numbers: the weights, visible x hidden; then the visible biases; then the hidden. A model
+ * that is changed, here or below, forgets how it was trained. */
+GBS_API gbs_status gbs_model_get_parameters(const gbs_model *model, float *parameters,
+                                            size_t count);
+GBS_API gbs_status gbs_model_set_parameters(gbs_model *model, const float *parameters,
+                                            size_t count);
+
+/* Trains in place by persistent contrastive divergence, for one epoch unless the options say more.
+ * `chains` has `count` numbers, a row of hidden values for each chain, and moves on with the model,
+ * also in a call that is cancelled. The optimiser starts afresh, and each call needs a new seed. */
+GBS_API gbs_status gbs_train_further(gbs_model *model, const gbs_table *data,
+                                     const gbs_options *options, float *chains, size_t count);
+
+/* Where a chain from each row stands after one Gibbs sweep, or after the option "steps". */
+GBS_API gbs_status gbs_gibbs(const gbs_model *model, const gbs_table *data,
+                             const gbs_options *options, gbs_table **rows);
 
 /* ---- Examining a model ----------------------------------------------------------------------- */
 

@@ -37,6 +37,7 @@ class _Listener:
         self.bar = ProgressBar() if verbose else None
         self.warnings: list[str] = []
         self.pending: BaseException | None = None
+        self.is_finishing = False
 
     def progress(self, _: object, task: bytes, unit: bytes, done: int, total: int) -> bool:
         try:
@@ -44,7 +45,7 @@ class _Listener:
                 self.bar.advance(decode(task), decode(unit), done, total)
         except BaseException as error:
             self.pending = error
-        return self.pending is None
+        return self.pending is None or self.is_finishing
 
     def notice(self, _: object, is_warning: bool, text: bytes) -> None:
         try:
@@ -54,6 +55,18 @@ class _Listener:
                 self.bar.say(in_python_words(text))
         except BaseException as error:
             self.pending = error
+
+    def conclude(self, status: int) -> None:
+        """Raises what the call has left, and gives each of its warnings once."""
+        pending, texts = self.pending, dict.fromkeys(self.warnings)
+        self.pending, self.warnings = None, []
+        if pending is not None:
+            raise pending
+        try:
+            check(status)
+        finally:
+            for text in texts:
+                _warn(text)
 
     @contextlib.contextmanager
     def holding_signals(self) -> Iterator[None]:
@@ -96,9 +109,12 @@ class Call(Handle):
                 for text in spell(name, value):
                     check(library.gbs_options_set(self, encode(name), encode(text)))
 
+    def set_seed(self, seed: int) -> None:
+        check(library.gbs_options_set(self, b"seed", b"%d" % seed))
+
     def run(self, function: Any, *arguments: Any) -> None:
-        """Calls a function of the library, which has this object among its arguments."""
-        listener = _Listener(self.verbose)
+        """Calls a function that passes this object to the library, and returns a status."""
+        listener = self._listener = _Listener(self.verbose)
         progress, notice = ProgressFunction(listener.progress), NoticeFunction(listener.notice)
         library.gbs_options_set_progress(self, progress, None)
         library.gbs_options_set_notice(self, notice, None)
@@ -107,10 +123,30 @@ class Call(Handle):
             status = function(*arguments)
         if listener.bar is not None:
             listener.bar.erase()
-        if listener.pending is not None:
-            raise listener.pending
-        try:
-            check(status)
-        finally:
-            for text in listener.warnings:
-                _warn(text)
+        listener.conclude(status)
+
+    def let_finish(self) -> None:
+        """Within `run`: what follows is not cancelled, though Ctrl-C is still raised after it."""
+        self._listener.is_finishing = True
+
+
+class BriefCall(Call):
+    """For work that is over in an instant, and done often. It shows and cancels nothing."""
+
+    def __init__(self, options: Mapping[str, Any]) -> None:
+        super().__init__(options)
+        self._listener = _Listener(verbose=False)
+        self._notice = NoticeFunction(self._listener.notice)
+        library.gbs_options_set_notice(self, self._notice, None)
+
+    def run(self, function: Any, *arguments: Any) -> None:
+        status = function(*arguments)
+        if status or self._listener.warnings:
+            self._listener.conclude(status)
+
+
+class BriefCalls(threading.local):
+    """One for each thread."""
+
+    def __init__(self, options: Mapping[str, Any]) -> None:
+        self.call = BriefCall(options)

@@ -29,9 +29,11 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "gbs_options_set_progress": (None, POINTER, ProgressFunction, POINTER),
     "gbs_options_set_notice": (None, POINTER, NoticeFunction, POINTER),
     "gbs_option_describe": (TEXT, SIZE, c_int),
+    "gbs_option_suits": (c_bool, SIZE, TEXT),
     "gbs_report_json": (TEXT, POINTER),
     "gbs_report_destroy": (None, POINTER),
     "gbs_table_read": (STATUS, TEXT, POINTER, POINTER),
+    "gbs_table_from_text": (STATUS, TEXT, POINTER, POINTER),
     "gbs_table_write": (STATUS, POINTER, TEXT, POINTER),
     "gbs_table_rows": (SIZE, POINTER),
     "gbs_table_columns": (SIZE, POINTER),
@@ -50,7 +52,11 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "gbs_table_labels": (ctypes.POINTER(TEXT), POINTER, SIZE, POINTER),
     "gbs_table_row_name": (TEXT, POINTER, SIZE),
     "gbs_check_table_output": (STATUS, TEXT, POINTER),
-    "gbs_train": (STATUS, POINTER, POINTER, POINTER, POINTER),
+    "gbs_trainer_create_from": (STATUS, POINTER, POINTER, POINTER, POINTER),
+    "gbs_trainer_run": (STATUS, POINTER),
+    "gbs_trainer_save": (STATUS, POINTER, TEXT),
+    "gbs_trainer_result": (STATUS, POINTER, POINTER, POINTER),
+    "gbs_trainer_destroy": (None, POINTER),
     "gbs_model_load": (STATUS, TEXT, POINTER),
     "gbs_model_save": (STATUS, POINTER, TEXT, POINTER),
     "gbs_model_to_bytes": (STATUS, POINTER, POINTER, POINTER),
@@ -68,9 +74,18 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "gbs_sample": (STATUS, POINTER, SIZE, POINTER, POINTER, POINTER),
     "gbs_impute": (STATUS, POINTER, POINTER, POINTER, POINTER, POINTER),
     "gbs_denoise": (STATUS, POINTER, POINTER, POINTER, POINTER, POINTER),
+    "gbs_predict": (STATUS, POINTER, POINTER, POINTER, POINTER, POINTER),
+    "gbs_neighbors": (STATUS, POINTER, TEXT, POINTER, POINTER),
+    "gbs_model_blank": (STATUS, SIZE, SIZE, POINTER, POINTER),
+    "gbs_model_get_parameters": (STATUS, POINTER, POINTER, SIZE),
+    "gbs_model_set_parameters": (STATUS, POINTER, POINTER, SIZE),
+    "gbs_train_further": (STATUS, POINTER, POINTER, POINTER, POINTER, SIZE),
+    "gbs_gibbs": (STATUS, POINTER, POINTER, POINTER, POINTER),
     "gbs_diagnose": (STATUS, POINTER, POINTER, POINTER, POINTER),
     "gbs_write_report": (STATUS, POINTER, POINTER, TEXT, POINTER, POINTER),
 }
+
+OK, CANCELLED = 0, 6
 
 # The exception for each gbs_status.
 EXCEPTIONS: dict[int, type[BaseException]] = {
@@ -79,7 +94,7 @@ EXCEPTIONS: dict[int, type[BaseException]] = {
     3: OSError,
     4: MemoryError,
     5: FloatingPointError,
-    6: KeyboardInterrupt,
+    CANCELLED: KeyboardInterrupt,
 }
 
 

@@ -17,18 +17,32 @@ from ._options import check
 Array = NDArray[Any]
 
 COLOURS = 3
+COMMON_TYPES = {
+    np.dtype(bool): b"u1",
+    np.dtype(np.uint8): b"u1",
+    np.dtype(np.float32): b"f4",
+    np.dtype(np.float64): b"f8",
+}
 
 
 def _native(array: Array) -> tuple[Array, bytes]:
     """The array in this machine's byte order, and the library's name for its type."""
+    if (code := COMMON_TYPES.get(array.dtype)) is not None:
+        return array, code
     if array.dtype.kind == "c":
         raise ValueError("Complex data not supported; give its real part, or its absolute value")
     if array.dtype.kind not in "biuf":
         raise TypeError(f"the data holds {array.dtype}, and not real numbers; convert it to float")
-    if array.dtype.kind == "b":
-        array = array.view(np.uint8)
     array = array.astype(array.dtype.newbyteorder("="), copy=False)
     return array, array.dtype.str[1:].encode()
+
+
+def _address(array: Array) -> int:
+    """The first way is three times as fast, but needs a writable array in C's order."""
+    try:
+        return ctypes.addressof(ctypes.c_char.from_buffer(array))
+    except (TypeError, ValueError):
+        return array.ctypes.data
 
 
 def _texts(texts: Sequence[str]) -> Any:
@@ -58,15 +72,20 @@ class Table(Handle):
     def from_array(cls, array: Array) -> Table:
         """The first axis gives the rows, and the others the shape of each."""
         rows, *sizes = array.shape
+        table = cls.from_matrix(array.reshape(rows, math.prod(sizes)))
+        table._set_row_shape(sizes)
+        return table
+
+    @classmethod
+    def from_matrix(cls, matrix: Array) -> Table:
         table = cls()
-        items, code = _native(array.reshape(rows, math.prod(sizes)))
+        items, code = _native(matrix)
         table._lender = items
         check(
             library.gbs_table_from_array(
-                items.ctypes.data, code, *items.shape, *items.strides, table.out
+                _address(items), code, *items.shape, *items.strides, table.out
             )
         )
-        table._set_row_shape(sizes)
         return table
 
     @classmethod
@@ -157,6 +176,14 @@ class Table(Handle):
         count = int(row_starts[-1])
         entries = self._view(address, count, dtype), self._view(places.value, count, np.uint32)
         return scipy.sparse.csr_array((*entries, row_starts), shape=(rows, columns))
+
+    def bits(self, shape: tuple[int, int]) -> Array:
+        """A copy of a table of this shape, whose cells are bytes of 0 and 1, as bools."""
+        code, starts = ctypes.c_char_p(), ctypes.c_void_p()
+        address = library.gbs_table_cells(self, *map(ctypes.byref, (code, starts, starts)))
+        bits = np.empty(shape, bool)
+        ctypes.memmove(_address(bits), address, bits.size)
+        return bits
 
     def _view(self, address: int | None, count: int, dtype: DTypeLike) -> Array:
         return np.asarray(_Memory(self, address, count, dtype)) if count else np.empty(0, dtype)

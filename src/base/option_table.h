@@ -25,8 +25,13 @@ typedef struct gbs_option {
     const char *help;
     double least, most;
     bool in_recipe; /* it decides the trained model, so it is saved, and a resume must repeat it */
-    unsigned only;  /* a bit for each GBS_MODEL_ whose training heeds it, or 0 for all */
+    unsigned only;  /* a bit for each GBS_MODEL_ that heeds it, or 0 for all */
 } gbs_option;
+
+static inline bool gbs_is_heeded(const gbs_option *option, int model)
+{
+    return option->only == 0 || (option->only >> model & 1) != 0;
+}
 
 extern const gbs_option gbs_option_table[];
 extern const size_t gbs_option_count;

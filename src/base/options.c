@@ -328,18 +328,13 @@ static json_t *value_as_json(const gbs_options *options, const gbs_option *optio
     }
 }
 
-static bool is_heeded(const gbs_option *option, int model)
-{
-    return option->only == 0 || (option->only >> model & 1) != 0;
-}
-
 void gbs_warn_of_foreign_options(const gbs_options *options, const char *model)
 {
     for (size_t i = 0; i < gbs_option_count; i++) {
         const gbs_option *option = &gbs_option_table[i];
         char flag[WORD_SIZE];
 
-        if (is_heeded(option, options->model) || option->type == GBS_TYPE_TABLE)
+        if (gbs_is_heeded(option, options->model) || option->type == GBS_TYPE_TABLE)
             continue;
 
         json_t *given = value_as_json(options, option);
@@ -360,7 +355,7 @@ json_t *gbs_options_recipe(const gbs_options *options)
     for (size_t i = 0; i < gbs_option_count; i++) {
         const gbs_option *option = &gbs_option_table[i];
 
-        if (option->in_recipe && is_heeded(option, options->model) &&
+        if (option->in_recipe && gbs_is_heeded(option, options->model) &&
             json_object_set_new(recipe, option->name, value_as_json(options, option)) != 0) {
             json_decref(recipe);
             return NULL;

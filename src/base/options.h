@@ -93,6 +93,7 @@ struct gbs_options {
     const char *visible, *hidden_kind;
     gbs_text_list column;
     double scale;
+    bool as_given;
 
     /* Words */
     int64_t vocabulary, min_count, window, embedding, mh_steps, top, longest;

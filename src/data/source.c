@@ -10,7 +10,7 @@ static gbs_status encode_labels(gbs_source *source)
     source->encoded = gbs_pool_take(&source->pool, table->columns, sizeof *source->encoded);
     GBS_TRY(gbs_pool_status(&source->pool));
 
-    for (size_t place = 0; place < table->columns; place++) {
+    for (size_t place = 0; table->labels != NULL && place < table->columns; place++) {
         if (gbs_source_column(source, place) == NULL || !gbs_table_holds_text(table, place))
             continue;
 
@@ -191,7 +191,7 @@ static gbs_status prepare_reading(gbs_source *source)
     return GBS_OK;
 }
 
-static gbs_status summarise(gbs_source *source, const gbs_schema *schema, const gbs_table *table)
+static gbs_status begin(gbs_source *source, const gbs_schema *schema, const gbs_table *table)
 {
     if (table->corpus != NULL)
         return GBS_FAIL(GBS_ERROR_DATA,
@@ -203,25 +203,39 @@ static gbs_status summarise(gbs_source *source, const gbs_schema *schema, const 
                         table->rows, UINT32_MAX);
     source->schema = schema;
     source->table = table;
-    source->summaries = gbs_summarise(&source->pool, table);
+    return GBS_OK;
+}
+
+static gbs_status summarise(gbs_source *source)
+{
+    if (source->summaries == NULL)
+        source->summaries = gbs_summarise(&source->pool, source->table);
     return gbs_pool_status(&source->pool);
 }
 
 static gbs_status bind(gbs_source *source, const gbs_options *options, gbs_origin origin)
 {
+    bool is_done = false;
+
     GBS_TRY(gbs_check_label_options(options));
     GBS_TRY(gbs_match_columns(source, options));
     GBS_TRY(gbs_source_classify(source, options));
     GBS_TRY(encode_labels(source));
+    GBS_TRY(prepare_reading(source));
+    if (source->summaries == NULL)
+        GBS_TRY(gbs_source_check_bits(source, options, &is_done));
+    if (is_done)
+        return GBS_OK;
+
+    GBS_TRY(summarise(source));
     GBS_TRY(check_cells(source, origin));
-    GBS_TRY(find_greys_and_holes(source));
-    return prepare_reading(source);
+    return find_greys_and_holes(source);
 }
 
 gbs_status gbs_source_open(gbs_source *source, const gbs_schema *schema, const gbs_table *table,
                            const gbs_options *options)
 {
-    GBS_TRY(summarise(source, schema, table));
+    GBS_TRY(begin(source, schema, table));
     return bind(source, options, GBS_FROM_LATER_DATA);
 }
 
@@ -237,7 +251,8 @@ gbs_status gbs_source_open_new(gbs_source *source, gbs_schema *schema, const gbs
     gbs_options held = *options;
     gbs_table *labels = NULL;
 
-    GBS_TRY(summarise(source, schema, table));
+    GBS_TRY(begin(source, schema, table));
+    GBS_TRY(summarise(source));
     GBS_TRY(gbs_hold_labels(&held, table, &labels));
 
     const gbs_status status = infer_and_bind(source, schema, &held);

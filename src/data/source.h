@@ -8,7 +8,7 @@
 typedef struct gbs_source {
     const gbs_table *table;
     const gbs_schema *schema;
-    const gbs_summary *summaries; /* of the table's columns */
+    const gbs_summary *summaries; /* of the table's columns, or NULL if none were needed */
 
     size_t *place_of;  /* each of the schema's columns in the table, or GBS_NOWHERE */
     size_t *column_at; /* and each of the table's in the schema */
@@ -18,6 +18,7 @@ typedef struct gbs_source {
     double *shifts[GBS_MOST_KINDS], *factors[GBS_MOST_KINDS]; /* that standardise such a group */
 
     bool has_greys;     /* some binary unit is given a value between 0 and 1 */
+    bool as_given;      /* or even outside them: the option of that name is in force */
     uint32_t *holes_in; /* each row, or NULL where no row has any */
     size_t holes;
     size_t input_holes; /* without the unlabelled rows, each of which is one hole above */
@@ -79,11 +80,16 @@ static inline float gbs_source_encode(const gbs_source *source, const gbs_column
 {
     if (source->encoded[place] != NULL && !isnan(cell))
         return source->encoded[place][(size_t)cell];
+    if (source->as_given)
+        return (float)(cell / source->table->divisor / column->scale);
     return (float)gbs_encode_number(column, cell / source->table->divisor);
 }
 
 /* Finds each of the schema's columns in the table, by name where both have names. */
 gbs_status gbs_match_columns(gbs_source *source, const gbs_options *options);
+
+/* Checks the cells of a source that is ready to read, if they are all bits or greys. */
+gbs_status gbs_source_check_bits(gbs_source *source, const gbs_options *options, bool *is_done);
 
 void gbs_source_release(gbs_source *source);
 

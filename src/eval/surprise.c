@@ -16,6 +16,7 @@ typedef struct surprising {
     const gbs_graph *graph;
     const gbs_schema *schema;
     gbs_grid *grids; /* of each column */
+    bool as_given;   /* a cell x, which may be grey, has the one rival 1 - x */
     room *rooms;
     gbs_inference *inferences;
     gbs_surprise_fn take;
@@ -33,11 +34,12 @@ static void add_odds(const surprising *job, room *at, const gbs_batch *batch, si
         if (!gbs_batch_sees(batch, row, column))
             continue;
 
-        if (job->graph->summed == 0) {
             const gbs_units *units = &job->graph->groups[column->group].units;
-            const gbs_input_row beside = gbs_flips_beside(&at->flips, column->group);
             const double seen =
                 gbs_units_get(units, batch->groups[column->group].values, row, column->unit);
+
+        if (job->graph->summed == 0) {
+            const gbs_input_row beside = gbs_flips_beside(&at->flips, column->group);
 
             gbs_log_sum_add(&at->odds[i], log_share +
                                               gbs_unit_energy(units, column->unit, beside, seen) +
@@ -45,9 +47,12 @@ static void add_odds(const surprising *job, room *at, const gbs_batch *batch, si
             continue;
         }
 
-        for (gbs_node node = {0}; gbs_next_node(&job->grids[i], &node);)
-            gbs_flips_add(&at->flips, (gbs_change){column->group, column->unit, node.value},
+        for (gbs_node node = {0}; gbs_next_node(&job->grids[i], &node);) {
+            const double value = job->as_given ? seen + node.value * (1 - 2 * seen) : node.value;
+
+            gbs_flips_add(&at->flips, (gbs_change){column->group, column->unit, value},
                           log_share + node.log_weight, &at->odds[i]);
+        }
     }
     gbs_flips_end(&at->flips);
 }
@@ -136,9 +141,9 @@ static gbs_status take_rooms(gbs_pool *pool, surprising *job, bool holes,
 gbs_status gbs_scan_surprises(const gbs_graph *graph, const gbs_source *source,
                               const gbs_options *options, gbs_surprise_fn take, void *context)
 {
-    surprising job = {graph, source->schema, .take = take, .context = context};
+    surprising job = {graph, source->schema, .as_given = source->as_given, .take = take, .context = context};
     const gbs_scan scan = {graph, source, "scoring cells",     surprise_chunk,
-                           &job,  NULL,   source->table->rows, GBS_INFERENCE_ROWS};
+                           &job,  NULL,   source->table->rows, GBS_INFERENCE_ROWS, source->as_given};
     gbs_pool pool = {0};
     gbs_status status =
         take_rooms(&pool, &job, source->holes > 0 || gbs_graph_latent(graph) != 0, options);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/option_table.h"
 #include "base/report.h"
 
 gbs_status gbs_model_create(gbs_model **model)
@@ -39,6 +40,35 @@ const char *gbs_model_name(int kind)
                                         "autoencoder", "words", "classifier"};
 
     return (size_t)kind < GBS_COUNT_OF(names) ? names[kind] : NULL;
+}
+
+bool gbs_option_suits(size_t index, const char *model)
+{
+    for (int kind = 0; index < gbs_option_count && gbs_model_name(kind) != NULL; kind++)
+        if (strcmp(gbs_model_name(kind), model) == 0)
+            return gbs_is_heeded(&gbs_option_table[index], kind);
+    return false;
+}
+
+gbs_status gbs_check_restricted(const gbs_model *model, const char *job)
+{
+    const gbs_graph *graph = &model->graph;
+
+    if (graph->depth == 1 && graph->below == NULL && !graph->lateral && !graph->wiring.directed &&
+        graph->wiring.embedding == 0)
+        return GBS_OK;
+    return GBS_FAIL(GBS_ERROR_USAGE, "this model is of the kind %s, and only an rbm can %s",
+                    gbs_model_name(model->kind), job);
+}
+
+void gbs_model_forget_training(gbs_model *model)
+{
+    json_decref(model->recipe);
+    json_decref(model->training);
+    model->recipe = NULL;
+    model->training = NULL;
+    model->has_quantiles = false;
+    model->states = (gbs_batch){0};
 }
 
 gbs_status gbs_model_copy(const gbs_model *from, gbs_model **model)

@@ -38,6 +38,12 @@ gbs_status gbs_model_copy(const gbs_model *from, gbs_model **model);
  * it, levels. */
 json_t *gbs_model_layers_json(const gbs_model *model);
 
+/* Fails unless the model is one RBM over a table. `job` ends "only an rbm can". */
+gbs_status gbs_check_restricted(const gbs_model *model, const char *job);
+
+/* Drops all that training recorded, for a model whose parameters change afterwards. */
+void gbs_model_forget_training(gbs_model *model);
+
 /* Hands `*model` to the caller if `status` is good, and otherwise destroys it. Returns `status`. */
 gbs_status gbs_model_unless(gbs_status status, gbs_model **model);
 

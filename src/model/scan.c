@@ -23,7 +23,8 @@ static void scan_chunk(void *context, size_t task, size_t worker)
     const gbs_scan *scan = job->scan;
     const size_t first = (job->first_chunk + task) * job->chunk_rows;
     uint32_t rows[GBS_MOST_SCAN_ROWS];
-    uint64_t keys[GBS_MOST_SCAN_ROWS];
+    uint64_t hashes[GBS_MOST_SCAN_ROWS];
+    uint64_t *keys = scan->by_number ? NULL : hashes;
     gbs_batch batch;
 
     gbs_batch_slice(&batch, &job->batches[worker],
@@ -49,10 +50,20 @@ static void scan_chunks(void *context, gbs_range chunks)
     gbs_parallel_for(chunks.count, scan_chunk, job);
 }
 
+static size_t rows_a_chunk(const gbs_scan *scan)
+{
+    return scan->chunk_rows > 0 ? scan->chunk_rows : GBS_MOST_SCAN_ROWS;
+}
+
+size_t gbs_scan_workers(const gbs_scan *scan, const gbs_options *options)
+{
+    return scan->count > rows_a_chunk(scan) ? gbs_thread_count(options) : 1;
+}
+
 gbs_status gbs_scan_run(const gbs_scan *scan, const gbs_options *options)
 {
-    const size_t workers = gbs_thread_count(options);
-    const size_t chunk_rows = scan->chunk_rows > 0 ? scan->chunk_rows : GBS_MOST_SCAN_ROWS;
+    const size_t workers = gbs_scan_workers(scan, options);
+    const size_t chunk_rows = rows_a_chunk(scan);
     gbs_pool pool = {0};
     scanning job = {scan, gbs_pool_take(&pool, workers, sizeof *job.batches), chunk_rows,
                     .seed = (uint64_t)options->seed};

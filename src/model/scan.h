@@ -14,7 +14,7 @@ typedef struct gbs_chunk {
     const gbs_batch *batch;
     size_t first;         /* its place among the rows scanned */
     const uint32_t *rows; /* their numbers in the source */
-    const uint64_t *keys; /* hashes of their cells */
+    const uint64_t *keys; /* hashes of their cells, or NULL in a scan by number */
     size_t worker;
     const gbs_source *source;
     uint64_t seed;
@@ -31,6 +31,7 @@ typedef struct gbs_scan {
     size_t count;
     size_t chunk_rows; /* fewer where each row is long work; 0 is the most */
     bool keeps_greys;  /* as floats, unless the model cuts them; otherwise they are drawn */
+    bool by_number;    /* random numbers go by the rows' numbers, which saves making keys */
 } gbs_scan;
 
 static inline bool gbs_chunk_has_holes(const gbs_chunk *chunk, size_t row)
@@ -45,6 +46,9 @@ static inline gbs_draws gbs_chunk_draws(const gbs_chunk *chunk, size_t row)
 }
 
 gbs_status gbs_scan_run(const gbs_scan *scan, const gbs_options *options);
+
+/* The threads that will visit its chunks. */
+size_t gbs_scan_workers(const gbs_scan *scan, const gbs_options *options);
 
 /* Whether the scan's batches hold visible bits as floats. */
 bool gbs_scan_has_greys(const gbs_scan *scan);

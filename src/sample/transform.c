@@ -46,6 +46,8 @@ static gbs_status transform(transforming *job, const gbs_table *data, const gbs_
                      job,        .count = data->rows, .keeps_greys = true};
     char name[GBS_NUMBER_SIZE];
 
+    scan.by_number =
+        job->source.holes == 0 && job->graph->below == NULL && gbs_graph_latent(job->graph) == 0;
     GBS_TRY(gbs_answer_table(data, width, GBS_CELLS_FLOAT, &job->features));
     job->features->single = true;
     for (size_t i = 0; data->names != NULL && i < width; i++)

@@ -30,7 +30,7 @@ const gbs_graph *gbs_set_graph_aside(gbs_trainer *trainer)
 }
 
 /* The run's memory is counted with the model's, and all is taken before any is filled. */
-static gbs_status take_rooms(gbs_trainer *trainer, gbs_regime regime)
+gbs_status gbs_trainer_take_rooms(gbs_trainer *trainer, gbs_regime regime)
 {
     const gbs_graph *graph = &trainer->model->graph;
     const gbs_options *options = &trainer->options;
@@ -61,7 +61,7 @@ static gbs_status begin_stage(gbs_trainer *trainer)
     trainer->options = trainer->asked;
     GBS_TRY(stage->build(trainer, &regime));
     model->graph.random_scan = trainer->options.scan == GBS_SCAN_RANDOM;
-    GBS_TRY(take_rooms(trainer, regime));
+    GBS_TRY(gbs_trainer_take_rooms(trainer, regime));
 
     GBS_TRY(gbs_start_graph(&model->graph, &trainer->lesson, &trainer->options));
     objective->pretrained = stage->inherit != NULL;

@@ -12,6 +12,9 @@ enum {
 /* In standardised units, no sensible parameter comes near this. */
 #define LARGEST_PARAMETER 1e4F
 
+/* Cells that are taken as they are given have no such units. */
+#define LARGEST_AS_GIVEN 1e20F
+
 /* A stage ends early when its solver has converged, or its patience has run out. */
 static bool has_stopped(const gbs_trainer *trainer)
 {
@@ -92,21 +95,22 @@ static void make_update(gbs_trainer *trainer)
         objective->method->follow(objective, now);
 }
 
-static bool is_sound(const gbs_graph *graph)
+static bool is_sound(const gbs_graph *graph, float largest)
 {
     return graph == NULL ||
-           (gbs_cpu()->all_within(graph->parameters, graph->size, LARGEST_PARAMETER) &&
-            is_sound(graph->generator) &&
-            (graph->below == NULL || graph->below->generator == NULL || is_sound(graph->below)));
+           (gbs_cpu()->all_within(graph->parameters, graph->size, largest) &&
+            is_sound(graph->generator, largest) &&
+            (graph->below == NULL || graph->below->generator == NULL || is_sound(graph->below, largest)));
 }
 
 static gbs_status check_soundness(gbs_trainer *trainer)
 {
+    const float largest = trainer->lesson.source.as_given ? LARGEST_AS_GIVEN : LARGEST_PARAMETER;
     bool unused = false;
 
     /* An update passes over a failed sum, and this finds it. */
     GBS_TRY(gbs_follow_first(&trainer->options, &unused));
-    trainer->diverged |= !is_sound(&trainer->model->graph);
+    trainer->diverged |= !is_sound(&trainer->model->graph, largest);
     if (!trainer->diverged) {
         trainer->last_good = trainer->update;
         return GBS_OK;
@@ -114,7 +118,7 @@ static gbs_status check_soundness(gbs_trainer *trainer)
     return GBS_FAIL(GBS_ERROR_DIVERGED,
                     "training diverged by update %llu: a parameter is past %g or not finite; try a "
                     "--learning-rate well below %g",
-                    (unsigned long long)trainer->update, LARGEST_PARAMETER,
+                    (unsigned long long)trainer->update, largest,
                     trainer->options.learning_rate);
 }
 

@@ -61,6 +61,9 @@ extern const gbs_stage gbs_net_stage;
  * graph whose layers the stage is to take. */
 const gbs_graph *gbs_set_graph_aside(gbs_trainer *trainer);
 
+/* Makes the objective, the optimiser and the monitor, once the options are resolved. */
+gbs_status gbs_trainer_take_rooms(gbs_trainer *trainer, gbs_regime regime);
+
 /* Ends the present stage, with the best that it has kept, and begins the next. */
 gbs_status gbs_trainer_advance(gbs_trainer *trainer);
 

@@ -1,0 +1,121 @@
+/* Gibbs steps from given rows. */
+#include "model/model.h"
+#include "model/scan.h"
+
+typedef struct stepping {
+    const gbs_model *model;
+    const gbs_options *options;
+    gbs_source source;
+    gbs_batch *rooms;                /* one a worker, since the given rows may be grey */
+    gbs_values ends[GBS_MOST_KINDS]; /* of every row's chain */
+    gbs_pool pool;
+} stepping;
+
+static void step_chunk(void *context, const gbs_chunk *chunk)
+{
+    const stepping *job = context;
+    const gbs_graph *graph = &job->model->graph;
+    const gbs_range rows = {chunk->first, chunk->batch->rows};
+    gbs_draws draws = {chunk->seed, GBS_FOR_SAMPLING, .row = (uint32_t)rows.first};
+    gbs_batch chains;
+
+    gbs_batch_slice(&chains, &job->rooms[chunk->worker], (gbs_range){0, rows.count});
+    for (size_t group = 0; gbs_next_in(graph->hidden, &group); group++)
+        chains.groups[group].input = chunk->batch->groups[group].input;
+    for (size_t group = 0; gbs_next_in(graph->visible, &group); group++)
+        chains.groups[group].values = gbs_values_slice(job->ends[group], rows);
+
+    for (; draws.tick < gbs_count_or(job->options->steps, 1); draws.tick++) {
+        if (draws.tick > 0)
+            gbs_batch_push(&chains, graph->visible);
+        gbs_batch_sample(&chains, graph->hidden, gbs_untempered(graph), draws);
+        gbs_batch_push(&chains, graph->hidden);
+        gbs_batch_sample(&chains, graph->visible, gbs_untempered(graph), draws);
+    }
+}
+
+static gbs_status write_row(const stepping *job, size_t row, gbs_table *table)
+{
+    const gbs_schema *schema = &job->model->schema;
+
+    for (size_t i = 0, at = 0; i < schema->count; i++) {
+        const gbs_column *column = &schema->columns[i];
+
+        if (column->kind == NULL)
+            continue;
+
+        const double value = gbs_units_get(&schema->groups[column->group], job->ends[column->group],
+                                           row, column->unit);
+        GBS_TRY(gbs_decode_cell(column, value, 0, table, row, at++));
+    }
+    return GBS_OK;
+}
+
+/* Whether each cell of the answer is just its unit's bit. */
+static bool are_bare_bits(const gbs_schema *schema)
+{
+    bool bare = schema->group_count == 1 && schema->groups[0].kind->form == GBS_BITS;
+
+    for (const gbs_column *column = schema->columns; column < schema->columns + schema->count;
+         column++)
+        bare &= column->codes == NULL && column->scale == 1 && !column->constant;
+    return bare;
+}
+
+static gbs_status write_rows(const stepping *job, gbs_table *table)
+{
+    const bool bare = are_bare_bits(&job->model->schema);
+    const size_t columns = table->columns;
+
+    for (size_t row = 0; row < table->rows && !bare; row++)
+        GBS_TRY(write_row(job, row, table));
+    for (size_t row = 0; row < table->rows && bare; row++) {
+        const uint64_t *restrict bits = gbs_bits_of(job->ends[0], row);
+        uint8_t *restrict cells = (uint8_t *)table->cells + row * columns;
+
+        for (size_t i = 0; i < columns; i++)
+            cells[i] = gbs_bit(bits, i);
+    }
+    return GBS_OK;
+}
+
+static gbs_status step_rows(stepping *job, const gbs_table *data, gbs_table **rows)
+{
+    const gbs_schema *schema = &job->model->schema;
+    const gbs_scan scan = {&job->model->graph,  &job->source,        "sampling",       step_chunk, job,
+                           .count = data->rows, .keeps_greys = true, .by_number = true};
+    const size_t workers = gbs_scan_workers(&scan, job->options);
+
+    GBS_TRY(gbs_source_open(&job->source, schema, data, job->options));
+    if (job->source.holes > 0)
+        return GBS_FAIL(GBS_ERROR_DATA,
+                        "%s: a chain cannot start from a missing cell; impute the rows first",
+                        data->origin);
+
+    job->rooms = gbs_pool_take(&job->pool, workers, sizeof *job->rooms);
+    for (size_t worker = 0; worker < workers && !job->pool.failed; worker++)
+        job->rooms[worker] = gbs_batch_take(&job->pool, scan.graph,
+                                            gbs_min(data->rows, GBS_MOST_SCAN_ROWS), false);
+    for (size_t group = 0; group < schema->group_count; group++)
+        job->ends[group] = gbs_values_take(&job->pool, schema->groups[group].kind->form, data->rows,
+                                           schema->groups[group].count);
+    GBS_TRY(gbs_pool_status(&job->pool));
+
+    GBS_TRY(gbs_scan_run(&scan, job->options));
+    GBS_TRY(gbs_schema_table(schema, data->rows, rows));
+    return write_rows(job, *rows);
+}
+
+gbs_status gbs_gibbs(const gbs_model *model, const gbs_table *data, const gbs_options *options,
+                     gbs_table **rows)
+{
+    stepping job = {model, gbs_options_or_defaults(options)};
+
+    *rows = NULL;
+    GBS_TRY(gbs_check_restricted(model, "take Gibbs steps from given rows"));
+
+    const gbs_status status = step_rows(&job, data, rows);
+    gbs_source_release(&job.source);
+    gbs_pool_release(&job.pool);
+    return gbs_table_unless(status, rows);
+}

@@ -2,18 +2,28 @@
 
 from ._bernoulli import BernoulliRBM
 from ._call import GibbsiteWarning
+from ._classifiers import DBNClassifier, RBMClassifier
 from ._files import import_arrays, info, load, read, write
 from ._library import library as _c
+from ._machines import DBM, DBN, Autoencoder, BoltzmannMachine
 from ._plots import plot_filters, plot_history, plot_samples
 from ._rbm import RBM, RBMImputer
+from ._words import WordRBM
 
 __version__: str = _c.gbs_version().decode()
 
 __all__ = [
+    "DBM",
+    "DBN",
     "RBM",
+    "Autoencoder",
     "BernoulliRBM",
+    "BoltzmannMachine",
+    "DBNClassifier",
     "GibbsiteWarning",
+    "RBMClassifier",
     "RBMImputer",
+    "WordRBM",
     "import_arrays",
     "info",
     "load",

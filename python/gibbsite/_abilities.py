@@ -5,17 +5,20 @@ Arguments that are options of the library reach it through `locals()`, under the
 
 from __future__ import annotations
 
-import operator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from sklearn.base import TransformerMixin
 
-from ._data import Data
+from ._data import Data, natural, with_tables
 from ._estimator import Estimator
+from ._labels import as_vector
 from ._library import PathName, Results, encode, library
-from ._options import Auto, Settings
+from ._model import Model
+from ._options import Auto, Settings, options_among
 from ._table import Array, Table
+from ._training import train
 
 
 class Scoring(Estimator):
@@ -97,8 +100,34 @@ def _hidden_names(count: int) -> list[str]:
     return [f"h{number + 1}" for number in range(count)]
 
 
-class Sampling(Estimator):
-    """`gibbsite sample`, `gibbsite diagnose` and `gibbsite report`."""
+class Reporting(Estimator):
+    """`gibbsite report`."""
+
+    def report(
+        self,
+        output: PathName,
+        X: Data = None,
+        y: Data = None,
+        *,
+        label: str | int | None = None,
+        sampler: str = "auto",
+        scan: str = "systematic",
+        steps: int | Auto = "auto",
+        temperatures: int | Auto = "auto",
+        estimator: str = "auto",
+        ais_steps: int | Auto = "auto",
+        ais_chains: int | Auto = "auto",
+        seed: int = 0,
+        force: bool = False,
+    ) -> Results:
+        """Writes one self-contained HTML page of verdicts and pictures, and gives the verdicts."""
+        options = with_tables(options_among(locals()), {"labels": as_vector(y)}, self._call({}))
+        data = None if X is None else self._input(X)
+        return self._ask(library.gbs_write_report, data, options, encode(output))
+
+
+class Sampling(Reporting):
+    """`gibbsite sample` and `gibbsite diagnose`."""
 
     def sample(
         self,
@@ -106,8 +135,10 @@ class Sampling(Estimator):
         *,
         clamp: Settings = None,
         sampler: str = "auto",
+        scan: str = "systematic",
         steps: int | Auto = "auto",
         temperatures: int | Auto = "auto",
+        temperature: float | Auto = "auto",
         seed: int = 0,
         output: PathName | None = None,
         force: bool = False,
@@ -119,41 +150,22 @@ class Sampling(Estimator):
         table = self._draw(n, locals())
         return self._form.dress(table)
 
-    def _draw(self, n: int, arguments: dict[str, Any]) -> Table:
-        if operator.index(n) < 1:
-            raise ValueError(f"n: {n} is not allowed; ask for at least one row")
-        return self._derive(library.gbs_sample, operator.index(n), arguments, None)
-
     def diagnose(
         self,
         X: Data = None,
+        y: Data = None,
         *,
+        label: str | int | None = None,
         sampler: str = "auto",
+        scan: str = "systematic",
         steps: int | Auto = "auto",
         temperatures: int | Auto = "auto",
         seed: int = 0,
     ) -> Results:
         """Whether chains mix, and whether their samples match `X` if that is given. The keys are
         those of `gibbsite diagnose --json`."""
-        return self._ask(library.gbs_diagnose, None if X is None else self._input(X), locals())
-
-    def report(
-        self,
-        output: PathName,
-        X: Data = None,
-        *,
-        sampler: str = "auto",
-        steps: int | Auto = "auto",
-        temperatures: int | Auto = "auto",
-        estimator: str = "auto",
-        ais_steps: int | Auto = "auto",
-        ais_chains: int | Auto = "auto",
-        seed: int = 0,
-        force: bool = False,
-    ) -> Results:
-        """Writes one self-contained HTML page of verdicts and pictures, and gives the verdicts."""
-        data = None if X is None else self._input(X)
-        return self._ask(library.gbs_write_report, data, locals(), encode(output))
+        options = with_tables(options_among(locals()), {"labels": as_vector(y)}, self._call({}))
+        return self._ask(library.gbs_diagnose, None if X is None else self._input(X), options)
 
 
 class Mending(Estimator):
@@ -195,3 +207,87 @@ class Mending(Estimator):
         data = self._input(X, verbatim=output is not None)
         clean = self._derive(library.gbs_denoise, data.table, locals(), None)
         return data.rewritten(clean, self._form)
+
+
+class Examining(Estimator):
+    """`gibbsite couplings` and `gibbsite mutations`."""
+
+    def couplings(self, *, output: PathName | None = None, force: bool = False) -> Any:
+        """A frame of the pairs of columns that interact, strongest first, with `i` and `j` counted
+        from 1. An `output` that ends in .png gets their map."""
+        is_picture = output is not None and Path(output).suffix.lower() == ".png"
+        model, call, pairs = self._fitted, self._call(locals()), Table()
+
+        call.run(library.gbs_couplings, model, call, pairs.out)
+        if output is not None:
+            picture = Table()
+            if is_picture:
+                call.run(library.gbs_coupling_map, model, call, picture.out)
+            call.run(library.gbs_table_write, picture or pairs, encode(output), call)
+        return natural(pairs).astype({"i": int, "j": int})
+
+
+class Finetuning(Estimator):
+    """`gibbsite finetune`."""
+
+    def finetune(
+        self,
+        X: Data,
+        y: Data = None,
+        sample_weight: Data = None,
+        *,
+        objective: str = "classify",
+        label: str | int | None = None,
+        valid: Data = None,
+        valid_labels: Data = None,
+        valid_fraction: float | Auto = "auto",
+        from_scratch: bool = False,
+        see_input: bool = False,
+        dropout: float | Auto = "auto",
+        corruption: float | Auto = "auto",
+        code_noise: float = 0,
+        noise: float = 0,
+        tied: bool | str = "auto",
+        steps: int | Auto = "auto",
+        epochs: int | Auto = "auto",
+        patience: int | Auto = "auto",
+        batch_size: int = 100,
+        optimizer: str = "auto",
+        learning_rate: float | Auto = "auto",
+        decay: str = "linear",
+        momentum: float = 0,
+        l1: float = 0,
+        l2: float | Auto = "auto",
+        sparsity: float = 0,
+        sparsity_cost: float = 1,
+        weights: PathName | None = None,
+        identity: float = 0.8,
+        monitor: str = "auto",
+        checkpoint: PathName | None = None,
+        checkpoint_seconds: float = 60,
+        resume: bool = False,
+        seed: int = 0,
+    ) -> Any:
+        """A new estimator from this one's layers: a `DBNClassifier` for the objective "classify",
+        an `Autoencoder` for "reconstruct", or a better `DBN` for "up-down".
+
+        After Ctrl-C, the `KeyboardInterrupt` has it, as far as it had come, as `estimator`."""
+        from ._files import estimator_for  # which needs every class, and so this file
+
+        options = options_among(locals()) | {"threads": self.threads}
+        tables = {"labels": as_vector(y), "weights": sample_weight}
+        options = with_tables(
+            options | {"valid_labels": as_vector(valid_labels)}, tables, self._call({})
+        )
+        data, tuned = self._input(X), []
+
+        def keep(model: Model) -> None:
+            estimator = estimator_for(model, data, tables["labels"])
+            tuned.append(estimator.set_params(threads=self.threads, verbose=self.verbose))
+
+        try:
+            train(self._fitted, data.table, options, self.verbose, keep)
+        except KeyboardInterrupt as interrupt:
+            vars(interrupt)["estimator"] = tuned[0] if tuned else None
+            raise
+        return tuned[0]

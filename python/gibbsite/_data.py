@@ -13,6 +13,8 @@ import scipy.sparse
 
 from ._call import Call
 from ._library import encode, library
+from ._model import Model
+from ._options import OPTIONS
 from ._table import Array, Table, restore_type
 
 if TYPE_CHECKING:
@@ -68,11 +70,12 @@ class Form:
         return replace(self, columns=columns)
 
     def dress(self, table: Table) -> Any:
-        """The table, which has this form's columns, in this form."""
+        """The table, which has this form's columns and then perhaps a label, in this form."""
         if self.columns:
             from . import _frames
 
-            frame = _frames.from_table(table, self.columns)
+            label = (table.names or range(table.shape[1]))[len(self.columns) :]
+            frame = _frames.from_table(table, [*self.columns, *map(_frames.Column, label)])
             return frame if self.is_frame else frame.to_numpy()
 
         cells = table.numbers() if self.row_shape else natural(table)
@@ -84,16 +87,20 @@ class Form:
 
 
 class Input:
-    """Data on its way to the library. `call` says how to read a file."""
+    """Data on its way to the library. `call` and `model` say how to read a file."""
 
-    def __init__(self, data: Data, call: Call, *, may_be_vector: bool = False) -> None:
+    def __init__(
+        self, data: Data, call: Call, model: Model | None = None, *, may_be_vector: bool = False
+    ) -> None:
         self._given = data
         self._frame: Any = None
         self.form = Form()
 
-        if is_path(data):
+        if isinstance(data, Table):
+            self.table = data
+        elif is_path(data):
             self.table = Table()
-            call.run(library.gbs_table_read, encode(data), call, self.table.out)
+            call.run(library.gbs_table_read_for, model, encode(data), call, self.table.out)
         elif _is_pandas(data, "DataFrame"):
             self._take_frame(data, is_frame=True)
         elif _is_pandas(data, "Series") and may_be_vector:
@@ -156,6 +163,10 @@ def _check_shape(shape: tuple[int, ...], may_be_vector: bool) -> None:
             f"the data has the shape {shape}, and not rows x columns. Reshape your data with "
             "reshape(1, -1) if it is one row, or with reshape(-1, 1) if it is one column"
         )
+    if len(shape) == 2 and shape[1] == 0:
+        raise ValueError(
+            f"the data is empty: it has 0 feature(s) (shape={shape}) while a minimum of 1 is required."
+        )
 
 
 def table_option(value: Data, call: Call) -> Any:
@@ -163,3 +174,15 @@ def table_option(value: Data, call: Call) -> Any:
     if value is None or is_path(value):
         return value
     return Input(value, call, may_be_vector=True).table
+
+
+def with_tables(options: dict[str, Any], tables: dict[str, Data], call: Call) -> dict[str, Any]:
+    """The options and the `tables` among a method's arguments, with all their data as tables."""
+    given = {name: value for name, value in tables.items() if value is not None}
+    for name in given:
+        if options.get(name) is not None:
+            raise ValueError(f"{name} is given twice; drop one of the two")
+    return {
+        name: table_option(value, call) if OPTIONS[name].type == "table" else value
+        for name, value in (options | given).items()
+    }

@@ -7,7 +7,7 @@ model has. So a new option is one line, here or in a method's signature.
 from __future__ import annotations
 
 import dataclasses
-import tempfile
+import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,21 +18,27 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from ._call import Call
-from ._data import Data, Form, Input, is_path, table_option
+from ._data import Data, Form, Input, is_path, with_tables
 from ._library import PathName, Report, Results, encode, library
 from ._model import Model
-from ._options import OPTIONS, Auto, Settings, from_recipe, options_among
+from ._options import OPTIONS, Auto, from_recipe, options_among, options_for
 from ._table import Array, Table
+from ._training import train
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-NEVER = 1e30  # seconds
+
+def label_among(columns: list[Results]) -> Results | None:
+    """The column of a model's description that holds its classes."""
+    return next((column for column in columns if column.get("note") == "the label"), None)
 
 
-def _stamp(path: Path) -> tuple[int, int] | None:
-    """Differs after the library has replaced the file."""
-    return (path.stat().st_ino, path.stat().st_mtime_ns) if path.is_file() else None
+def _given_columns(info: Results) -> list[Results]:
+    """The columns of the training data. Labels that came apart from it add one to the model's."""
+    columns: list[Results] = info["columns"]
+    is_added = label_among(columns) is columns[-1] and not info.get("options", {}).get("label")
+    return columns[:-1] if is_added else columns
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -42,19 +48,10 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     _kind: ClassVar[str]
 
     hidden: int | Sequence[int] | Auto = "auto"
-    visible: str = "auto"
-    column: Settings = None
     hidden_kind: str | Sequence[str] = "binary"
     hidden_levels: int = 4
-    scale: float = 1
-    binarize: str = "sample"
-    shape: tuple[int, int] | None = None
-    method: str = "auto"
-    init: PathName | None = None
-    steps: int | Auto = "auto"
-    chains: int | Auto = "auto"
-    temperatures: int | Auto = "auto"
     epochs: int | Auto = "auto"
+    patience: int | Auto = "auto"
     batch_size: int = 100
     optimizer: str = "auto"
     learning_rate: float | Auto = "auto"
@@ -62,11 +59,6 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     momentum: float = 0
     l1: float = 0
     l2: float | Auto = "auto"
-    sparsity: float = 0
-    sparsity_cost: float = 1
-    centering: bool | str = "on"
-    weights: PathName | None = None
-    identity: float = 0.8
     valid_fraction: float | Auto = "auto"
     monitor: str = "auto"
     checkpoint: PathName | None = None
@@ -75,12 +67,6 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     seed: int = 0
     threads: int | Auto = "auto"
     verbose: bool = False
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = tags.input_tags.allow_nan = True
-        tags.input_tags.string = tags.input_tags.three_d_array = True
-        return tags
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")
@@ -107,63 +93,42 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _fit(self, X: Data, **tables: Data) -> Self:
         """`tables` are the options that take data, such as `valid`."""
-        options = options_among(self.get_params(deep=False)) | {"model": self._kind}
-        reading = self._call({"shape": self.shape})
-        data = Input(X, reading)
-        if self.shape is not None and not is_path(X):
-            data.table.set_picture(self.shape)
-        for name, value in tables.items():
-            if value is not None and options.get(name) is not None:
-                raise ValueError(f"{name} is given twice, to the estimator and to fit; drop one")
-            if value is not None:
-                options[name] = table_option(value, reading)
+        options = options_among(self.get_params(deep=False))
+        shape = options.get("shape")
+        reading = self._call(options_for("read", self._kind, options) | self._model_option())
+        data = self._take(X, reading, None)
 
-        if self.checkpoint is not None:
-            self._train_with_checkpoint(data, options, Path(self.checkpoint))
-        elif self.resume:
-            raise ValueError("resume: there is nothing to resume from; give a checkpoint too")
-        else:
-            self._train_with_scratch(data, options)
+        if shape is not None and not is_path(X):
+            data.table.set_picture(shape)
+        self._train(data, with_tables(options, tables, reading), tables.get("labels"))
         return self
 
-    def _train_with_checkpoint(self, data: Input, options: dict[str, Any], path: Path) -> None:
-        if path.exists() and not self.resume:
-            raise FileExistsError(
-                f"{path}: already exists; give resume=True to continue it, or remove it"
-            )
-        self._train(data, options, path)
-        path.unlink(missing_ok=True)
+    def _model_option(self) -> dict[str, str]:
+        """Only fine-tuning makes a classifier, so the option has no such value."""
+        return {"model": self._kind} if self._kind in OPTIONS["model"].values.split("|") else {}
 
-    def _train_with_scratch(self, data: Input, options: dict[str, Any]) -> None:
-        """The library leaves an interrupted run in a checkpoint, so it always gets one."""
-        with tempfile.TemporaryDirectory(prefix="gibbsite-") as folder:
-            try:
-                self._train(data, options | {"checkpoint_seconds": NEVER}, Path(folder, "run"))
-            except FloatingPointError as error:
-                raise FloatingPointError(str(error).partition("; the last good")[0]) from None
+    def _train(self, data: Input, options: dict[str, Any], y: Data) -> None:
+        self._run(None, data, options | self._model_option(), y)
 
-    def _train(self, data: Input, options: dict[str, Any], checkpoint: Path) -> None:
-        call = Call(options | {"checkpoint": checkpoint}, self.verbose)
-        model, before = Model(), _stamp(checkpoint)
-        try:
-            call.run(library.gbs_train, data.table, call, model.out, None)
-        except KeyboardInterrupt:
-            if not model and _stamp(checkpoint) != before:
-                model = Model.load(checkpoint)
-            raise
-        finally:
-            if model:
-                self._adopt(model, data.form)
+    def _run(self, origin: Model | None, data: Input, options: dict[str, Any], y: Data) -> None:
+        train(origin, data.table, options, self.verbose, lambda model: self._adopt(model, data, y))
 
-    def _adopt(self, model: Model, form: Form) -> None:
-        """Sets all that a fitted estimator has."""
+    def _adopt(self, model: Model, data: Input | None = None, y: Data = None) -> None:
+        """Sets all that a fitted estimator has, from the model and any data that it came from."""
         info = model.describe()
-        names = [column["name"] for column in info["columns"]]
         self._model = model
-        self._form = form.of_columns([column["kind"] != "ignore" for column in info["columns"]])
+        self._form = Form()
         self.training_: Results = info.get("training", {})
         self.history_: Array = np.array(self.training_.pop("history", []), float).reshape(-1, 2)
+        if "columns" not in info:
+            return
+
+        columns = _given_columns(info)
+        names = [column["name"] for column in columns]
         self.n_features_in_ = len(names)
+        self._inputs = sum("note" not in column for column in columns)
+        if data is not None:
+            self._form = data.form.of_columns([column["kind"] != "ignore" for column in columns])
 
         # The library describes columns without names by their numbers.
         if names != [str(number + 1) for number in range(len(names))]:
@@ -177,12 +142,12 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return bool(info["model"] == cls._kind)
 
     @classmethod
-    def _around(cls, model: Model) -> Self:
+    def _around(cls, model: Model, data: Input | None = None, y: Data = None) -> Self:
         """A fitted estimator, whose parameters are the options that the model was trained with."""
         recipe = model.describe().get("options", {})
         names = {field.name for field in dataclasses.fields(cls)} & recipe.keys() & OPTIONS.keys()
         estimator = cls(**{name: from_recipe(name, recipe[name]) for name in names})
-        estimator._adopt(model, Form())
+        estimator._adopt(model, data, y)
         return estimator
 
     # ---- Calls on the fitted model
@@ -217,8 +182,24 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return table
 
     def _input(self, X: Data, **options: Any) -> Input:
-        _ = self._fitted  # so that a missing fit is the first error
-        return Input(X, self._call(options))
+        model = self._fitted  # so that a missing fit is the first error
+        data = self._take(X, self._call(options), model)
+
+        # The library has the last word on columns. This is the commonest slip, in the usual words.
+        if data.form.row_shape and data.table.shape[1] < self._inputs:
+            raise ValueError(
+                f"X has {data.table.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input; give the columns of the training data"
+            )
+        return data
+
+    def _take(self, X: Data, call: Call, model: Model | None) -> Input:
+        return Input(X, call, model)
+
+    def _draw(self, n: int, arguments: dict[str, Any]) -> Table:
+        if operator.index(n) < 1:
+            raise ValueError(f"n: {n} is not allowed; ask for at least one row")
+        return self._derive(library.gbs_sample, operator.index(n), arguments, None)
 
     def info(self) -> Results:
         """The model's layers, columns and training options, as `gibbsite info` gives them."""

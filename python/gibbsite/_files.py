@@ -6,34 +6,47 @@ from collections.abc import Sequence
 from typing import Any
 
 from ._call import Call
-from ._data import Data, Input, is_path, natural
+from ._classifiers import DBNClassifier, RBMClassifier
+from ._data import Data, Input, is_path, natural, with_tables
 from ._estimator import Estimator
 from ._library import PathName, Report, Results, encode, library
+from ._machines import DBM, DBN, Autoencoder, BoltzmannMachine
 from ._model import Model
 from ._options import Auto, Settings, options_among
 from ._rbm import RBM
+from ._words import WordRBM
 
 # A model gets the first of these that suits it.
-CLASSES: tuple[type[Estimator], ...] = (RBM,)
+CLASSES: tuple[type[Estimator], ...] = (
+    RBMClassifier,
+    RBM,
+    BoltzmannMachine,
+    DBN,
+    DBM,
+    Autoencoder,
+    DBNClassifier,
+    WordRBM,
+)
 
 
-def _estimator_for(model: Model) -> Any:
+def estimator_for(model: Model, data: Input | None = None, y: Data = None) -> Any:
     info = model.describe()
     for candidate in CLASSES:
         if candidate._suits(info):
-            return candidate._around(model)
+            return candidate._around(model, data, y)
     raise ValueError(f"no class holds a model of the kind {info['model']!r}; use the command")
 
 
 def load(path: PathName) -> Any:
     """The fitted estimator for a model's file, of the class that suits its kind."""
-    return _estimator_for(Model.load(path))
+    return estimator_for(Model.load(path))
 
 
 def import_arrays(
     directory: PathName,
     *,
     model: str = "rbm",
+    graph: Data = None,
     visible: str = "auto",
     hidden_kind: str = "binary",
     hidden_levels: int = 4,
@@ -41,15 +54,16 @@ def import_arrays(
     binarize: str = "sample",
 ) -> Any:
     """The fitted estimator for a folder of .npy arrays, as `gibbsite import` makes it."""
-    call, imported = Call(options_among(locals())), Model()
+    call, imported = Call(with_tables(options_among(locals()), {}, Call({}))), Model()
     call.run(library.gbs_model_import, encode(directory), call, imported.out)
-    return _estimator_for(imported)
+    return estimator_for(imported)
 
 
 def read(
     path: PathName,
     *,
     format: str = "auto",
+    tokenize: str = "spaces",
     header: bool | str = "auto",
     separator: str = "auto",
     decimal: str = "auto",
@@ -81,10 +95,16 @@ def write(
 
 
 def info(
-    data: Data, *, visible: str = "auto", column: Settings = None, scale: float = 1
+    data: Data,
+    y: Data = None,
+    *,
+    label: str | int | None = None,
+    visible: str = "auto",
+    column: Settings = None,
+    scale: float = 1,
 ) -> Results:
     """How training would understand some data, or what a model's file holds."""
-    call, report = Call(options_among(locals())), Report()
+    call, report = Call(with_tables(options_among(locals()), {"labels": y}, Call({}))), Report()
     if is_path(data) and library.gbs_is_model_file(encode(data)):
         return Model.load(data).describe()
     call.run(library.gbs_table_describe, Input(data, call).table, call, report.out)

@@ -45,6 +45,16 @@ def options_among(arguments: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in arguments.items() if name in OPTIONS}
 
 
+def is_option_of(job: str, model: str, name: str) -> bool:
+    """Whether a command has a use for an option, with a kind of model."""
+    suits = library.gbs_option_suits(list(OPTIONS).index(name), model.encode())
+    return bool(suits and {job, "all"} & set(OPTIONS[name].jobs.split()))
+
+
+def options_for(job: str, model: str, options: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if is_option_of(job, model, name)}
+
+
 def _is_many(value: object) -> bool:
     return isinstance(value, Iterable) and not isinstance(value, str)
 

@@ -71,17 +71,31 @@ def plot_samples(estimator: Sampling, n: int = 100, *, ax: Any = None, **options
     return _show(rows, table.row_shape, (rows.min(), rows.max()), _axes(ax), "gray")
 
 
+# For each thing that training can measure: its axis, and the key and the name of its baseline.
+MEASURES = {
+    "log_likelihood": (
+        "log-likelihood (nats a row)",
+        "independent_log_likelihood",
+        "independent columns",
+    ),
+    "accuracy": ("accuracy", "majority_accuracy", "the commonest class"),
+    "perplexity": ("perplexity", "unigram_perplexity", "the unigram"),
+    "reconstruction_error": ("reconstruction error", None, None),
+}
+
+
 def plot_history(estimator: Estimator, *, ax: Any = None) -> Any:
-    """Draws the log-likelihood during training, and the baseline. Returns the axes."""
+    """Draws what training measured at each check, and any baseline. Returns the axes."""
     training = estimator.info().get("training", {})
     if not training.get("history"):
-        raise ValueError("the model has no history; fit it to the end, with monitor='auto'")
+        raise ValueError("the model has no history; fit it with monitor='auto'")
 
     ax = _axes(ax)
     rows = "held-out" if training["valid_rows"] > 0 else "training"
     ax.plot(*estimator.history_.T, marker=".", label=f"{rows} rows")
-    baseline = training["independent_log_likelihood"]
-    ax.axhline(baseline, color="grey", linestyle="--", label="independent columns")
-    ax.set(xlabel="updates", ylabel="log-likelihood (nats a row)")
+    axis, key, rival = MEASURES[training.get("measure", "log_likelihood")]
+    if training.get(key) is not None:
+        ax.axhline(training[key], color="grey", linestyle="--", label=rival)
+    ax.set(xlabel="updates", ylabel=axis)
     ax.legend()
     return ax

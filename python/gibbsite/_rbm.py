@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import Any
 
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
-from ._abilities import Mending, Sampling, Scoring, Transforming
+from ._abilities import Examining, Finetuning, Mending, Sampling, Scoring, Transforming
 from ._data import Data
+from ._parameters import SingleMachine
 
 
-class RBM(Transforming, Scoring, Sampling, Mending):
+@dataclass(kw_only=True, repr=False, eq=False)
+class RBM(Transforming, Scoring, Sampling, Mending, Examining, Finetuning, SingleMachine):
     """A restricted Boltzmann machine over bits, pictures, or a table of labels and numbers.
 
     The parameters are the flags of `gibbsite train`, with the same defaults, and
@@ -46,7 +49,8 @@ class RBM(Transforming, Scoring, Sampling, Mending):
     _kind = "rbm"
 
 
-class RBMImputer(OneToOneFeatureMixin, TransformerMixin, Scoring, Mending):  # type: ignore[misc]
+@dataclass(kw_only=True, repr=False, eq=False)
+class RBMImputer(OneToOneFeatureMixin, TransformerMixin, Scoring, Mending, SingleMachine):  # type: ignore[misc]
     """Fills missing cells with the best guesses of an RBM, which learns from rows with holes.
 
     The parameters and the attributes are those of `RBM`.

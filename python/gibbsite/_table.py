@@ -154,6 +154,9 @@ class Table(Handle):
     def has_text(self) -> bool:
         return any(self.labels(column) for column in range(self.shape[1]))
 
+    def label(self, row: int, column: int) -> str:
+        return decode(library.gbs_table_label(self, row, column) or b"")
+
     def labels(self, column: int) -> list[str]:
         """The texts that the column's numbers stand for. A column of numbers has none."""
         count = ctypes.c_size_t()

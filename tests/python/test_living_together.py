@@ -38,10 +38,11 @@ def interrupt(work, after=0.3):
     start = time.monotonic()
     timer.start()
 
-    with pytest.raises(KeyboardInterrupt):
+    with pytest.raises(KeyboardInterrupt) as raised:
         work()
     assert time.monotonic() - start < after + 2
     assert signal.signal(signal.SIGINT, before) is signal.default_int_handler
+    return raised.value
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it uses GCC's OpenMP runtime")
@@ -60,6 +61,28 @@ def test_an_interrupted_fit_leaves_the_model_so_far(bits):
 
     assert found["log_likelihood"] > found["independent_log_likelihood"] + 1
     assert list(Path().iterdir()) == []
+
+
+def test_an_interrupted_fit_keeps_its_best_model_and_its_history(bits):
+    model = gibbsite.RBM(hidden=5, epochs=20_000, method="pcd", valid_fraction=0.2)
+    interrupt(lambda: model.fit(bits), after=1)
+
+    assert model.training_["epochs"] < 20_000
+    assert model.training_["valid_log_likelihood"] == model.history_[:, 1].max()
+
+
+def test_an_interrupted_finetune_hands_over_its_classifier(rbm, bits):
+    endless = {"epochs": 10**8, "monitor": "none"}
+    classifier = interrupt(lambda: rbm.finetune(bits, bits[:, 0], **endless)).estimator
+
+    assert classifier.score(bits, bits[:, 0]) > 0.9
+
+
+def test_an_interrupted_bernoulli_rbm_has_learnt(bits):
+    model = gibbsite.BernoulliRBM(5, n_iter=10**5, random_state=0)
+    interrupt(lambda: model.fit(bits))
+
+    assert model.score_samples(bits).mean() > -4
 
 
 def test_an_interrupted_fit_resumes_from_its_checkpoint(bits, capsys):

@@ -9,58 +9,117 @@ from harness import ROOT
 
 import gibbsite
 from gibbsite._library import PROTOTYPES
-from gibbsite._options import OPTIONS, in_python_words, spell
+from gibbsite._options import OPTIONS, in_python_words, is_option_of, spell
 
 # The jobs, as the option table names them, whose options each callable may have.
 JOBS = {
     "__init__": "train read",
     "fit": "train",
+    "finetune": "finetune",
     "evaluate": "eval",
     "score_samples": "score",
     "transform": "transform",
+    "predict": "predict",
+    "predict_proba": "predict",
+    "neighbors": "neighbors",
+    "couplings": "couplings",
+    "mutations": "mutations",
     "sample": "sample",
     "diagnose": "diagnose",
     "report": "report",
     "impute": "impute",
     "denoise": "denoise",
-    "save": "",
-    "export": "",
+    "save": "save",
+    "export": "export",
     "import_arrays": "import",
     "info": "info",
     "read": "read",
     "write": "write",
 }
-OPERANDS = {
-    "self",
-    "X",
-    "y",
-    "sample_weight",
-    "n",
-    "data",
-    "path",
-    "directory",
-    "output",
-    "verbose",
+OPERANDS = {"self", "X", "y", "sample_weight", "n", "word", "data", "path", "directory", "output"}
+STANDS_FOR = {"y": "labels", "sample_weight": "weights"}
+
+# Options that suit a kind of model, and that a class of that kind leaves out.
+LABELS = {"labels", "valid_labels", "label_loss", "generative_weight"}  # it is no classifier
+ESTIMATES = {"estimator", "ais_steps", "ais_chains"}
+LEFT_OUT = {
+    "RBM.fit": LABELS,
+    "RBMImputer.fit": LABELS,
+    "RBMImputer.transform": {"layer"},  # it imputes
+    "Autoencoder.score_samples": {"quantity", "percentile", "explain"} | ESTIMATES,  # no energy
+    "WordRBM.sample": {"steps"},  # each word is drawn exactly
+    "DBNClassifier.predict_proba": {"probabilities"},
+    "RBMClassifier.predict_proba": {"probabilities"},
 }
 
 PUBLIC = [getattr(gibbsite, name) for name in gibbsite.__all__]
-OWNERS = [gibbsite, *(each for each in PUBLIC if hasattr(each, "fit"))]
+CLASSES = [each for each in PUBLIC if hasattr(each, "_kind")]
 CALLABLES = [
-    pytest.param(getattr(owner, name), JOBS[name], id=f"{owner.__name__}.{name}")
-    for owner in OWNERS
+    pytest.param(owner, name, id=f"{owner.__name__}.{name}")
+    for owner in [gibbsite, *CLASSES]
     for name in JOBS
     if inspect.isfunction(getattr(owner, name, None))
 ]
 
 
-@pytest.mark.parametrize(("function", "jobs"), CALLABLES)
-def test_each_argument_is_an_option_of_its_job_with_the_same_default(function, jobs):
-    for name, argument in inspect.signature(function).parameters.items():
-        if name not in OPERANDS:
-            default = [""] if argument.default is None else spell(name, argument.default)
+def jobs_of(owner, name):
+    both = owner is gibbsite.DBNClassifier and name == "__init__"
+    return {*JOBS[name].split(), *(["finetune"] if both else [])}
 
-            assert set(OPTIONS[name].jobs.split()) & {"all", *jobs.split()}, name
-            assert default == [OPTIONS[name].default], name
+
+def options_in(*functions):
+    names = {name for function in functions for name in inspect.signature(function).parameters}
+    return {STANDS_FOR.get(name, name) for name in names}
+
+
+def options_of(job):
+    return {name for name, option in OPTIONS.items() if job in option.jobs.split()}
+
+
+def heeded(job, kind):
+    return {name for name in options_of(job) if is_option_of(job, kind, name)}
+
+
+@pytest.mark.parametrize(("owner", "name"), CALLABLES)
+def test_each_argument_is_an_option_of_its_job_with_the_same_default(owner, name):
+    for key, argument in inspect.signature(getattr(owner, name)).parameters.items():
+        if key not in {*OPERANDS, "verbose"}:
+            default = [""] if argument.default is None else spell(key, argument.default)
+
+            assert set(OPTIONS[key].jobs.split()) & {"all", *jobs_of(owner, name)}, key
+            assert default == [OPTIONS[key].default], key
+
+
+@pytest.mark.parametrize("owner", CLASSES)
+def test_a_class_has_just_the_options_of_training_that_its_model_heeds(owner):
+    wanted = heeded("train", owner._kind)
+    if owner is gibbsite.DBNClassifier:
+        wanted = heeded("train", "dbn") | heeded("finetune", "classifier") | {"pretrain_epochs"}
+    wanted -= {"model", "objective"} | LEFT_OUT.get(f"{owner.__name__}.fit", set())
+    ignored = set() if hasattr(owner, "predict_proba") else {"labels"}  # as `y` is
+    of_training = options_of("train") | options_of("finetune")
+
+    assert options_in(owner, owner.fit) & of_training - ignored == wanted
+
+
+@pytest.mark.parametrize(("owner", "name"), CALLABLES)
+def test_each_option_of_a_job_is_an_argument(owner, name):
+    if owner is gibbsite or name == "finetune":
+        wanted = options_of(JOBS[name])
+    elif name in {"__init__", "fit", "info"}:
+        wanted = {"seed", "threads"} if name == "__init__" else set()
+    else:
+        wanted = heeded(JOBS[name], owner._kind) - LEFT_OUT.get(f"{owner.__name__}.{name}", set())
+    if name == "evaluate" and not hasattr(owner, "predict_proba"):
+        wanted -= {"label", "labels"}
+
+    assert wanted <= options_in(getattr(owner, name))
+
+
+def test_each_job_of_the_option_table_has_a_callable():
+    jobs = {job for option in OPTIONS.values() for job in option.jobs.split()}
+
+    assert jobs - {"all"} <= {job for each in JOBS.values() for job in each.split()}
 
 
 def test_each_prototype_has_as_many_arguments_as_in_the_header():

@@ -8,10 +8,38 @@ from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
+from sklearn.utils.estimator_checks import check_estimator
 
-from gibbsite import RBM, RBMImputer
+from gibbsite import DBM, DBN, RBM, Autoencoder, BoltzmannMachine, DBNClassifier, RBMClassifier, RBMImputer
 
 pytestmark = pytest.mark.filterwarnings("ignore::gibbsite.GibbsiteWarning")
+
+BATCHES = "a weighted row is met once an epoch, and a repeated one several times, so runs differ"
+EXPECTED_FAILURES = {
+    "check_sample_weight_equivalence_on_dense_data": BATCHES,
+    "check_sample_weight_equivalence_on_sparse_data": BATCHES,
+}
+SHORT = {"epochs": 2, "threads": 1}
+LONG_ENOUGH = {"epochs": 50, "learning_rate": 0.05, "threads": 1}  # for the checks of accuracy
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        RBM(hidden=3, **SHORT),
+        RBMImputer(hidden=3, **SHORT),
+        BoltzmannMachine(hidden=2, **SHORT),
+        DBN(hidden=(3, 2), **SHORT),
+        DBM(hidden=(3, 2), **SHORT),
+        Autoencoder(hidden=3, **SHORT),
+        RBMClassifier(hidden=4, **LONG_ENOUGH),
+        DBNClassifier(hidden=8, pretrain_epochs=2, **LONG_ENOUGH),
+    ],
+    ids=lambda estimator: type(estimator).__name__,
+)
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
+def test_scikit_learns_own_checks_pass(estimator):
+    check_estimator(estimator, expected_failed_checks=EXPECTED_FAILURES)
 
 
 def test_a_clone_has_the_parameters_and_no_model(rbm, bits):

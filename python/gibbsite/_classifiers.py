@@ -1,0 +1,211 @@
+"""The models that learn from labels."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from sklearn.base import ClassifierMixin
+from sklearn.utils.validation import check_consistent_length
+
+from ._abilities import Finetuning, Mending, Sampling, Scoring, Transforming
+from ._data import Data, Input, table_option
+from ._estimator import Estimator, label_among
+from ._labels import UNLABELLED, as_vector, classes_of, keys_of, values_of
+from ._library import PathName, Results, library
+from ._model import Model
+from ._options import Auto, options_for
+from ._parameters import Machine, Net, SingleMachine
+from ._table import Array, Table
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+
+class Classifying(ClassifierMixin, Estimator):  # type: ignore[misc]
+    """Training with labels, `gibbsite predict`, and `gibbsite eval` with labels."""
+
+    def fit(
+        self,
+        X: Data,
+        y: Data = None,
+        sample_weight: Data = None,
+        *,
+        valid: Data = None,
+        valid_labels: Data = None,
+    ) -> Self:
+        """Trains a new classifier. After Ctrl-C, it holds the model as far as it had come.
+
+        Parameters
+        ----------
+        X : array, sparse matrix, frame, or the name of a file
+        y : one label a row, or the name of a file
+            A missing label marks an unlabelled row, and so does -1 unless the labels are just -1
+            and +1. Leave it out if the parameter `label` names a column of `X`.
+        sample_weight : array of one number a row, optional
+        valid, valid_labels : like X and y, optional
+            Held-out rows, to monitor and to keep the best model.
+        """
+        if y is None and self.get_params(deep=False)["label"] is None:
+            raise ValueError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None; give "
+                "labels, or name their column with label="
+            )
+        labels = {"labels": as_vector(y), "valid_labels": as_vector(valid_labels)}
+        return self._fit(X, weights=sample_weight, valid=valid, **labels)
+
+    def _adopt(self, model: Model, data: Input | None = None, y: Data = None) -> None:
+        super()._adopt(model, data, y)
+        label = label_among(model.describe()["columns"])
+        if label is None:  # Ctrl-C came before the labels were reached
+            self.__dict__.pop("classes_", None)
+            return
+
+        classes = classes_of(label["labels"], y)
+        self._order: Array = np.argsort(classes.astype(str) if _is_mixed(classes) else classes)
+        self.classes_: Array = classes[self._order]
+
+    def _chances(self, X: Data, options: dict[str, Any]) -> Table:
+        return self._derive(library.gbs_predict, self._input(X).table, options, None)
+
+    def predict_proba(self, X: Data, *, seed: int = 0) -> Array:
+        """Rows x classes, in the order of `classes_`."""
+        table = self._chances(X, {"seed": seed, "probabilities": True})
+        chances: Array = table.numbers()[:, 1 + self._order].astype(np.float64)
+        return chances
+
+    def predict(
+        self,
+        X: Data,
+        *,
+        probabilities: bool = False,
+        seed: int = 0,
+        output: PathName | None = None,
+        force: bool = False,
+    ) -> Any:
+        """Each row's most probable class. With `probabilities`, the command's table, which also has
+        a column for each class."""
+        options = locals()
+        if probabilities:
+            data = self._input(X)
+            return data.beside(self._derive(library.gbs_predict, data.table, options, None))
+
+        table = self._chances(X, options)
+        numbers, texts = table.numbers()[:, 0], table.labels(0)
+        answers = np.array(texts)[numbers.astype(np.intp)] if texts else numbers
+        place_of = {key: place for place, key in enumerate(keys_of(self.classes_))}
+        return self.classes_[[place_of[key] for key in keys_of(answers)]]
+
+    def evaluate(
+        self,
+        X: Data,
+        y: Data = None,
+        *,
+        label: str | int | None = None,
+        estimator: str = "auto",
+        ais_steps: int | Auto = "auto",
+        ais_chains: int | Auto = "auto",
+        seed: int = 0,
+    ) -> Results:
+        """The `accuracy` on the labelled rows with its error and its `confusion` matrix, and any
+        log-likelihood. The keys are those of `gibbsite eval --json`."""
+        options = locals() | {"labels": table_option(as_vector(y), self._call({}))}
+        return self._ask(library.gbs_evaluate, self._input(X), options)
+
+    def score(self, X: Data, y: Data = None, sample_weight: Data = None) -> float:
+        """The share of the labelled rows that are predicted right."""
+        if y is None and sample_weight is None:
+            return float(self.evaluate(X)["accuracy"])
+        if y is None:
+            raise ValueError("sample_weight: give the labels as y too")
+
+        answers, given = keys_of(self.predict(X)), keys_of(values_of(y))
+        weights = np.ones(len(given)) if sample_weight is None else np.asarray(sample_weight, float)
+        unlabelled = {None, UNLABELLED} - set(keys_of(self.classes_))
+        counts = np.array([key not in unlabelled for key in given])
+
+        check_consistent_length(answers, given, weights)
+        if not counts.any():
+            raise ValueError("y: no row has a label to be judged by; label at least one")
+        return float(np.average((answers == given)[counts], weights=weights[counts]))
+
+
+def _is_mixed(classes: Array) -> bool:
+    return len({isinstance(each, str) for each in classes.tolist()}) > 1
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class RBMClassifier(
+    Classifying, Transforming, Scoring, Sampling, Mending, Finetuning, SingleMachine
+):
+    """An RBM with the label among its visible units, which also learns from unlabelled rows.
+
+    It has the parameters and the attributes of `RBM`, and these.
+
+    Parameters
+    ----------
+    label : str or int, optional
+        The column of `X` that holds the labels, in place of `y`.
+    generative_weight : float, default "auto"
+        The weight of the rows' own likelihood; 0 is purely discriminative.
+    label_loss : "log", "margin" or "none"
+        How the labels are learnt.
+
+    Attributes
+    ----------
+    classes_ : array
+        The labels, sorted.
+    """
+
+    _kind = "rbm"
+
+    label_loss: str = "log"
+    generative_weight: float | Auto = "auto"
+
+    @classmethod
+    def _suits(cls, info: Results) -> bool:
+        return super()._suits(info) and label_among(info["columns"]) is not None
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class DBNClassifier(Classifying, Transforming, Finetuning, Machine, Net):
+    """A deep belief network that is pre-trained on all rows, and fine-tuned on the labelled.
+
+    This is `gibbsite train --model dbn` and then `gibbsite finetune`. Each gets the parameters that
+    it has a use for. For another `learning_rate` in each, fit a `DBN` and call its `finetune`.
+
+    Parameters
+    ----------
+    hidden : sequence of int, default "auto"
+        The size of each layer.
+    pretrain_epochs : int, default "auto"
+        Passes for each layer on its own, where they are to differ from `epochs`.
+    dropout, corruption : float, default "auto"
+        The chance that a hidden unit, or an input cell, is left out of a row in fine-tuning.
+    see_input : bool, default False
+        The labels see the row itself as well as the top layer.
+    from_scratch : bool, default False
+        Fine-tune from random weights, to see what pre-training gave.
+
+    Attributes
+    ----------
+    classes_ : array
+        The labels, sorted.
+    """
+
+    _kind = "classifier"
+
+    from_scratch: bool = False
+    see_input: bool = False
+
+    def _train(self, data: Input, options: dict[str, Any], y: Data) -> None:
+        first = options_for("train", "dbn", options) | {"model": "dbn"}
+        if self.pretrain_epochs != "auto":
+            first["epochs"] = self.pretrain_epochs
+        if self.checkpoint is not None:
+            first["checkpoint"] = os.fspath(self.checkpoint) + ".pretraining"
+
+        self._run(None, data, first, y)
+        self._run(self._model, data, options_for("finetune", self._kind, options), y)

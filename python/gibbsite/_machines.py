@@ -1,0 +1,102 @@
+"""The models beyond the RBM that learn from a table without labels."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ._abilities import Examining, Finetuning, Mending, Sampling, Scoring, Transforming
+from ._data import Data
+from ._library import PathName, library
+from ._parameters import Machine, Net, Pretrained, SingleMachine
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class BoltzmannMachine(
+    Transforming, Scoring, Sampling, Mending, Examining, Finetuning, SingleMachine
+):
+    """A general Boltzmann machine, in which the units of a layer are coupled to each other too.
+
+    It has the parameters and the attributes of `RBM`, and these.
+
+    Parameters
+    ----------
+    hidden : int, default "auto"
+        With 0, it is fully visible: an Ising, Potts or Gaussian graphical model.
+    graph : array or frame of two columns, or the name of a file, optional
+        The only pairs of columns to couple, by name or by number from 1.
+    scan : "systematic" or "random"
+        The order in which a sweep visits units that are coupled to each other.
+    """
+
+    _kind = "bm"
+
+    graph: Data = None
+    scan: str = "systematic"
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class DBN(Transforming, Scoring, Sampling, Mending, Finetuning, Machine):
+    """A deep belief network: a stack of RBMs, each trained on the one below.
+
+    It has the parameters and the attributes of `RBM`, with a size for each layer in `hidden`. Its
+    log-likelihood is a lower bound.
+    """
+
+    _kind = "dbn"
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class DBM(
+    Transforming, Scoring, Sampling, Mending, Examining, Finetuning, SingleMachine, Pretrained
+):
+    """A deep Boltzmann machine, whose layers are pre-trained and then trained together.
+
+    It has the parameters and the attributes of `RBM`, with a size for each layer in `hidden`.
+
+    Parameters
+    ----------
+    pretrain_epochs : int, default "auto"
+        Passes for each layer on its own, where they are to differ from `epochs`.
+    """
+
+    _kind = "dbm"
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class Autoencoder(Transforming, Scoring, Mending, Finetuning, Net):
+    """A net that gives its rows back through a code, which `transform` returns.
+
+    Parameters
+    ----------
+    hidden : int or sequence of int, default "auto"
+        The layers of the encoder, of which the last is the code.
+    corruption : float, default "auto"
+        The chance that an input cell is left out of a training row; 0 keeps the autoencoder plain.
+    noise : float, default 0
+        The noise that `denoise` is to remove.
+    tied : bool or "auto"
+        Whether the decoder uses the encoder's weights.
+
+    `gibbsite help train` explains the others.
+    """
+
+    _kind = "autoencoder"
+
+    code_noise: float = 0
+    tied: bool | str = "auto"
+    noise: float = 0
+
+    def score_samples(  # type: ignore[override]
+        self, X: Data, *, seed: int = 0, output: PathName | None = None, force: bool = False
+    ) -> Any:
+        """Each row's reconstruction error, since an autoencoder has no likelihood."""
+        options = locals() | {"quantity": "reconstruction-error"}
+        data = self._input(X)
+        return data.beside(self._derive(library.gbs_score, data.table, options, None))
+
+    def score(self, X: Data, y: Data = None, sample_weight: Data = None) -> float:
+        """Minus the mean reconstruction error, so that more is better."""
+        return -float(np.average(self.score_samples(X), weights=sample_weight))

@@ -1,0 +1,71 @@
+"""The options of training that only some kinds of model have, in groups that a class combines."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from ._estimator import Estimator
+from ._library import PathName
+from ._options import Auto, Settings
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class OverTables(Estimator):
+    """Every model but that of words."""
+
+    visible: str = "auto"
+    column: Settings = None
+    label: str | int | None = None
+    scale: float = 1
+    binarize: str = "sample"
+    shape: tuple[int, int] | None = None
+    sparsity: float = 0
+    sparsity_cost: float = 1
+    weights: PathName | None = None
+    identity: float = 0.8
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.allow_nan = True
+        tags.input_tags.string = tags.input_tags.three_d_array = True
+        return tags
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class WithChains(Estimator):
+    """Those that have an energy."""
+
+    method: str = "auto"
+    steps: int | Auto = "auto"
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class Machine(OverTables, WithChains):
+    """Those that have an energy over a table."""
+
+    chains: int | Auto = "auto"
+    temperatures: int | Auto = "auto"
+    centering: bool | str = "on"
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class SingleMachine(Machine):
+    """Those that are one machine, and not a stack."""
+
+    init: PathName | None = None
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class Pretrained(Estimator):
+    """Those whose layers learn one at a time, and then together."""
+
+    pretrain_epochs: int | Auto = "auto"
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class Net(OverTables, Pretrained):
+    """Those that end with back-propagation."""
+
+    dropout: float | Auto = "auto"
+    corruption: float | Auto = "auto"

@@ -1,0 +1,58 @@
+"""One training run, and the model that it leaves, however it ends."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from ._call import Call
+from ._library import CANCELLED, OK, Handle, encode, library
+from ._model import Model
+from ._table import Table
+
+
+class Trainer(Handle):
+    _destroy = library.gbs_trainer_destroy
+
+
+def _check_checkpoint(checkpoint: Path | None, resume: bool) -> None:
+    if checkpoint is None and resume:
+        raise ValueError("resume: there is nothing to resume from; give a checkpoint too")
+    if checkpoint is not None and checkpoint.exists() and not resume:
+        raise FileExistsError(
+            f"{checkpoint}: already exists; give resume=True to continue it, or remove it"
+        )
+
+
+def train(
+    origin: Model | None,
+    table: Table,
+    options: Mapping[str, Any],
+    verbose: bool,
+    keep: Callable[[Model], object],
+) -> None:
+    """Trains a new model, or fine-tunes `origin`. `keep` gets the result, also after Ctrl-C."""
+    checkpoint = None if options.get("checkpoint") is None else Path(options["checkpoint"])
+    call, trainer, model = Call(options, verbose), Trainer(), Model()
+
+    def run() -> int:
+        if status := library.gbs_trainer_create_from(origin, table, call, trainer.out):
+            return int(status)
+        status = library.gbs_trainer_run(trainer)
+        if status not in (OK, CANCELLED):
+            return int(status)
+
+        call.let_finish()
+        if status == CANCELLED and checkpoint is not None:
+            status = library.gbs_trainer_save(trainer, encode(checkpoint)) or CANCELLED
+        return int(library.gbs_trainer_result(trainer, model.out, None) or status)
+
+    _check_checkpoint(checkpoint, bool(options.get("resume")))
+    try:
+        call.run(run)
+    finally:
+        if model:
+            keep(model)
+    if checkpoint is not None:
+        checkpoint.unlink(missing_ok=True)

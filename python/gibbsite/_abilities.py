@@ -226,6 +226,12 @@ class Examining(Estimator):
             call.run(library.gbs_table_write, picture or pairs, encode(output), call)
         return natural(pairs).astype({"i": int, "j": int})
 
+    def mutations(
+        self, X: Data, *, seed: int = 0, output: PathName | None = None, force: bool = False
+    ) -> Any:
+        """A frame of the change in log-probability for every single substitution in each row."""
+        return natural(self._derive(library.gbs_mutations, self._input(X).table, locals(), None))
+
 
 class Finetuning(Estimator):
     """`gibbsite finetune`."""

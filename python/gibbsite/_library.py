@@ -84,6 +84,7 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "gbs_gibbs": (STATUS, POINTER, POINTER, POINTER, POINTER),
     "gbs_couplings": (STATUS, POINTER, POINTER, POINTER),
     "gbs_coupling_map": (STATUS, POINTER, POINTER, POINTER),
+    "gbs_mutations": (STATUS, POINTER, POINTER, POINTER, POINTER, POINTER),
     "gbs_diagnose": (STATUS, POINTER, POINTER, POINTER, POINTER),
     "gbs_write_report": (STATUS, POINTER, POINTER, TEXT, POINTER, POINTER),
 }

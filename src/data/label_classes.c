@@ -137,11 +137,10 @@ static gbs_status check_classes(const census *found)
                         "%s: there is a single class, \"%s\"; label rows of more than one class",
                         place, spelling(found->marks[0], found->table, text));
     if (fraction != NULL && (classes > FEW_CLASSES || classes * ROWS_A_CLASS > found->labelled))
-        return GBS_FAIL(
-            GBS_ERROR_DATA,
-            "%s: its %zu distinct numbers, such as %s, look like a regression target "
-            "and not like classes; bin them, or impute them as a continuous column",
-            place, classes, spelling(*fraction, found->table, text));
+        return GBS_FAIL(GBS_ERROR_DATA,
+                        "%s: its %zu distinct numbers, such as %s, look like a regression target "
+                        "and not like classes; bin them, or impute them as a continuous column",
+                        place, classes, spelling(*fraction, found->table, text));
     if (classes > GBS_MOST_CATEGORIES ||
         (classes > FEW_CLASSES && classes * ROWS_A_CLASS > found->table->rows))
         return GBS_FAIL(GBS_ERROR_DATA,

@@ -51,7 +51,7 @@ static gbs_status copy_weights(const gbs_table *table, size_t column, double *we
     }
     if (total > 0 && isfinite(total))
         return GBS_OK;
-    return GBS_FAIL(GBS_ERROR_DATA, "%s: the weights add up to %g; give some a positive size",
+    return GBS_FAIL(GBS_ERROR_DATA, "%s: the weights add up to %g; give a finite total above zero",
                     gbs_table_place(table, GBS_NOWHERE, column, place), total);
 }
 

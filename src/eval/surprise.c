@@ -34,9 +34,9 @@ static void add_odds(const surprising *job, room *at, const gbs_batch *batch, si
         if (!gbs_batch_sees(batch, row, column))
             continue;
 
-            const gbs_units *units = &job->graph->groups[column->group].units;
-            const double seen =
-                gbs_units_get(units, batch->groups[column->group].values, row, column->unit);
+        const gbs_units *units = &job->graph->groups[column->group].units;
+        const double seen =
+            gbs_units_get(units, batch->groups[column->group].values, row, column->unit);
 
         if (job->graph->summed == 0) {
             const gbs_input_row beside = gbs_flips_beside(&at->flips, column->group);
@@ -141,9 +141,17 @@ static gbs_status take_rooms(gbs_pool *pool, surprising *job, bool holes,
 gbs_status gbs_scan_surprises(const gbs_graph *graph, const gbs_source *source,
                               const gbs_options *options, gbs_surprise_fn take, void *context)
 {
-    surprising job = {graph, source->schema, .as_given = source->as_given, .take = take, .context = context};
-    const gbs_scan scan = {graph, source, "scoring cells",     surprise_chunk,
-                           &job,  NULL,   source->table->rows, GBS_INFERENCE_ROWS, source->as_given};
+    surprising job = {graph, source->schema, .as_given = source->as_given, .take = take,
+                      .context = context};
+    const gbs_scan scan = {graph,
+                           source,
+                           "scoring cells",
+                           surprise_chunk,
+                           &job,
+                           NULL,
+                           source->table->rows,
+                           GBS_INFERENCE_ROWS,
+                           source->as_given};
     gbs_pool pool = {0};
     gbs_status status =
         take_rooms(&pool, &job, source->holes > 0 || gbs_graph_latent(graph) != 0, options);

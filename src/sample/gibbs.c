@@ -82,8 +82,9 @@ static gbs_status write_rows(const stepping *job, gbs_table *table)
 static gbs_status step_rows(stepping *job, const gbs_table *data, gbs_table **rows)
 {
     const gbs_schema *schema = &job->model->schema;
-    const gbs_scan scan = {&job->model->graph,  &job->source,        "sampling",       step_chunk, job,
-                           .count = data->rows, .keeps_greys = true, .by_number = true};
+    const gbs_scan scan = {
+        &job->model->graph,  &job->source,        "sampling",       step_chunk, job,
+        .count = data->rows, .keeps_greys = true, .by_number = true};
     const size_t workers = gbs_scan_workers(&scan, job->options);
 
     GBS_TRY(gbs_source_open(&job->source, schema, data, job->options));
@@ -94,8 +95,8 @@ static gbs_status step_rows(stepping *job, const gbs_table *data, gbs_table **ro
 
     job->rooms = gbs_pool_take(&job->pool, workers, sizeof *job->rooms);
     for (size_t worker = 0; worker < workers && !job->pool.failed; worker++)
-        job->rooms[worker] = gbs_batch_take(&job->pool, scan.graph,
-                                            gbs_min(data->rows, GBS_MOST_SCAN_ROWS), false);
+        job->rooms[worker] =
+            gbs_batch_take(&job->pool, scan.graph, gbs_min(data->rows, GBS_MOST_SCAN_ROWS), false);
     for (size_t group = 0; group < schema->group_count; group++)
         job->ends[group] = gbs_values_take(&job->pool, schema->groups[group].kind->form, data->rows,
                                            schema->groups[group].count);

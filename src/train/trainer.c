@@ -97,10 +97,10 @@ static void make_update(gbs_trainer *trainer)
 
 static bool is_sound(const gbs_graph *graph, float largest)
 {
-    return graph == NULL ||
-           (gbs_cpu()->all_within(graph->parameters, graph->size, largest) &&
-            is_sound(graph->generator, largest) &&
-            (graph->below == NULL || graph->below->generator == NULL || is_sound(graph->below, largest)));
+    return graph == NULL || (gbs_cpu()->all_within(graph->parameters, graph->size, largest) &&
+                             is_sound(graph->generator, largest) &&
+                             (graph->below == NULL || graph->below->generator == NULL ||
+                              is_sound(graph->below, largest)));
 }
 
 static gbs_status check_soundness(gbs_trainer *trainer)
@@ -118,8 +118,7 @@ static gbs_status check_soundness(gbs_trainer *trainer)
     return GBS_FAIL(GBS_ERROR_DIVERGED,
                     "training diverged by update %llu: a parameter is past %g or not finite; try a "
                     "--learning-rate well below %g",
-                    (unsigned long long)trainer->update, largest,
-                    trainer->options.learning_rate);
+                    (unsigned long long)trainer->update, largest, trainer->options.learning_rate);
 }
 
 /* A check's own progress is not shown, but it passes a wish to stop on. */

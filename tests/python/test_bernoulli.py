@@ -60,7 +60,10 @@ def test_parameters_types_and_shapes_are_the_originals(bits, fitted, given):
         answers += [model.score_samples(rows.astype(fitted if fitted[0] == "f" else float))]
         answers += [getattr(model, name) for name in (*ARRAYS, "h_samples_")]
         names = list(model.get_feature_names_out())
-        arguments = [(each.name, each.kind, each.default) for each in inspect.signature(kind).parameters.values()]
+        arguments = [
+            (each.name, each.kind, each.default)
+            for each in inspect.signature(kind).parameters.values()
+        ]
         return arguments, names, [(answer.dtype, answer.shape) for answer in answers]
 
     assert outline(BernoulliRBM) == outline(neural_network.BernoulliRBM)
@@ -94,8 +97,12 @@ def test_transform_and_scores_follow_the_formulas(model, bits, form):
         flipped = [np.where(cell, 1 - rows, rows) for cell in np.eye(12, dtype=bool)]
         gains = [free_energy(model, other) - free_energy(model, rows) for other in flipped]
 
-        np.testing.assert_allclose(model.transform(form(rows)), hidden_means(model, rows), atol=1e-6)
-        np.testing.assert_allclose(model.score_samples(form(rows)), log_expit(gains).sum(0), atol=1e-3)
+        np.testing.assert_allclose(
+            model.transform(form(rows)), hidden_means(model, rows), atol=1e-6
+        )
+        np.testing.assert_allclose(
+            model.score_samples(form(rows)), log_expit(gains).sum(0), atol=1e-3
+        )
 
 
 def test_a_score_is_the_mean_of_the_originals():
@@ -110,12 +117,19 @@ def test_a_score_is_the_mean_of_the_originals():
 def test_a_gibbs_step_has_the_exact_chances(start):
     model = by_hand(BernoulliRBM, 2, 3, random_state=0)
     hidden, visible = (np.array(list(itertools.product([0, 1], repeat=n))) for n in (2, 3))
-    up, down = hidden_means(model, np.array(start)), expit(hidden @ model.components_ + model.intercept_visible_)
-    chances = np.where(hidden, up, 1 - up).prod(1) @ np.where(visible, down[:, None], 1 - down[:, None]).prod(2)
+    up, down = (
+        hidden_means(model, np.array(start)),
+        expit(hidden @ model.components_ + model.intercept_visible_),
+    )
+    chances = np.where(hidden, up, 1 - up).prod(1) @ np.where(
+        visible, down[:, None], 1 - down[:, None]
+    ).prod(2)
     rows = np.tile(start, (20_000, 1))
     counts = np.bincount(model.gibbs(rows) @ [4, 2, 1], minlength=8)
 
-    assert ((counts - 20_000 * chances) ** 2 / (20_000 * chances)).sum() < 40.5  # 1e-6, at 7 degrees
+    assert (
+        (counts - 20_000 * chances) ** 2 / (20_000 * chances)
+    ).sum() < 40.5  # 1e-6, at 7 degrees
     assert not np.array_equal(model.gibbs(rows), model.gibbs(rows))
 
 
@@ -125,7 +139,9 @@ def test_partial_fit_is_one_step_from_the_chains_with_any_size_of_batch(rows):
     model.components_ *= 0.3
     model.h_samples_ = np.tile([1.0, 0.0], (40_000, 1))
     before, batch = copy.deepcopy(model), GREYS[:rows]
-    dreams = np.random.default_rng(7).random((40_000, 12)) < expit(model.components_[0] + model.intercept_visible_)
+    dreams = np.random.default_rng(7).random((40_000, 12)) < expit(
+        model.components_[0] + model.intercept_visible_
+    )
     model.partial_fit(batch)
 
     def moments(rows):
@@ -133,7 +149,9 @@ def test_partial_fit_is_one_step_from_the_chains_with_any_size_of_batch(rows):
         return means.T @ rows / len(rows), means.mean(0), rows.mean(0)
 
     for name, seen, dreamt in zip(ARRAYS, moments(batch), moments(dreams), strict=True):
-        np.testing.assert_allclose(getattr(model, name) - getattr(before, name), 0.5 * (seen - dreamt), atol=0.01)
+        np.testing.assert_allclose(
+            getattr(model, name) - getattr(before, name), 0.5 * (seen - dreamt), atol=0.01
+        )
     np.testing.assert_allclose(model.h_samples_.mean(0), moments(dreams)[1], atol=0.015)
 
 
@@ -151,7 +169,11 @@ def test_every_change_to_the_arrays_takes_effect(model, bits):
     model.components_ = np.ascontiguousarray(model.components_[::-1])
     assert_follows()
 
-    for way in (lambda: model.components_, lambda: model.components_[1], lambda: copy.copy(model).components_):
+    for way in (
+        lambda: model.components_,
+        lambda: model.components_[1],
+        lambda: copy.copy(model).components_,
+    ):
         held = way()
         model.transform(bits)
         held *= 2
@@ -168,9 +190,13 @@ def test_a_seed_settles_all_and_a_pickle_goes_on_alike(model, bits, capsys):
     lines = capsys.readouterr().out.splitlines()
     score = model.score_samples(bits).mean()
 
-    assert lines[-1].startswith(f"[BernoulliRBM] Iteration 10, pseudo-likelihood = {score:.2f}, time")
+    assert lines[-1].startswith(
+        f"[BernoulliRBM] Iteration 10, pseudo-likelihood = {score:.2f}, time"
+    )
     twin = pickle.loads(pickle.dumps(again.partial_fit(bits)))
-    np.testing.assert_array_equal(twin.partial_fit(bits).components_, model.partial_fit(bits).partial_fit(bits).components_)
+    np.testing.assert_array_equal(
+        twin.partial_fit(bits).components_, model.partial_fit(bits).partial_fit(bits).components_
+    )
 
 
 def test_sorted_rows_are_shuffled():

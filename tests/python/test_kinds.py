@@ -55,7 +55,9 @@ def assert_written_by(method, *words):
 )
 @pytest.mark.usefixtures("labels")
 def test_unlabelled_models_are_the_commands(bits, estimator, flags):
-    loaded = assert_made_by(estimator.set_params(**QUICK).fit(bits), "train data.npy --model", flags)
+    loaded = assert_made_by(
+        estimator.set_params(**QUICK).fit(bits), "train data.npy --model", flags
+    )
     quantity = "reconstruction-error" if "auto" in flags else "log-likelihood"
     run("score command.safetensors data.npy -o scores.npy --quantity", quantity)
 
@@ -73,8 +75,25 @@ def test_a_graph_and_its_couplings_are_the_commands(bits):
 
     assert_made_by(model, "train data.npy --model bm --hidden 0 --graph edges.npy")
     assert_written_by(model.couplings, "couplings command.safetensors")
-    assert sorted(model.couplings(output="map.png")[["i", "j"]].to_numpy().tolist()) == edges.tolist()
+    assert (
+        sorted(model.couplings(output="map.png")[["i", "j"]].to_numpy().tolist()) == edges.tolist()
+    )
     assert contents("map.png").startswith(b"\x89PNG")
+
+
+def test_mutations_of_an_alignment_are_the_commands():
+    letters = np.random.default_rng(8).choice(list("ACDEFW"), (30, 5))
+    Path("family.fasta").write_text(
+        "".join(f">s{n}\n{''.join(row)}\n" for n, row in enumerate(letters))
+    )
+    Path("one.fasta").write_text(">wild\nACACA\n")
+    model = gibbsite.BoltzmannMachine(hidden=0, **QUICK).fit("family.fasta")
+
+    assert_made_by(model, "train family.fasta --model bm --hidden 0")
+    assert_written_by(
+        lambda **to: model.mutations("one.fasta", **to), "mutations command.safetensors one.fasta"
+    )
+    assert "A1W" in set(model.mutations("one.fasta")["mutation"])
 
 
 def test_an_rbm_classifier_is_the_commands(bits, labels):
@@ -99,7 +118,9 @@ def test_a_dbn_classifier_is_pretrained_on_all_rows_and_tuned_on_the_labelled(bi
     words = "finetune dbn.safetensors data.npy --labels labels.npy --dropout 0.1"
 
     assert_made_by(model.fit(bits, labels), words)
-    assert_made_by(gibbsite.load("dbn.safetensors").finetune(bits, labels, dropout=0.1, **QUICK), words)
+    assert_made_by(
+        gibbsite.load("dbn.safetensors").finetune(bits, labels, dropout=0.1, **QUICK), words
+    )
     assert model.training_["train_rows"] == (labels != -1).sum()
 
 
@@ -158,9 +179,14 @@ def test_a_word_model_is_the_commands():
     near = results("neighbors command.safetensors cat --top 3")
 
     assert loaded.evaluate(SENTENCES) == results("eval command.safetensors text.txt")
-    assert loaded.sample(5, prompt="cat", temperature=0.5) == Path("out.txt").read_text().splitlines()
+    assert (
+        loaded.sample(5, prompt="cat", temperature=0.5) == Path("out.txt").read_text().splitlines()
+    )
     assert all(word in str(near) for word in loaded.neighbors("cat", top=3)["word"])
     assert loaded.transform(SENTENCES).shape == (60, len(loaded.get_feature_names_out()))
-    assert_written_by(lambda **to: loaded.predict(SENTENCES, top=2, **to), "predict command.safetensors text.txt --top 2")
+    assert_written_by(
+        lambda **to: loaded.predict(SENTENCES, top=2, **to),
+        "predict command.safetensors text.txt --top 2",
+    )
     with pytest.raises(ValueError, match="no words"):
         loaded.score_samples(["the cat", ""])

@@ -10,7 +10,16 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
-from gibbsite import DBM, DBN, RBM, Autoencoder, BoltzmannMachine, DBNClassifier, RBMClassifier, RBMImputer
+from gibbsite import (
+    DBM,
+    DBN,
+    RBM,
+    Autoencoder,
+    BoltzmannMachine,
+    DBNClassifier,
+    RBMClassifier,
+    RBMImputer,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore::gibbsite.GibbsiteWarning")
 

@@ -165,7 +165,8 @@ def _check_shape(shape: tuple[int, ...], may_be_vector: bool) -> None:
         )
     if len(shape) == 2 and shape[1] == 0:
         raise ValueError(
-            f"the data is empty: it has 0 feature(s) (shape={shape}) while a minimum of 1 is required."
+            f"the data is empty: it has 0 feature(s) (shape={shape}) while a minimum of 1 is "
+            "required; give it a column"
         )
 
 

@@ -70,6 +70,7 @@ def read(
     skip_lines: int | Auto = "auto",
     missing: Sequence[str] | str | None = None,
     alphabet: str = "auto",
+    shape: tuple[int, int] | None = None,
 ) -> Any:
     """The data in a file of any format that the command reads, or in "builtin:digits".
 

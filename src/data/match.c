@@ -14,16 +14,17 @@ static size_t absent_label(const gbs_schema *schema, const gbs_table *table)
 {
     const gbs_column *label = gbs_schema_label(schema);
 
+    if (table->columns == schema->count && !table->open_ended)
+        return GBS_NOWHERE;
     for (size_t i = 0; label == NULL && i < schema->count; i++)
         if (gbs_holds_classes(&schema->columns[i]))
             label = &schema->columns[i];
     if (label == NULL)
         return GBS_NOWHERE;
 
-    const bool has_all = table->columns == schema->count;
     const bool has_units =
         table->columns == schema->unit_count && table->columns != schema->count - 1;
-    const bool is_absent = table->open_ended ? label->is_appended : !has_all && !has_units;
+    const bool is_absent = table->open_ended ? label->is_appended : !has_units;
     return is_absent ? (size_t)(label - schema->columns) : GBS_NOWHERE;
 }
 

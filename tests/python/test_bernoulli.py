@@ -16,7 +16,9 @@ from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
+from threadpoolctl import threadpool_limits
 
 from gibbsite import BernoulliRBM, GibbsiteWarning
 
@@ -200,10 +202,10 @@ def test_a_seed_settles_all_and_a_pickle_goes_on_alike(model, bits, capsys):
 
 
 def test_sorted_rows_are_shuffled():
-    rows = np.repeat([[1.0] * 8, [0.0] * 8], 1000, axis=0)
-    scores = BernoulliRBM(2, n_iter=1, random_state=0).fit(rows).score_samples(rows[[0, -1]])
+    rows = np.repeat([[1.0], [0.0]], 1000, axis=0)
+    model = BernoulliRBM(1, n_iter=1, random_state=0).fit(rows)
 
-    assert scores.min() > -2
+    assert model.gibbs(rows).mean() == pytest.approx(0.5, abs=0.2)  # in their order, it is near 0
 
 
 @pytest.mark.parametrize("form", [np.asarray, scipy.sparse.csr_array])
@@ -232,7 +234,8 @@ def test_the_digits_pipeline_scores_as_well():
 
     def accuracy(kind):
         features = kind(100, learning_rate=0.06, n_iter=5, random_state=0)
-        pipeline = make_pipeline(features, LogisticRegression(C=6000, solver="newton-cg", tol=1e-3))
+        pipeline = make_pipeline(features, StandardScaler(), LogisticRegression(solver="newton-cg"))
         return pipeline.fit(train, labels).score(test, answers)
 
-    assert accuracy(BernoulliRBM) > accuracy(neural_network.BernoulliRBM) - 0.02
+    with threadpool_limits(1):
+        assert accuracy(BernoulliRBM) > accuracy(neural_network.BernoulliRBM) - 0.02

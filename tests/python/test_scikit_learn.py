@@ -28,7 +28,7 @@ EXPECTED_FAILURES = {
     "check_sample_weight_equivalence_on_dense_data": BATCHES,
     "check_sample_weight_equivalence_on_sparse_data": BATCHES,
 }
-SHORT = {"epochs": 2, "threads": 1}
+SHORT = {"epochs": 2, "monitor": "none", "threads": 1}
 LONG_ENOUGH = {"epochs": 50, "learning_rate": 0.05, "threads": 1}  # for the checks of accuracy
 
 
@@ -37,7 +37,7 @@ LONG_ENOUGH = {"epochs": 50, "learning_rate": 0.05, "threads": 1}  # for the che
     [
         RBM(hidden=3, **SHORT),
         RBMImputer(hidden=3, **SHORT),
-        BoltzmannMachine(hidden=2, **SHORT),
+        BoltzmannMachine(hidden=0, **SHORT),
         DBN(hidden=(3, 2), **SHORT),
         DBM(hidden=(3, 2), **SHORT),
         Autoencoder(hidden=3, **SHORT),

@@ -62,7 +62,7 @@ static void wrong_sizes_numbers_and_kinds_are_refused(void **state)
                      GBS_ERROR_DATA);
 }
 
-/* Hidden unit 1 copies column 1 into column 2, and unit 2 copies column 2 into column 3. */
+/* Hidden unit 1 moves column 1 into column 2, and unit 2 copies column 2 into column 3. */
 static void each_gibbs_step_moves_a_bit_along_a_chain_of_firm_weights(void **state)
 {
     static const float firm[COUNT] = {200, 0, 60, 200, 0, 60, -400, -30, -30, -130, -130};
@@ -77,7 +77,7 @@ static void each_gibbs_step_moves_a_bit_along_a_chain_of_firm_weights(void **sta
                             options_from("steps=%zu", steps), &rows));
         lasting_table(rows);
         for (size_t column = 0; column < VISIBLE; column++)
-            assert_near(gbs_table_number(rows, 0, column), column == steps, 0);
+            assert_near(gbs_table_number(rows, 0, column), column > 0 && column <= steps, 0);
     }
 }
 

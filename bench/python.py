@@ -9,6 +9,14 @@ from typing import Any
 
 import numpy as np
 import scipy.ndimage
+from sklearn import neural_network
+from sklearn.datasets import load_digits
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import train_test_split
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import minmax_scale
+from threadpoolctl import threadpool_limits
+
 from common import (
     Array,
     Row,
@@ -21,13 +29,6 @@ from common import (
     print_table,
     verdict,
 )
-from sklearn import neural_network
-from sklearn.datasets import load_digits
-from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import train_test_split
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import minmax_scale
-from threadpoolctl import threadpool_limits
 
 Work = Callable[[], object]
 

@@ -249,6 +249,7 @@ class Finetuning(Estimator):
         valid_fraction: float | Auto = "auto",
         from_scratch: bool = False,
         see_input: bool = False,
+        self_training: float = 1,
         dropout: float | Auto = "auto",
         corruption: float | Auto = "auto",
         code_noise: float = 0,

@@ -184,6 +184,8 @@ class DBNClassifier(Classifying, Transforming, Finetuning, Machine, Net):
         Passes for each layer on its own, where they are to differ from `epochs`.
     dropout, corruption : float, default "auto"
         The chance that a hidden unit, or an input cell, is left out of a row in fine-tuning.
+    self_training : float, default 1
+        The weight of unlabelled rows in fine-tuning; 0 leaves them out.
     see_input : bool, default False
         The labels see the row itself as well as the top layer.
     from_scratch : bool, default False
@@ -199,6 +201,7 @@ class DBNClassifier(Classifying, Transforming, Finetuning, Machine, Net):
 
     from_scratch: bool = False
     see_input: bool = False
+    self_training: float = 1
 
     def _train(self, data: Input, options: dict[str, Any], y: Data) -> None:
         first = options_for("train", "dbn", options) | {"model": "dbn"}

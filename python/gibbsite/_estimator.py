@@ -211,7 +211,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         call.run(library.gbs_model_save, self._fitted, encode(path), call)
 
     def export(self, path: PathName, *, force: bool = False) -> None:
-        """Writes the parameters as .npy arrays in a folder, or to NAME.png a picture of filters."""
+        """Writes the parameters as .npy arrays in a folder, to NAME.png a picture of filters, or to
+        NAME.txt a word model's vectors."""
         call = self._call(locals())
         if Path(path).suffix.lower() == ".png":
             call.run(library.gbs_table_write, self._fitted.filters(), encode(path), call)
@@ -220,6 +221,6 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     @property
     def components_(self) -> Array:
-        """A copy of the weights, hidden x visible."""
+        """A copy of the weights of the first layer, hidden x visible."""
         weights: Array = self._fitted.filters().numbers()
         return weights

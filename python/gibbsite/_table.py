@@ -40,7 +40,7 @@ def _native(array: Array) -> tuple[Array, bytes]:
 def _address(array: Array) -> int:
     """The first way is three times as fast, but needs a writable array in C's order."""
     try:
-        return ctypes.addressof(ctypes.c_char.from_buffer(array))
+        return ctypes.addressof(ctypes.c_char.from_buffer(array.data))
     except (TypeError, ValueError):
         return array.ctypes.data
 

@@ -130,7 +130,7 @@ def test_reading_keeps_what_each_format_has():
     [
         (np.ones(12), ValueError, "Reshape your data"),
         (np.ones((0, 12)), ValueError, "empty"),
-        (np.ones((2, 11)), ValueError, "11 columns"),
+        (np.ones((2, 11)), ValueError, "11 features"),
         (np.full((2, 12), 200), ValueError, "row 1, column 1: 200 is outside.*scale=255"),
         (np.full((2, 12), np.inf), ValueError, "infinite"),
         (np.ones((2, 12), complex), ValueError, "Complex"),

@@ -121,7 +121,7 @@ def test_a_dbn_classifier_is_pretrained_on_all_rows_and_tuned_on_the_labelled(bi
     assert_made_by(
         gibbsite.load("dbn.safetensors").finetune(bits, labels, dropout=0.1, **QUICK), words
     )
-    assert model.training_["train_rows"] == (labels != -1).sum()
+    assert model.training_["labelled_rows"] == (labels != -1).sum()
 
 
 @pytest.mark.parametrize("objective", ["reconstruct", "up-down"])

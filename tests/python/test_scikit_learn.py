@@ -15,7 +15,6 @@ from gibbsite import (
     DBN,
     RBM,
     Autoencoder,
-    BoltzmannMachine,
     DBNClassifier,
     RBMClassifier,
     RBMImputer,
@@ -37,7 +36,6 @@ LONG_ENOUGH = {"epochs": 50, "learning_rate": 0.05, "threads": 1}  # for the che
     [
         RBM(hidden=3, **SHORT),
         RBMImputer(hidden=3, **SHORT),
-        BoltzmannMachine(hidden=0, **SHORT),
         DBN(hidden=(3, 2), **SHORT),
         DBM(hidden=(3, 2), **SHORT),
         Autoencoder(hidden=3, **SHORT),

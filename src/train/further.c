@@ -78,7 +78,7 @@ gbs_status gbs_train_further(gbs_model *model, const gbs_table *data, const gbs_
     gbs_options asked = *gbs_options_or_defaults(options);
 
     GBS_TRY(gbs_check_restricted(model, "be trained further in place"));
-    if (count == 0 || count % width != 0 || count / width > UINT32_MAX)
+    if (count == 0 || width == 0 || count % width != 0 || count / width > UINT32_MAX)
         return GBS_FAIL(GBS_ERROR_USAGE,
                         "the chains have %zu numbers; give one or more rows of %zu hidden units",
                         count, width);

@@ -74,7 +74,7 @@ def planted_rows(bench: Bench) -> Iterator[Row]:
             bench.train(rows, *FULLY_VISIBLE, "--method", method)
             misses = (exported(bench)[1] - upper)[np.triu_indices(PLANTED_SPINS, 1)]
             errors.append(np.sqrt(np.mean(misses**2)))
-        order = "" if last is None else verdict("below the last", np.less(errors, last).all())
+        order = "" if last is None else verdict("below the last", all(np.less(errors, last)))
         last = errors
         yield [f"{count:,}", *(f"{error:.4f}" for error in errors), order]
 

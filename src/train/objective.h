@@ -84,7 +84,7 @@ gbs_status gbs_objective_take(gbs_objective *objective, gbs_pool *pool, const gb
 double gbs_objective_cost(const gbs_objective *objective);
 
 /* Makes objective->gradient from this rank's share of one batch of rows. */
-void gbs_objective_collect(gbs_objective *objective, const gbs_rows *rows, gbs_moment now);
+void gbs_objective_collect(gbs_objective *objective, const gbs_rows *batch, gbs_moment now);
 
 gbs_status gbs_objective_keep(const gbs_objective *objective, gbs_keeper keeper);
 

@@ -222,5 +222,9 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     @property
     def components_(self) -> Array:
         """A copy of the weights of the first layer, hidden x visible."""
-        weights: Array = self._fitted.filters().numbers()
+        model = self._fitted
+        try:
+            weights: Array = model.filters().numbers()
+        except ValueError as error:  # for hasattr, which a notebook's display goes through
+            raise AttributeError(str(error)) from None
         return weights

@@ -188,5 +188,6 @@ def test_a_word_model_is_the_commands():
         lambda **to: loaded.predict(SENTENCES, top=2, **to),
         "predict command.safetensors text.txt --top 2",
     )
+    assert not hasattr(loaded, "components_")
     with pytest.raises(ValueError, match="no words"):
         loaded.score_samples(["the cat", ""])

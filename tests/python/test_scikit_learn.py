@@ -31,6 +31,7 @@ SHORT = {"epochs": 2, "monitor": "none", "threads": 1}
 LONG_ENOUGH = {"epochs": 50, "learning_rate": 0.05, "threads": 1}  # for the checks of accuracy
 
 
+# BoltzmannMachine is left out for its time: it has the code of DBM, and needs chains for each row.
 @pytest.mark.parametrize(
     "estimator",
     [

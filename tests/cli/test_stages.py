@@ -27,6 +27,7 @@ JOBS = [
     "finetune {model} {data} --objective reconstruct --epochs 1 -o out",
     "finetune {model} {data} --objective up-down --epochs 1 -o out",
     "train {data} --init {model} --epochs 1 -o out",
+    "export {model} -o arrays",
     "diagnose {model} {data} --steps 5",
     "report {model} {data} --steps 5 -o out.html",
 ]

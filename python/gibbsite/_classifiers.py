@@ -73,7 +73,7 @@ class Classifying(ClassifierMixin, Estimator):  # type: ignore[misc]
     def predict_proba(self, X: Data, *, seed: int = 0) -> Array:
         """Rows x classes, in the order of `classes_`."""
         table = self._chances(X, {"seed": seed, "probabilities": True})
-        chances: Array = table.numbers()[:, 1 + self._order].astype(np.float64)
+        chances: Array = table.numbers()[:, self._order].astype(np.float64)
         return chances
 
     def predict(
@@ -85,8 +85,8 @@ class Classifying(ClassifierMixin, Estimator):  # type: ignore[misc]
         output: PathName | None = None,
         force: bool = False,
     ) -> Any:
-        """Each row's most probable class. With `probabilities`, the command's table, which also has
-        a column for each class."""
+        """Each row's most probable class. With `probabilities`, the command's table of a column
+        for each class instead."""
         options = locals()
         if probabilities:
             data = self._input(X)

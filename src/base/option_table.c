@@ -69,7 +69,7 @@ const gbs_option gbs_option_table[] = {
      "With labels, the weight of the rows' own likelihood: 0 is purely discriminative.",
      RANGE(0, 1e6), RECIPE, ONLY(RBM)},
     {OPTION(probabilities, FLAG), "", "off", "predict",
-     "Add the probability of every class.", ONLY(RBM | CLASSIFIER)},
+     "Write the probability of every class, a column each, in place of the labels.", ONLY(RBM | CLASSIFIER)},
 
     {OPTION(objective, CHOICE), "classify|reconstruct|up-down", "classify", "finetune",
      "Back-propagate from labels, unroll into a deep autoencoder, or improve a dbn as a model of "

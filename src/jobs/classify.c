@@ -71,45 +71,44 @@ gbs_status gbs_judge_labels(gbs_opened *job)
                                "confusion", confusion_json(counts, classes)));
 }
 
-static gbs_status name_classes(const gbs_column *label, gbs_table *table)
+/* A column for each class, under its name. */
+static gbs_status write_chances(const gbs_opened *job, const gbs_column *label, const double *logs)
 {
     char number[GBS_NUMBER_SIZE];
 
+    GBS_TRY(gbs_answer_table(job->source.table, label->levels, GBS_CELLS_DOUBLE, job->table));
     for (size_t k = 0; k < label->levels; k++)
-        GBS_TRY(gbs_table_set_name(table, 1 + k,
+        GBS_TRY(gbs_table_set_name(*job->table, k,
                                    label->labels != NULL
                                        ? label->labels[k]
                                        : gbs_format_number(number, label->codes[k], false)));
+    for (size_t row = 0; row < job->source.table->rows; row++)
+        for (size_t k = 0; k < label->levels; k++)
+            GBS_TRY(gbs_table_set_number(*job->table, row, k, exp(*logs++)));
+    return GBS_OK;
+}
+
+static gbs_status write_labels(const gbs_opened *job, const gbs_column *label, const double *logs)
+{
+    const gbs_table *data = job->source.table;
+
+    GBS_TRY(gbs_answer_table(data, 1, GBS_CELLS_BYTE, job->table));
+    (*job->table)->is_vector = true;
+    if (label->name != NULL || label->labels != NULL || data->row_names != NULL)
+        GBS_TRY(gbs_table_set_name(*job->table, 0, label->name != NULL ? label->name : "label"));
+    for (size_t row = 0; row < data->rows; row++, logs += label->levels)
+        GBS_TRY(gbs_decode_cell(label, (double)gbs_best_class(logs, label->levels), 0, *job->table,
+                                row, 0));
     return GBS_OK;
 }
 
 static gbs_status predict(gbs_opened *job)
 {
-    const gbs_table *data = job->source.table;
-    const gbs_column *label = gbs_schema_label(job->source.schema);
-    const size_t listed = job->options->probabilities ? label->levels : 0;
-    double *log_chances = NULL;
+    double *logs = NULL;
 
-    GBS_TRY(
-        gbs_class_chances(&job->pool, gbs_scan_all(job, "predicting"), job->options, &log_chances));
-    GBS_TRY(gbs_answer_table(data, 1 + listed, GBS_CELLS_BYTE, job->table));
-
-    gbs_table *table = *job->table;
-    table->is_vector = listed == 0;
-    if (label->name != NULL || label->labels != NULL || data->row_names != NULL || listed > 0)
-        GBS_TRY(gbs_table_set_name(table, 0, label->name != NULL ? label->name : "label"));
-    if (listed > 0)
-        GBS_TRY(name_classes(label, table));
-
-    for (size_t row = 0; row < data->rows; row++) {
-        const double *logs = log_chances + row * label->levels;
-
-        GBS_TRY(
-            gbs_decode_cell(label, (double)gbs_best_class(logs, label->levels), 0, table, row, 0));
-        for (size_t k = 0; k < listed; k++)
-            GBS_TRY(gbs_table_set_number(table, row, 1 + k, exp(logs[k])));
-    }
-    return GBS_OK;
+    GBS_TRY(gbs_class_chances(&job->pool, gbs_scan_all(job, "predicting"), job->options, &logs));
+    return (job->options->probabilities ? write_chances : write_labels)(
+        job, gbs_schema_label(job->source.schema), logs);
 }
 
 gbs_status gbs_predict_labels(const gbs_model *model, const gbs_table *data,

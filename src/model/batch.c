@@ -181,8 +181,7 @@ void gbs_batch_flip_laterally(const gbs_batch *batch, size_t row, size_t group, 
 gbs_fields gbs_batch_fields(const gbs_batch *batch, size_t group, gbs_temperature temperature)
 {
     return (gbs_fields){temperature.own + batch->graph->groups[group].offset,
-                        gbs_tile_of(batch->groups[group].input),
-                        temperature.beta * gbs_graph_gain(batch->graph, group)};
+                        gbs_tile_of(batch->groups[group].input), temperature.beta};
 }
 
 void gbs_batch_sample(const gbs_batch *batch, gbs_set groups, gbs_temperature temperature,

@@ -66,7 +66,6 @@ typedef struct gbs_graph {
     gbs_set held, summed;
     bool lateral;
     bool random_scan; /* a sweep picks laterally coupled units at random, and not in order */
-    gbs_set doubled;  /* groups whose input counts twice, in pre-training a deep machine */
 
     gbs_coupling *couplings;
     size_t coupling_count;
@@ -139,11 +138,6 @@ static inline gbs_set gbs_graph_latent(const gbs_graph *graph)
 static inline bool gbs_is_lateral(const gbs_graph *graph, const gbs_coupling *coupling)
 {
     return (graph->held & gbs_only(coupling->lower)) && (graph->held & gbs_only(coupling->upper));
-}
-
-static inline float gbs_graph_gain(const gbs_graph *graph, size_t group)
-{
-    return graph->doubled & gbs_only(group) ? 2 : 1;
 }
 
 /* The graphs of a stack, and number `level` among them from the bottom. One graph is a stack too.

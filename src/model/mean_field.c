@@ -8,29 +8,12 @@ enum {
     RUN_ROWS = 64 /* that settle together */
 };
 
-/* The first pass goes up alone, so each layer but the last doubles its input to make up for it. */
 static void guess(const gbs_batch *batch)
 {
     const gbs_graph *graph = batch->graph;
 
     for (size_t group = 0; gbs_next_in(gbs_graph_latent(graph), &group); group++)
         gbs_batch_mean(batch, group, gbs_independent(graph), batch->groups[group].values);
-
-    for (size_t group = 0; !graph->lateral && gbs_next_in(graph->hidden, &group); group++) {
-        const size_t layer = graph->groups[group].layer;
-        const gbs_temperature doubled = {layer < graph->depth ? 2 : 1, graph->parameters};
-        bool add = false;
-
-        for (size_t from = 0; gbs_next_in(gbs_graph_layer(graph, layer - 1), &from);
-             from++, add = true) {
-            const gbs_coupling *coupling = gbs_graph_coupling(graph, from, group);
-
-            gbs_batch_push_one(batch, coupling, coupling->lower == from ? GBS_UP : GBS_DOWN, from,
-                               group, add);
-        }
-        gbs_batch_mean(batch, group, doubled, batch->groups[group].values);
-        gbs_values_copy(batch->groups[group].before, batch->groups[group].input);
-    }
     gbs_batch_push(batch, graph->held);
 }
 

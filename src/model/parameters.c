@@ -123,7 +123,7 @@ gbs_status gbs_model_set_parameters(gbs_model *model, const float *parameters, s
 
     gbs_graph_refresh(&model->graph);
     for (size_t group = 0; group < model->graph.group_count; group++)
-        gbs_units_constrain(&model->graph.groups[group].units);
+        gbs_units_constrain(&model->graph.groups[group].units, model->graph.lateral);
     gbs_model_forget_training(model);
     return GBS_OK;
 }

@@ -8,6 +8,7 @@
 #include "base/ranks.h"
 #include "base/text.h"
 #include "model/precision.h"
+#include "train/covariance.h"
 #include "train/lbfgs.h"
 #include "train/objective.h"
 
@@ -223,7 +224,7 @@ static double evaluate(void *context)
     double loss = 0;
 
     for (size_t group = 0; group < graph->group_count; group++)
-        gbs_units_constrain(&graph->groups[group].units);
+        gbs_units_constrain(&graph->groups[group].units, true);
     gbs_graph_refresh(graph);
     memset(slopes->parameters, 0, slopes->size * sizeof(float));
     for (size_t i = 0; i < slopes->coupling_count; i++)
@@ -340,6 +341,10 @@ static void start(gbs_objective *objective)
     float *variances = solver->slope; /* free until the first step */
     float *squares = solver->direction;
 
+    if (gbs_is_all_gaussian(graph) && !objective->pretrained && graph->wiring.pairs == NULL &&
+        objective->lesson->source.holes == 0)
+        gbs_invert_covariance(graph, objective->lesson, &state->precision, variances);
+    memset(variances, 0, graph->own_size * sizeof *variances);
     find_moments(graph, variances, squares);
     for (size_t at = 0; at < graph->own_size; at++)
         solver->scales[at] = (float)(FIRST_STEP / (squares[at] > 0 ? variances[at] + floor : 0.5));

@@ -75,26 +75,12 @@ static gbs_status build_level(gbs_trainer *trainer, gbs_regime *regime)
     return settle_machine(trainer, regime, false);
 }
 
-/* A layer that will hear from both sides hears twice from the one that it has so far. Such a level
- * has no energy of its own, so it can only run plain chains, and has no likelihood to measure. */
-static gbs_status build_doubled_level(gbs_trainer *trainer, gbs_regime *regime)
+/* Until its layers are joined, a deep machine is a belief network, and its checkpoint opens as one.
+ */
+static gbs_status build_early_level(gbs_trainer *trainer, gbs_regime *regime)
 {
-    gbs_graph *graph = &trainer->model->graph;
-    gbs_options *options = &trainer->options;
-
     trainer->model->kind = GBS_MODEL_DBN;
-    GBS_TRY(add_level(trainer, (gbs_wiring){0}));
-    graph->doubled = (trainer->stage > 0 ? graph->visible : 0) |
-                     (trainer->stage + 1 < options->hidden.count ? graph->hidden : 0);
-    if (options->method >= GBS_METHOD_PSEUDO_LIKELIHOOD)
-        return settle_machine(trainer, regime, false);
-
-    options->method = GBS_METHOD_CD;
-    options->chains = GBS_AUTO;
-    options->temperatures = GBS_AUTO;
-    GBS_TRY(settle_machine(trainer, regime, false));
-    regime->gauge = NULL;
-    return GBS_OK;
+    return build_level(trainer, regime);
 }
 
 static gbs_status build_joint(gbs_trainer *trainer, gbs_regime *regime)
@@ -137,7 +123,7 @@ static gbs_status build_words(gbs_trainer *trainer, gbs_regime *regime)
 static const gbs_stage machine = {build_machine};
 static const gbs_stage continued = {build_from_init, gbs_init_copy};
 static const gbs_stage level = {build_level};
-static const gbs_stage doubled_level = {build_doubled_level};
+static const gbs_stage early_level = {build_early_level};
 static const gbs_stage joint = {build_joint, gbs_join_stack};
 static const gbs_stage encoder = {build_encoder};
 static const gbs_stage words = {build_words};
@@ -149,7 +135,7 @@ static const struct {
     [GBS_MODEL_RBM] = {&machine},
     [GBS_MODEL_BM] = {&machine},
     [GBS_MODEL_DBN] = {&level, &level},
-    [GBS_MODEL_DBM] = {&machine, &doubled_level, &joint},
+    [GBS_MODEL_DBM] = {&machine, &early_level, &joint},
     [GBS_MODEL_AUTOENCODER] = {&encoder, &encoder, &gbs_net_stage},
     [GBS_MODEL_WORDS] = {&words},
 };

@@ -18,6 +18,7 @@ enum {
     MOST_HELD_OUT = 2000,
     WORD_HIDDEN = 256,
     SOLVER_STEPS = 300,
+    ROWS_A_GAUSSIAN = 10, /* from which a covariance needs no prior */
     LEAST_HIDDEN = 64,
     MOST_HIDDEN = 512,
     SMALL_TABLE = 256, /* slots, up to which trajectory tempering learns at a useful rate */
@@ -40,9 +41,13 @@ enum {
 #define GENERATIVE_WEIGHT 0.1
 
 /* The prior on a coupling between two columns: a unit normal. Between categories it tightens with
- * the columns, as in Seemayer, Gruber and Soeding (2014). */
+ * the columns, as in Seemayer, Gruber and Soeding (2014), but to about the penalty that Ekeberg and
+ * others (2013) use on a family of ordinary depth. Between numbers that nearly repeat each other,
+ * couplings are rightly in the hundreds. */
 #define PAIR_PRIOR 1.0
-#define POTTS_PRIOR_A_COLUMN 0.4
+#define POTTS_PRIOR_A_COLUMN 1.7
+#define MOST_POTTS_L2 0.2
+#define GAUSSIAN_PAIR_PRIOR 1e-6
 
 /* A first principal component that is this strong and this cleanly cut is a barrier to Gibbs. */
 #define BARRIER_STRENGTH 30
@@ -74,7 +79,7 @@ gbs_status gbs_check_training_options(const gbs_options *options)
 
 static size_t least_to_hold_out(const gbs_rows *rows)
 {
-    if (rows->windows != NULL)
+    if (rows->source == NULL)
         return LEAST_TOKENS_TO_HOLD_OUT;
     return rows->source->classes != NULL ? LEAST_LABELS_TO_HOLD_OUT : LEAST_ROWS_TO_HOLD_OUT;
 }
@@ -135,7 +140,10 @@ static double default_l2(const gbs_options *options, const gbs_graph *graph,
     const double for_labels = fmin(TIGHTEST_PRIOR, LOOSEST_PRIOR + PRIOR_A_COLUMN * of.columns);
 
     if (graph->hidden == 0 && options->method == GBS_METHOD_PSEUDO_LIKELIHOOD)
-        return fmax(PAIR_PRIOR, POTTS_PRIOR_A_COLUMN * (of.categories - 1)) / rows;
+        return gbs_is_all_gaussian(graph) && rows > ROWS_A_GAUSSIAN * of.columns
+                   ? GAUSSIAN_PAIR_PRIOR / rows
+                   : fmax(PAIR_PRIOR / rows,
+                          fmin(MOST_POTTS_L2, POTTS_PRIOR_A_COLUMN * (of.categories - 1) / rows));
     if (graph->hidden == 0)
         return PAIR_PRIOR / rows;
     return (for_labels + of.numbers / of.columns * (TIGHTEST_PRIOR - for_labels) +
@@ -149,17 +157,15 @@ static bool has_few_states(const gbs_graph *graph)
                                      ? gbs_plan_side(graph, graph->held, NULL, 0)
                                      : gbs_plan_enumeration(graph, NULL, 0);
 
-    return plan.states <= FEW_STATES && gbs_graph_slots(graph, graph->visible) <= SMALL_TABLE &&
-           graph->doubled == 0;
+    return plan.states <= FEW_STATES && gbs_graph_slots(graph, graph->visible) <= SMALL_TABLE;
 }
 
 static gbs_status choose_method(const gbs_graph *graph, const gbs_lesson *lesson,
                                 gbs_options *options)
 {
     const bool wants_chains = options->steps != GBS_AUTO || options->chains != GBS_AUTO;
-    const bool is_plain = graph->below == NULL && graph->doubled == 0 &&
-                          gbs_graph_latent(graph) == 0 && !gbs_learns_label(graph, options) &&
-                          gbs_rank_count(options) == 1;
+    const bool is_plain = graph->below == NULL && gbs_graph_latent(graph) == 0 &&
+                          !gbs_learns_label(graph, options) && gbs_rank_count(options) == 1;
     gbs_clustering clustering = {0};
 
     if (is_plain)

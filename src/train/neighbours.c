@@ -111,8 +111,7 @@ static gbs_status take(gbs_objective *objective, gbs_pool *pool, derive_fn deriv
             state->unit_of[at] = unit;
         }
     }
-    if (gbs_graph_latent(objective->graph) != 0 || objective->graph->below != NULL ||
-        objective->graph->doubled != 0)
+    if (gbs_graph_latent(objective->graph) != 0 || objective->graph->below != NULL)
         return GBS_FAIL(GBS_ERROR_USAGE,
                         "--method %s needs the exact free energy of the data's own rows, which "
                         "only an rbm or a bm with --hidden 0 has; use --method auto",

@@ -17,7 +17,7 @@ enum {
 #define CLASSIFIER_CORRUPTION 0.25
 #define AUTOENCODER_CORRUPTION 0.25
 
-#define WORD_RATE 0.003
+#define WORD_RATE 0.006
 #define WORD_PRIOR 3.0
 
 static gbs_status choose_optimizer(gbs_options *options, double adam_rate)

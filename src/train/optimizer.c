@@ -81,7 +81,7 @@ static void step_own(const gbs_stepping *job, size_t group)
     rule.l1 = 0;
     rule.l2 = 0;
     gbs_cpu()->step(&block, &rule, NULL);
-    gbs_units_constrain(&of->units);
+    gbs_units_constrain(&of->units, job->optimizer->graph->lateral);
 }
 
 /* The kernel keeps running means. For SGD that is the usual momentum at a higher rate, and for Adam

@@ -13,7 +13,7 @@ enum {
 };
 
 /* Further rounds change the gradient by less than its noise. */
-static const gbs_settling brisk = {4, 0.02F};
+static const gbs_settling brisk = {3, 0.02F};
 
 gbs_status gbs_positive_begin(gbs_positive *phase, gbs_pool *pool, const gbs_graph *graph,
                               const gbs_source *source, size_t rows)

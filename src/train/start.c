@@ -105,7 +105,7 @@ static gbs_status balance_biases(gbs_pool *pool, const gbs_graph *graph)
             gbs_net_gather(&means, group);
         else if (graph->held & gbs_only(group))
             gbs_batch_merge_inputs(&means, group);
-        gbs_cpu()->add_row(graph->groups[group].units.own, -gbs_graph_gain(graph, group),
+        gbs_cpu()->add_row(graph->groups[group].units.own, -1,
                            gbs_reals_of(means.groups[group].input, 0),
                            graph->groups[group].units.width);
     }

@@ -6,6 +6,14 @@
 #include "model/build.h"
 #include "model/net.h"
 
+/* The share of their pre-trained weights with which the upper layers of a deep machine start. The
+ * first layer has a prior over its hidden units already, which those above need only correct. */
+#define UPPER_SHARE 0.3F
+
+/* The top layer's inputs vary with the row, which brings its means nearer to even than their mean
+ * input would. */
+#define TOP_SHRINKAGE 0.7F
+
 /* One layer of one graph. A label is never a part of it. */
 typedef struct place {
     const gbs_graph *graph;
@@ -96,26 +104,69 @@ gbs_status gbs_add_layers_like(gbs_graph *graph, const gbs_graph *from)
     return GBS_OK;
 }
 
-/* A middle layer was trained twice, each time on a doubled input. It takes half of each bias. */
-void gbs_join_stack(const gbs_graph *graph, const gbs_graph *stack)
+/* Adds a share of what one layer gives another, at its means under the base, to the biases `to`. */
+static void add_mean_input(place to, float *parameters, float share, place into, size_t start)
 {
-    for (size_t layer = 1; layer <= graph->depth; layer++) {
-        const place old = hidden_layer(stack, layer);
-        const place below = {graph, layer - 1};
-        const float share = layer > 1 ? 0.5F : 1;
+    const place from = {into.graph, start};
+    float means[GBS_MOST_CATEGORIES];
 
-        copy_weights((place){graph, layer}, old, 0, 1);
-        mix_own((place){graph, layer}, 0, old, 1, false);
-        mix_own(below, 1 - share, (place){old.graph, 0}, share, false);
-        mix_own(below, 0, (place){old.graph, 0}, 1, true);
+    for (size_t i = 0; i < group_count(from); i++) {
+        const gbs_units base = gbs_graph_units(from.graph, group_at(from, i), from.graph->base);
+
+        for (size_t unit = 0; unit < base.count; unit++) {
+            gbs_unit_mean(&base, unit, (gbs_input_row){0}, means);
+            for (size_t slot = base.first_slot[unit]; slot < base.first_slot[unit + 1]; slot++)
+                for (size_t k = 0; k < group_count(into); k++)
+                    gbs_cpu()->add_flip(
+                        own_at(to, k, parameters),
+                        weights_between(into.graph, group_at(from, i), group_at(into, k)),
+                        (gbs_flip){slot, slot, share * means[slot - base.first_slot[unit]]});
+        }
     }
 }
 
-/* A deep machine's inner layers hear from both sides. In a net they hear from one, twice as loudly.
- */
-static float gain_into(const gbs_graph *graph, size_t layer)
+/* The base of each layer is its marginal, which the level above it has counted. */
+static void join_bases(const gbs_graph *graph, const gbs_graph *stack)
 {
-    return !graph->wiring.directed && layer > 0 && layer < graph->depth ? 2 : 1;
+    const place top = {graph, graph->depth};
+
+    for (size_t layer = 0; layer < graph->depth; layer++)
+        mix_own((place){graph, layer}, 0, (place){gbs_graph_level(stack, layer), 0}, 1, true);
+    for (size_t rank = 0; rank < group_count(top); rank++) {
+        const gbs_units *old = &stack->groups[group_at((place){stack, 1}, rank)].units;
+
+        memset(own_at(top, rank, graph->base), 0, old->stride * sizeof(float));
+        gbs_cpu()->add_row(own_at(top, rank, graph->base), TOP_SHRINKAGE, old->own, old->stride);
+    }
+    add_mean_input(top, graph->base, TOP_SHRINKAGE, (place){stack, 1}, 0);
+}
+
+/* The machine starts as its first level, with upper layers that add nothing to it on average.
+ * On MNIST that ended two nats better than doubling the end layers' inputs in pre-training. */
+void gbs_join_stack(const gbs_graph *graph, const gbs_graph *stack)
+{
+    join_bases(graph, stack);
+    memcpy(graph->parameters, graph->base, graph->own_size * sizeof(float));
+    for (size_t layer = 0; layer <= 1; layer++)
+        mix_own((place){graph, layer}, 0, (place){gbs_graph_level(stack, 0), layer}, 1, false);
+
+    for (size_t layer = 1; layer <= graph->depth; layer++) {
+        const place below = {graph, layer - 1};
+        const place above = {graph, layer};
+
+        copy_weights(above, hidden_layer(stack, layer), 0, layer > 1 ? UPPER_SHARE : 1);
+        if (layer > 1) {
+            add_mean_input(below, graph->parameters, -1, below, layer);
+            add_mean_input(above, graph->parameters, -1, above, layer - 1);
+        }
+    }
+}
+
+/* A deep machine's inner layers hear from both sides. In a net, the other side is at its mean. */
+static void add_other_side(place to, place old, size_t other)
+{
+    if (!old.graph->wiring.directed && old.layer > 0 && old.layer < old.graph->depth)
+        add_mean_input(to, to.graph->parameters, 1, old, other);
 }
 
 void gbs_unroll(const gbs_graph *net, const gbs_graph *from)
@@ -127,13 +178,14 @@ void gbs_unroll(const gbs_graph *net, const gbs_graph *from)
         const place old_output = {gbs_graph_generator(old.graph),
                                   mirrored ? old.graph->depth + 1 - old.layer : old.layer - 1};
 
-        copy_weights((place){net, layer}, old, old.layer - 1, gain_into(old.graph, old.layer));
+        copy_weights((place){net, layer}, old, old.layer - 1, 1);
         mix_own((place){net, layer}, 0, old, 1, false);
+        add_other_side((place){net, layer}, old, old.layer + 1);
         if (!net->wiring.decodes)
             continue;
         mix_own(output, 0, old_output, 1, false);
+        add_other_side(output, old_output, old_output.layer - 1);
         if (!net->wiring.tied)
-            copy_weights(output, old_output, mirrored ? old_output.layer - 1 : old.layer,
-                         gain_into(old.graph, old_output.layer));
+            copy_weights(output, old_output, mirrored ? old_output.layer - 1 : old.layer, 1);
     }
 }

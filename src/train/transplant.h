@@ -7,7 +7,7 @@
 /* Adds layers of the same units to a graph that has its visible layer. */
 gbs_status gbs_add_layers_like(gbs_graph *graph, const gbs_graph *from);
 
-/* A deep machine from its pre-trained stack (Salakhutdinov and Hinton 2009). */
+/* A deep machine from its pre-trained stack . */
 void gbs_join_stack(const gbs_graph *graph, const gbs_graph *stack);
 
 /* A net's way up, and if it decodes, its way down (Hinton and Salakhutdinov 2006). */

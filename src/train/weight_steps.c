@@ -172,11 +172,10 @@ static void shift_biases(const gbs_optimizer *optimizer)
         const weight_task *task = &optimizer->tasks[i];
         const gbs_coupling *coupling = task->coupling;
 
-        gbs_cpu()->add_row(graph->groups[coupling->lower].units.own + task->row,
-                           -gbs_graph_gain(graph, coupling->lower), task->row_shift,
-                           gbs_min(GBS_PANEL, coupling->up.rows - task->row));
-        gbs_cpu()->add_row(graph->groups[coupling->upper].units.own + task->column,
-                           -gbs_graph_gain(graph, coupling->upper), task->column_shift,
+        gbs_cpu()->add_row(graph->groups[coupling->lower].units.own + task->row, -1,
+                           task->row_shift, gbs_min(GBS_PANEL, coupling->up.rows - task->row));
+        gbs_cpu()->add_row(graph->groups[coupling->upper].units.own + task->column, -1,
+                           task->column_shift,
                            gbs_min(TASK_COLUMNS, coupling->up.columns - task->column));
     }
 }

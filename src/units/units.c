@@ -334,17 +334,18 @@ float gbs_unit_size(const gbs_units *units, size_t unit)
     return has_precision(units->kind) ? expf(0.5F * fmaxf(0, units->own[units->stride + unit])) : 1;
 }
 
-void gbs_units_constrain(const gbs_units *units)
+void gbs_units_constrain(const gbs_units *units, bool coupled)
 {
     for (size_t k = 1; k < units->kind->own_count; k++) {
         const gbs_own *own = &units->kind->own[k];
+        const float most = coupled ? 2 * own->most : own->most;
         float *values = units->own + k * units->stride;
 
         for (size_t unit = 0; own->is_log && unit < units->count; unit++) {
             if (values[unit] < own->least)
                 values[unit] = own->least;
-            if (values[unit] > own->most)
-                values[unit] = own->most;
+            if (values[unit] > most)
+                values[unit] = most;
         }
     }
 }

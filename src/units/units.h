@@ -110,8 +110,9 @@ double gbs_units_spread(const gbs_units *units);
  * little for a given field, so this is the root of its precision, but at least one. */
 float gbs_unit_size(const gbs_units *units, size_t unit);
 
-/* Brings the parameters that have bounds back inside them. */
-void gbs_units_constrain(const gbs_units *units);
+/* Brings the parameters that have bounds back inside them. Units that are `coupled` to each other
+ * may be more precise, since one can all but fix another. */
+void gbs_units_constrain(const gbs_units *units, bool coupled);
 
 /* own = beta * from, in natural parameters: the energy at temperature 1 / beta. */
 void gbs_units_scale(const gbs_units *units, const float *from, float beta);

@@ -148,8 +148,10 @@ def test_predict_and_eval_give_what_the_formulas_do(classifier):
     write_table("new.csv", table)
 
     answers = table_from("predict model new.csv --probabilities")
-    assert list(answers) == ["class", *CLASSES]
-    assert list(answers["class"]) == [CLASSES[k] for k in logs.argmax(axis=1)]
+    assert list(answers) == CLASSES
+    assert list(table_from("predict model new.csv")["class"]) == [
+        CLASSES[k] for k in logs.argmax(axis=1)
+    ]
     assert chances_in(answers) == pytest.approx(np.exp(logs), abs=1e-5)
 
     report = results("eval model new.csv")
@@ -230,7 +232,7 @@ def test_numbered_labels_from_a_file_come_back_as_those_numbers(bits):
     run("predict model rows.npy -o out.npy")
 
     assert np.mean(np.load("out.npy") == labels) > 0.95
-    assert list(table_from("predict model rows.npy --probabilities")) == ["label", "10", "70"]
+    assert list(table_from("predict model rows.npy --probabilities")) == ["10", "70"]
 
 
 def test_a_few_labels_among_many_rows_are_all_monitored(bits):

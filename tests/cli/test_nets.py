@@ -129,16 +129,18 @@ def test_an_autoencoder_climbs_the_log_probability_of_the_cells_it_has(flags, ho
 
 
 def upward(origin, values, layer):
-    """One pass of means up any model's layers. A dbm's inner layers count their input twice."""
+    """One pass of means up any model's layers. A dbm's inner layers hear the next at its base."""
     kind = origin.about["structure"]["model"]
     if kind == "autoencoder":
         return origin.climb(origin.tensors, values, layer)["binary"]
     for at in range(1, layer + 1):
         level = origin.tensors.part(f"level{at}.") if kind == "dbn" and at > 1 else origin.tensors
         names = ["visible", "hidden", "hidden2", "hidden3"][(at - 1) * (kind == "dbm") :]
-        gain = 2 if kind == "dbm" and at < origin.depth else 1
-        heard = {other: gain * rows for other, rows in values.items()}
-        values = level.means(names[1], level.fields(names[1], (names[0], heard)))
+        sources = [(names[0], values)]
+        if kind == "dbm" and at < origin.depth:
+            above = level[f"base.{names[2]}.binary.bias"]
+            sources.append((names[2], {"binary": 1 / (1 + np.exp(-above[None]))}))
+        values = level.means(names[1], level.fields(names[1], *sources))
     return values["binary"]
 
 

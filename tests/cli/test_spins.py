@@ -112,3 +112,13 @@ def test_the_square_lattice_has_the_energy_and_magnetisation_of_onsager(temperat
     else:
         assert is_plausible(rows.mean(1), 0)
         assert np.abs(rows.mean(1)).mean() < 0.25
+
+
+def test_nearly_repeated_gaussian_columns_reach_the_full_gaussian_fit():
+    random = np.random.default_rng(3)
+    rows = random.normal(size=(400, 1)) + 0.04 * random.normal(size=(400, 4))
+    np.save("rows.npy", rows)
+    best = -(np.linalg.slogdet(2 * np.pi * np.cov(rows.T, bias=True))[1] + 4) / 2
+
+    run("train rows.npy --model bm --hidden 0 -o model")
+    assert results("eval model rows.npy")["log_likelihood"] == pytest.approx(best, abs=0.02)

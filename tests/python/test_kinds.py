@@ -107,8 +107,8 @@ def test_an_rbm_classifier_is_the_commands(bits, labels):
         assert (each.classes_.tolist(), each.n_features_in_) == ([3, 5], 12)
         assert each.evaluate(bits, labels) == found
         assert each.score(bits, labels) == pytest.approx(found["accuracy"])
-        np.testing.assert_array_equal(each.predict(bits), answers[:, 0])
-        np.testing.assert_array_equal(each.predict_proba(bits), answers[:, 1:])
+        np.testing.assert_array_equal(each.predict(bits), each.classes_[answers.argmax(axis=1)])
+        np.testing.assert_array_equal(each.predict_proba(bits), answers)
     assert model.sample(4).shape == (4, 13)
 
 
@@ -156,8 +156,8 @@ def test_labels_can_be_a_column_of_a_frame(birds, kind):
     model = kind(hidden=8, label="species", epochs=100, learning_rate=0.05).fit(frame)
     answers = model.predict(frame.drop(columns="species"), probabilities=True)
 
-    assert list(answers) == ["species", "owl", "tit", "émeu"]
-    assert model.score(frame) == (answers["species"] == frame["species"]).mean() > 0.95
+    assert list(answers) == ["owl", "tit", "émeu"]
+    assert model.score(frame) == (answers.idxmax(axis=1) == frame["species"]).mean() > 0.95
 
 
 def test_samples_of_a_frame_have_their_label(birds):

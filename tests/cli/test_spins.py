@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import run
+from harness import results, run
 from scipy.optimize import minimize
 from scipy.special import ellipk, expit, softmax
 

@@ -43,51 +43,60 @@ const command commands[] = {
 
     {"train", {&data}, &model_file, .run = run_train, .is_shared = true,
      .summary = "Fit a model to data",
-     "Fits a model, with defaults that are chosen from the data. Ctrl-C keeps the run in a "
-     "checkpoint, and the same command with --resume ends in the same bytes as an unbroken run.",
+     "Fits an RBM, or the kind that --model names, with defaults that are chosen from the data. An "
+     "RBM with --label or --labels learns to classify. Ctrl-C keeps the run in a checkpoint, and "
+     "the same command with --resume ends in the same bytes as an unbroken run.",
      "builtin:digits --hidden 64 -o digits.safetensors"},
 
     {"eval", {&model, &data}, NULL, .run = run_eval, .is_shared = true,
      .summary = "Measure how well a model fits data",
      "Gives the mean log-likelihood in nats a row, with its errors, beside that of independent "
      "columns. It is exact where one side of the model can be enumerated, and else comes from "
-     "annealed importance sampling.",
+     "annealed importance sampling. A dbn or a large dbm gets a lower bound. A model with labels "
+     "gets its accuracy, log loss and confusion matrix, an autoencoder its reconstruction error, "
+     "and a word model its perplexity.",
      "digits.safetensors builtin:digits --json"},
 
     {"score", {&model, &data}, &table_file, .derive = gbs_score, .is_shared = true,
      .summary = "Give one number for each row",
      "Writes each row's log-likelihood, or another quantity. A low log-likelihood marks a row "
-     "that is unlike those that the model learnt from.",
+     "that is unlike those that the model learnt from. A word model scores each sentence, and an "
+     "autoencoder has only --quantity reconstruction-error.",
      "digits.safetensors builtin:digits --quantity free-energy -o scores.csv"},
 
     {"transform", {&model, &data}, &table_file, .run = run_transform,
      .summary = "Turn rows into the means of the hidden units",
-     "Writes the mean of each hidden unit given each row, as features for another model.",
+     "Writes the mean of each hidden unit given each row, as features for another model. A deep "
+     "model gives its top layer, an autoencoder its code, and a word model a row for each "
+     "sentence.",
      "digits.safetensors builtin:digits -o features.npy"},
 
     {"sample", {&model}, &table_file, .run = run_sample, .is_shared = true,
      .summary = "Draw new rows from a model",
      "Draws rows in the data's own names and units. With --sampler gibbs --steps K, each row "
-     "comes from a chain of its own after exactly K sweeps.",
+     "comes from a chain of its own after exactly K sweeps. A word model writes sentences, which "
+     "--prompt can start.",
      "digits.safetensors -n 100 -o samples.png"},
 
     {"impute", {&model, &data}, &table_file, .derive = gbs_impute, .copies_cells = true,
      .summary = "Fill missing cells",
      "Writes the table with each missing cell at its best guess: the mean of a number, or the "
      "most probable label. All else comes out as it went in. --draws N writes N random "
-     "completions instead, for multiple imputation.",
+     "completions instead, for multiple imputation. A dbn answers with its first layer alone.",
      "penguins.safetensors penguins.csv -o filled.csv"},
 
     {"denoise", {&model, &data}, &table_file, .derive = gbs_denoise, .copies_cells = true,
      .summary = "Remove noise of a known strength",
      "Writes each cell's most probable clean value, given its whole noisy row and the noise that "
-     "--noise states. Missing cells are filled too.",
+     "--noise states. Missing cells are filled too. A dbn answers with its first layer alone, and "
+     "an autoencoder removes the noise that it was trained with.",
      "digits.safetensors noisy.npy --noise 0.1 -o clean.npy"},
 
     {"finetune", {&model, &data}, &model_file, .run = run_train, .is_shared = true,
      .summary = "Turn a model into a classifier or a deep autoencoder",
-     "Back-propagates through the layers of a trained model: from labels, of which a few are "
-     "enough, or from the rows themselves. --objective up-down improves a dbn as a model instead.",
+     "Back-propagates through the layers of a trained rbm, dbn, dbm or autoencoder: from labels, "
+     "of which a few are enough, or with --objective reconstruct from the rows themselves. "
+     "--objective up-down improves a dbn as a model instead.",
      "digits.safetensors builtin:digits --labels builtin:digit-labels -o net.safetensors"},
 
     {"predict", {&model, &optional_data}, &table_file, .derive = gbs_predict,
@@ -133,7 +142,7 @@ const command commands[] = {
     {"info", {&model_or_data}, NULL, .run = run_info,
      .summary = "Show what a model or a data file holds",
      "Shows a model's layers, columns and training options, or a data file's columns as training "
-     "would understand them.",
+     "would understand them. Add --format text for a file of sentences.",
      "builtin:digits"},
 
     {"convert", {&data}, &table_file, .run = run_convert, .copies_cells = true,

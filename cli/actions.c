@@ -17,11 +17,14 @@ gbs_status run_eval(job *task)
     return gbs_evaluate(task->model, task->data, task->options, &task->report);
 }
 
-gbs_status run_transform(job *task)
+gbs_status run_answers(job *task)
 {
+    const request *asked = task->asked;
+
     TRY(job_load(task));
-    TRY(gbs_transform(task->model, task->data, task->options, &task->table));
-    return job_write_table(task, task->table);
+    TRY(gbs_write_answers(task->model, task->data, asked->chosen->name,
+                          asked->follows ? NULL : asked->output, task->options, &task->report));
+    return job_note_output(task);
 }
 
 gbs_status run_sample(job *task)

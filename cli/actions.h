@@ -10,7 +10,7 @@ void print_demo_epilogue(const job *task);
 gbs_status run_train(job *task);
 
 gbs_status run_eval(job *task);
-gbs_status run_transform(job *task);
+gbs_status run_answers(job *task);
 gbs_status run_sample(job *task);
 gbs_status run_neighbors(job *task);
 void print_neighbors(json_t *results);

@@ -57,14 +57,14 @@ const command commands[] = {
      "and a word model its perplexity.",
      "digits.safetensors builtin:digits --json"},
 
-    {"score", {&model, &data}, &table_file, .derive = gbs_score, .is_shared = true,
+    {"score", {&model, &data}, &table_file, .run = run_answers, .is_shared = true,
      .summary = "Give one number for each row",
      "Writes each row's log-likelihood, or another quantity. A low log-likelihood marks a row "
      "that is unlike those that the model learnt from. A word model scores each sentence, and an "
      "autoencoder has only --quantity reconstruction-error.",
      "digits.safetensors builtin:digits --quantity free-energy -o scores.csv"},
 
-    {"transform", {&model, &data}, &table_file, .run = run_transform,
+    {"transform", {&model, &data}, &table_file, .run = run_answers,
      .summary = "Turn rows into the means of the hidden units",
      "Writes the mean of each hidden unit given each row, as features for another model. A deep "
      "model gives its top layer, an autoencoder its code, and a word model a row for each "
@@ -99,7 +99,7 @@ const command commands[] = {
      "--objective up-down improves a dbn as a model instead.",
      "digits.safetensors builtin:digits --labels builtin:digit-labels -o net.safetensors"},
 
-    {"predict", {&model, &optional_data}, &table_file, .derive = gbs_predict,
+    {"predict", {&model, &optional_data}, &table_file, .run = run_answers,
      .summary = "Give each row's label, or the likely next words",
      "Writes the most probable label of each row, in the names that training saw. A word model "
      "lists the likely words after each line of DATA, or after --prompt.",

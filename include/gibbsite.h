@@ -117,7 +117,8 @@ GBS_API void gbs_report_destroy(gbs_report *report);
 
 /* ---- Tables ---------------------------------------------------------------------------------- */
 
-/* Reads a file of any known format, "-" for standard input, or a set such as "builtin:digits". */
+/* Reads a file of any known format, "-" for standard input, or a set such as "builtin:digits".
+ * A large array may be mapped, so its file must stay as it is until the table is destroyed. */
 GBS_API gbs_status gbs_table_read(const char *path, const gbs_options *options, gbs_table **table);
 
 /* Copies rows x columns numbers, given row by row. NaN is a missing cell. */
@@ -303,6 +304,13 @@ GBS_API gbs_status gbs_neighbors(const gbs_model *model, const char *word,
 /* The means of the top hidden layer, or of the option "layer", for each row. */
 GBS_API gbs_status gbs_transform(const gbs_model *model, const gbs_table *data,
                                  const gbs_options *options, gbs_table **features);
+
+/* Does the `job` "score", "transform" or "predict", and writes its table as gbs_table_write()
+ * would, but a piece at a time. The report starts with the table's `rows` and `columns`. With a
+ * NULL `path` nothing is written, which is for the ranks after the first. */
+GBS_API gbs_status gbs_write_answers(const gbs_model *model, const gbs_table *data, const char *job,
+                                     const char *path, const gbs_options *options,
+                                     gbs_report **report);
 
 /* Draws `count` rows, in the data's own names and units. */
 GBS_API gbs_status gbs_sample(const gbs_model *model, size_t count, const gbs_options *options,

@@ -138,6 +138,8 @@ struct gbs_options {
     gbs_reduce_fn reduce;
     void *reduce_user;
 
+    struct gbs_outlet *outlet; /* where a long answer may go in pieces, or NULL */
+
     gbs_pool pool;
 };
 

@@ -5,6 +5,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "formats/mapping.h"
+
 enum {
     BYTE_RUN = 65535 /* rows whose squares add up within 32 bits */
 };
@@ -59,6 +61,7 @@ static void summarise_bytes(gbs_pool *pool, const gbs_table *table, gbs_summary 
     const size_t columns = table->columns;
     uint8_t *low = gbs_pool_take(pool, columns, 1);
     uint8_t *high = gbs_pool_take(pool, columns, 1);
+    uint8_t *room = gbs_pool_take(pool, columns, 1);
     uint32_t *run = gbs_pool_take(pool, 2 * columns, sizeof *run);
     double *totals = gbs_pool_take(pool, 2 * columns, sizeof *totals);
 
@@ -68,8 +71,8 @@ static void summarise_bytes(gbs_pool *pool, const gbs_table *table, gbs_summary 
     for (size_t first = 0; first < table->rows; first += BYTE_RUN) {
         memset(run, 0, 2 * columns * sizeof *run);
         for (size_t row = first; row < gbs_min(first + BYTE_RUN, table->rows); row++)
-            include_bytes((const uint8_t *)table->cells + row * columns, columns, low, high, run,
-                          run + columns);
+            include_bytes(gbs_narrow_cells(table, row * columns, columns, room), columns, low, high,
+                          run, run + columns);
         for (size_t i = 0; i < 2 * columns; i++)
             totals[i] += run[i];
     }
@@ -115,7 +118,7 @@ gbs_summary *gbs_summarise(gbs_pool *pool, const gbs_table *table)
         return NULL;
     if (table->row_start != NULL) {
         summarise_sparse(pool, table, precision, summaries);
-    } else if (table->type == GBS_CELLS_BYTE) {
+    } else if (gbs_narrow_type(table) == GBS_CELLS_BYTE) {
         summarise_bytes(pool, table, summaries);
     } else {
         for (size_t row = 0; row < table->rows; row++)

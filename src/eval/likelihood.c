@@ -2,6 +2,7 @@
 #include "eval/likelihood.h"
 
 #include "base/report.h"
+#include "data/answer.h"
 #include "model/model.h"
 
 /* A row whose own estimate is this uncertain, in nats, rests on one or two chains. */
@@ -13,12 +14,36 @@
 /* How much longer a row may take to enumerate, when exact answers were asked for. */
 #define EXACT_PATIENCE 100
 
-static bool are_rows_reliable(const gbs_row_scores *scores, size_t rows, const gbs_options *options)
-{
-    size_t doubtful = 0;
+/* What is kept of the rows' scores, which are found a piece at a time. */
+typedef struct totals {
+    double *log_weights;
+    double independent; /* their sum */
+    size_t estimated, doubtful;
+    bool bounds;
+} totals;
 
-    for (size_t row = 0; row < rows; row++)
-        doubtful += scores->errors[row] > MOST_ROW_ERROR;
+static gbs_status add_piece(totals *scores, gbs_scan scan, gbs_effort effort,
+                            const gbs_options *options)
+{
+    gbs_pool pool = {0};
+    gbs_row_scores piece = {0};
+    const gbs_status status = gbs_score_rows(&pool, scan, effort, options, &piece);
+
+    for (size_t row = 0; status == GBS_OK && row < scan.count; row++) {
+        scores->log_weights[scan.before + row] = piece.log_weights[row];
+        scores->independent += piece.independent[row];
+        scores->doubtful += piece.errors[row] > MOST_ROW_ERROR;
+    }
+    scores->estimated += piece.estimated;
+    scores->bounds = piece.bounds;
+    gbs_pool_release(&pool);
+    return status;
+}
+
+static bool are_rows_reliable(const totals *scores, size_t rows, const gbs_options *options)
+{
+    const size_t doubtful = scores->doubtful;
+
     if (scores->estimated > 0)
         gbs_notice(options,
                    "the missing cells of %zu row%s are too many to sum over exactly, so their "
@@ -34,7 +59,7 @@ static bool are_rows_reliable(const gbs_row_scores *scores, size_t rows, const g
     return false;
 }
 
-static json_t *describe(const gbs_row_scores *scores, size_t rows, gbs_estimate log_weight,
+static json_t *describe(const totals *scores, size_t rows, gbs_estimate log_weight,
                         const gbs_partition *partition)
 {
     json_t *report = json_pack("{s:I, s:o, s:o}", "rows", (json_int_t)rows, "log_likelihood",
@@ -45,9 +70,8 @@ static json_t *describe(const gbs_row_scores *scores, size_t rows, gbs_estimate 
     if (!partition->exact)
         failed |= json_object_set_new(report, "reverse_log_likelihood",
                                       gbs_json_number(log_weight.value - partition->reverse.value));
-    failed |=
-        json_object_set_new(report, "independent_log_likelihood",
-                            gbs_json_number(gbs_mean_of(scores->independent, NULL, rows).value));
+    failed |= json_object_set_new(report, "independent_log_likelihood",
+                                  gbs_json_number(scores->independent / (double)rows));
     failed |= gbs_partition_report(partition, report);
     if (scores->estimated > 0)
         failed |= json_object_set_new(report, "estimated_rows",
@@ -59,10 +83,12 @@ gbs_status gbs_log_likelihoods(gbs_pool *pool, const gbs_graph *graph, const gbs
                                const gbs_options *options, double **values, json_t **report)
 {
     const size_t rows = source->table->rows;
+    const gbs_scan scan = {graph, source, "scoring", .count = rows};
     gbs_effort effort = gbs_full_effort;
     gbs_partition partition;
-    gbs_row_scores scores;
+    totals scores = {gbs_pool_take(pool, rows, sizeof(double))};
 
+    GBS_TRY(gbs_pool_status(pool));
     if (source->has_greys)
         gbs_notice(options, "%s: a likelihood is that of bits, so grey values are %s",
                    source->table->origin,
@@ -70,8 +96,8 @@ gbs_status gbs_log_likelihoods(gbs_pool *pool, const gbs_graph *graph, const gbs
                                                                       : "drawn as bits");
     if (options->estimator == GBS_ESTIMATOR_EXACT)
         effort.exact_budget *= EXACT_PATIENCE;
-    GBS_TRY(gbs_score_rows(pool, (gbs_scan){graph, source, "scoring", .count = rows}, effort,
-                           options, &scores));
+    for (gbs_range piece = {0}; gbs_next_piece(&piece, rows, 1);)
+        GBS_TRY(add_piece(&scores, gbs_scan_part(scan, piece), effort, options));
 
     const gbs_estimate log_weight = gbs_mean_of(scores.log_weights, NULL, rows);
     GBS_TRY(gbs_find_partition(graph, source, log_weight.value, options, &partition));

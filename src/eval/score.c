@@ -1,7 +1,7 @@
 /* One number for each row, and what else marks a row as odd. */
 #include "eval/score.h"
 #include "base/report.h"
-#include "data/cell.h"
+#include "data/answer.h"
 #include "eval/likelihood.h"
 #include "eval/reconstruction.h"
 #include "eval/surprise.h"
@@ -19,14 +19,27 @@ typedef struct scoring {
     const gbs_model *model;
     const gbs_options *options;
     gbs_source source;
+    size_t explained;
+    double *log_likelihoods; /* of all rows, since log Z is judged against their mean */
+    double sum;              /* of the values so far */
+    json_t *report;
+    gbs_pool pool;
+
+    /* The piece in hand. */
+    gbs_range rows;
+    gbs_pool *room;
     double *values;
     double *pseudo_likelihoods;
-    size_t explained;
     culprit *culprits; /* rows x explained */
-    json_t *report;
     gbs_table *table;
-    gbs_pool pool;
 } scoring;
+
+static gbs_scan scan_piece(const scoring *job, const char *task)
+{
+    return gbs_scan_part(
+        (gbs_scan){&job->model->graph, &job->source, task, .count = job->source.table->rows},
+        job->rows);
+}
 
 static void take_surprises(void *context, size_t row, double *surprises)
 {
@@ -49,51 +62,45 @@ static void take_surprises(void *context, size_t row, double *surprises)
     }
 }
 
-static gbs_status find_surprises(scoring *job, size_t rows)
+static gbs_status find_surprises(scoring *job)
 {
-    job->pseudo_likelihoods = gbs_pool_take(&job->pool, rows, sizeof *job->pseudo_likelihoods);
-    job->culprits = gbs_pool_take(&job->pool, rows, job->explained * sizeof *job->culprits);
-    GBS_TRY(gbs_pool_status(&job->pool));
-    return gbs_scan_surprises(&job->model->graph, &job->source, job->options, take_surprises, job);
+    const size_t rows = job->rows.count;
+
+    job->pseudo_likelihoods = gbs_pool_take(job->room, rows, sizeof *job->pseudo_likelihoods);
+    job->culprits = gbs_pool_take(job->room, rows, job->explained * sizeof *job->culprits);
+    GBS_TRY(gbs_pool_status(job->room));
+    return gbs_scan_surprises(&job->model->graph, &job->source, job->rows, job->options,
+                              take_surprises, job);
 }
 
-static gbs_status find_free_energies(scoring *job, size_t rows)
+static gbs_status find_free_energies(scoring *job)
 {
-    const gbs_scan scan = {&job->model->graph, &job->source, "scoring", .count = rows,
-                           .keeps_greys = true};
+    gbs_scan scan = scan_piece(job, "scoring");
     gbs_row_scores scores;
 
-    GBS_TRY(gbs_score_rows(&job->pool, scan, gbs_full_effort, job->options, &scores));
+    scan.keeps_greys = true;
+    GBS_TRY(gbs_score_rows(job->room, scan, gbs_full_effort, job->options, &scores));
     job->values = scores.log_weights;
-    for (size_t row = 0; row < rows; row++)
+    for (size_t row = 0; row < scan.count; row++)
         job->values[row] = -job->values[row];
     return GBS_OK;
 }
 
-static gbs_status find_values(scoring *job, size_t rows)
+static gbs_status find_values(scoring *job)
 {
-    const gbs_graph *graph = &job->model->graph;
     const int quantity = job->options->quantity;
 
     if (quantity == GBS_QUANTITY_PSEUDO_LIKELIHOOD || job->explained > 0)
-        GBS_TRY(find_surprises(job, rows));
-    if (quantity == GBS_QUANTITY_LOG_LIKELIHOOD)
-        return gbs_log_likelihoods(&job->pool, graph, &job->source, job->options, &job->values,
-                                   &job->report);
+        GBS_TRY(find_surprises(job));
+    if (quantity == GBS_QUANTITY_FREE_ENERGY)
+        return find_free_energies(job);
+    if (quantity == GBS_QUANTITY_RECONSTRUCTION_ERROR)
+        return gbs_reconstruction_errors(job->room, scan_piece(job, "reconstructing"), job->options,
+                                         &job->values);
 
-    if (job->source.holes > 0)
-        gbs_notice(job->options, "the scores of rows with missing cells may be estimates");
-    if (quantity == GBS_QUANTITY_FREE_ENERGY) {
-        GBS_TRY(find_free_energies(job, rows));
-    } else if (quantity == GBS_QUANTITY_PSEUDO_LIKELIHOOD) {
-        job->values = job->pseudo_likelihoods;
-    } else {
-        const gbs_scan scan = {graph, &job->source, "reconstructing", .count = rows};
-
-        GBS_TRY(gbs_reconstruction_errors(&job->pool, scan, job->options, &job->values));
-    }
-    job->report = json_pack("{s:I, s:o}", "rows", (json_int_t)rows, quantity_names[quantity],
-                            gbs_json_number(gbs_mean_of(job->values, NULL, rows).value));
+    job->values = quantity == GBS_QUANTITY_PSEUDO_LIKELIHOOD
+                      ? job->pseudo_likelihoods
+                      : job->log_likelihoods + job->rows.first;
     return GBS_OK;
 }
 
@@ -109,10 +116,10 @@ static double percentile_of(const double *quantiles, float typicality)
 
 static gbs_status write_percentiles(scoring *job, size_t column)
 {
-    const gbs_scan scan = {&job->model->graph, &job->source, "ranking", .count = job->table->rows};
+    const gbs_scan scan = scan_piece(job, "ranking");
     double *typicality = NULL;
 
-    GBS_TRY(gbs_typicality(&job->pool, scan, job->options, &typicality));
+    GBS_TRY(gbs_typicality(job->room, scan, job->options, &typicality));
     GBS_TRY(gbs_table_set_name(job->table, column, "percentile"));
     for (size_t row = 0; row < scan.count; row++)
         GBS_TRY(gbs_table_set_number(job->table, row, column,
@@ -147,30 +154,58 @@ static gbs_status write_culprits(const scoring *job, size_t rank, size_t column)
     return GBS_OK;
 }
 
-static gbs_status score(scoring *job, const gbs_table *data)
+static size_t first_culprit(const scoring *job)
+{
+    return job->options->percentile ? 2 : 1;
+}
+
+static gbs_status score_piece(void *context, gbs_range rows, gbs_pool *room, gbs_table *table)
+{
+    scoring *job = context;
+    const gbs_table *data = job->source.table;
+
+    job->rows = rows;
+    job->room = room;
+    job->table = table;
+    GBS_TRY(find_values(job));
+
+    table->is_vector = table->columns == 1;
+    if (data->names != NULL || data->row_names != NULL || table->columns > 1)
+        GBS_TRY(gbs_table_set_name(table, 0, quantity_names[job->options->quantity]));
+    for (size_t row = 0; row < rows.count; row++) {
+        GBS_TRY(gbs_table_set_number(table, row, 0, job->values[row]));
+        job->sum += job->values[row];
+    }
+
+    if (job->options->percentile)
+        GBS_TRY(write_percentiles(job, 1));
+    for (size_t rank = 0; rank < job->explained; rank++)
+        GBS_TRY(write_culprits(job, rank, first_culprit(job) + 2 * rank));
+    return GBS_OK;
+}
+
+static gbs_status score(scoring *job, const gbs_table *data, gbs_table **scores)
 {
     const gbs_options *options = job->options;
-    const size_t first_culprit = options->percentile ? 2 : 1;
 
     if (options->percentile && !job->model->has_quantiles)
         return GBS_FAIL(GBS_ERROR_DATA, "--percentile: this model has no ranking of its training "
                                         "rows; use an rbm, bm or dbm that train has finished");
     job->explained = gbs_min((size_t)options->explain, job->model->schema.unit_count);
     GBS_TRY(gbs_source_open(&job->source, &job->model->schema, data, options));
-    GBS_TRY(find_values(job, data->rows));
+    if (options->quantity == GBS_QUANTITY_LOG_LIKELIHOOD)
+        GBS_TRY(gbs_log_likelihoods(&job->pool, &job->model->graph, &job->source, options,
+                                    &job->log_likelihoods, &job->report));
+    else if (job->source.holes > 0)
+        gbs_notice(options, "the scores of rows with missing cells may be estimates");
 
-    GBS_TRY(
-        gbs_answer_table(data, first_culprit + 2 * job->explained, GBS_CELLS_DOUBLE, &job->table));
-    job->table->is_vector = job->table->columns == 1;
-    if (data->names != NULL || data->row_names != NULL || job->table->columns > 1)
-        GBS_TRY(gbs_table_set_name(job->table, 0, quantity_names[options->quantity]));
-    for (size_t row = 0; row < data->rows; row++)
-        GBS_TRY(gbs_table_set_number(job->table, row, 0, job->values[row]));
-
-    if (options->percentile)
-        GBS_TRY(write_percentiles(job, 1));
-    for (size_t rank = 0; rank < job->explained; rank++)
-        GBS_TRY(write_culprits(job, rank, first_culprit + 2 * rank));
+    const size_t columns = first_culprit(job) + 2 * job->explained;
+    GBS_TRY(gbs_give_answer((gbs_answer){data, columns, GBS_CELLS_DOUBLE, score_piece, job},
+                            options, scores));
+    if (job->report == NULL)
+        job->report = json_pack("{s:I, s:o}", "rows", (json_int_t)data->rows,
+                                quantity_names[options->quantity],
+                                gbs_json_number(job->sum / (double)data->rows));
     return GBS_OK;
 }
 
@@ -179,12 +214,12 @@ gbs_status gbs_score_table(const gbs_model *model, const gbs_table *data,
 {
     scoring job = {model, options};
 
-    gbs_status status = score(&job, data);
+    *scores = NULL;
+    gbs_status status = score(&job, data, scores);
     if (status == GBS_OK)
         status = gbs_report_create(json_incref(job.report), report);
     json_decref(job.report);
     gbs_source_release(&job.source);
     gbs_pool_release(&job.pool);
-    *scores = job.table;
     return gbs_table_unless(status, scores);
 }

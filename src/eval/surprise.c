@@ -87,7 +87,7 @@ static void surprise_chunk(void *context, const gbs_chunk *chunk)
             at->surprises[i] = gbs_batch_sees(chunk->batch, row, &schema->columns[i])
                                    ? gbs_log_sum_value(at->odds[i])
                                    : NAN;
-        job->take(job->context, chunk->rows[row], at->surprises);
+        job->take(job->context, chunk->first + row, at->surprises);
     }
 }
 
@@ -138,20 +138,15 @@ static gbs_status take_rooms(gbs_pool *pool, surprising *job, bool holes,
     return GBS_OK;
 }
 
-gbs_status gbs_scan_surprises(const gbs_graph *graph, const gbs_source *source,
+gbs_status gbs_scan_surprises(const gbs_graph *graph, const gbs_source *source, gbs_range rows,
                               const gbs_options *options, gbs_surprise_fn take, void *context)
 {
     surprising job = {graph, source->schema, .as_given = source->as_given, .take = take,
                       .context = context};
-    const gbs_scan scan = {graph,
-                           source,
-                           "scoring cells",
-                           surprise_chunk,
-                           &job,
-                           NULL,
-                           source->table->rows,
-                           GBS_INFERENCE_ROWS,
-                           source->as_given};
+    const gbs_scan scan =
+        gbs_scan_part((gbs_scan){graph, source, "scoring cells", surprise_chunk, &job, NULL,
+                                 source->table->rows, GBS_INFERENCE_ROWS, source->as_given},
+                      rows);
     gbs_pool pool = {0};
     gbs_status status =
         take_rooms(&pool, &job, source->holes > 0 || gbs_graph_latent(graph) != 0, options);

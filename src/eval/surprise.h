@@ -5,11 +5,12 @@
 
 #include "model/scan.h"
 
-/* Called for each row, from any thread, with a surprise for each of the schema's columns: NaN where
- * the cell is missing or set aside. Densities are in standardised units. It may overwrite them. */
+/* Called for each row, counted within its range, from any thread, with a surprise for each of the
+ * schema's columns: NaN where the cell is missing or set aside. Densities are in standardised
+ * units. It may overwrite them. */
 typedef void (*gbs_surprise_fn)(void *context, size_t row, double *surprises);
 
-gbs_status gbs_scan_surprises(const gbs_graph *graph, const gbs_source *source,
+gbs_status gbs_scan_surprises(const gbs_graph *graph, const gbs_source *source, gbs_range rows,
                               const gbs_options *options, gbs_surprise_fn take, void *context);
 
 #endif

@@ -1,8 +1,10 @@
-/* Arrays of binary numbers, streamed into the narrowest cells that hold them. */
+/* Arrays of binary numbers, mapped, or streamed into the narrowest cells that hold them. */
 #include "formats/array.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+#include "formats/mapping.h"
 
 enum {
     BAND = 128 /* rows that are transposed together, so that they stay in the cache */
@@ -41,6 +43,14 @@ gbs_status gbs_read_header(gbs_input *input, void *bytes, size_t size)
     return GBS_OK;
 }
 
+static gbs_status cut_short(const reader *in)
+{
+    return GBS_FAIL(GBS_ERROR_DATA,
+                    "%s: the file is cut short of the %zu x %zu numbers that its header "
+                    "promises; copy or save it again",
+                    gbs_input_origin(in->input), in->rows, in->columns);
+}
+
 static gbs_status take_items(reader *in, size_t count)
 {
     const size_t size = in->array->type->size;
@@ -48,10 +58,7 @@ static gbs_status take_items(reader *in, size_t count)
 
     GBS_TRY(gbs_input_read(in->input, in->items, count * size, &got));
     if (got < count * size)
-        return GBS_FAIL(GBS_ERROR_DATA,
-                        "%s: the file is cut short of the %zu x %zu numbers that its header "
-                        "promises; copy or save it again",
-                        gbs_input_origin(in->input), in->rows, in->columns);
+        return cut_short(in);
     if (in->array->big_endian && size > 1)
         reverse_bytes(in->items, count, size);
     return GBS_OK;
@@ -124,6 +131,11 @@ static gbs_status measure(reader *in)
     if (in->rows == 0 || in->columns == 0)
         return GBS_FAIL(GBS_ERROR_DATA, "%s: the array is empty (%zu x %zu); give one with data",
                         gbs_input_origin(in->input), in->rows, in->columns);
+    return GBS_OK;
+}
+
+static gbs_status check_room(const reader *in)
+{
     if (gbs_times(in->rows, in->columns) > gbs_memory_limit())
         return GBS_FAIL(GBS_ERROR_MEMORY,
                         "%s: the header promises %zu x %zu numbers, which cannot fit in %.3g GB of "
@@ -134,30 +146,51 @@ static gbs_status measure(reader *in)
 }
 
 /* Reading on to the end also makes gzip check its sum. */
-static gbs_status check_end(gbs_input *input, const gbs_options *options)
+static gbs_status copy_array(reader *in, gbs_table **table, size_t *left)
 {
     uint8_t byte = 0;
-    size_t got = 0;
 
-    GBS_TRY(gbs_input_read(input, &byte, 1, &got));
-    if (got > 0)
-        gbs_warn(options, "%s: bytes after the array were left unread; keep one array in a file",
-                 gbs_input_origin(input));
-    return GBS_OK;
+    GBS_TRY(read_cells(in, table));
+    if (in->array->fortran_order)
+        GBS_TRY(undo_fortran_order(in->array, *table));
+    return gbs_input_read(in->input, &byte, 1, left);
+}
+
+/* `*left` is above zero if bytes follow the array. */
+static gbs_status map_or_copy(reader *in, gbs_table **table, size_t *left)
+{
+    const gbs_array *array = in->array;
+    const size_t bytes = gbs_times(gbs_times(in->rows, in->columns), array->type->size);
+    gbs_file_rest file = {0};
+    const bool is_plain = gbs_input_rest(in->input, &file);
+
+    *table = NULL;
+    if (is_plain && bytes <= file.size && !array->fortran_order &&
+        (!array->big_endian || array->type->size == 1)) {
+        *left = file.size - bytes;
+        GBS_TRY(gbs_table_map(gbs_input_origin(in->input), file, array->type, in->rows, in->columns,
+                              table));
+    }
+    if (*table != NULL)
+        return GBS_OK;
+
+    GBS_TRY(check_room(in));
+    return is_plain && bytes > file.size ? cut_short(in) : copy_array(in, table, left);
 }
 
 static gbs_status read_array(reader *in, const gbs_options *options, gbs_table **table)
 {
     const gbs_array *array = in->array;
+    size_t left = 0;
 
     GBS_TRY(measure(in));
-    GBS_TRY(read_cells(in, table));
-    if (array->fortran_order)
-        GBS_TRY(undo_fortran_order(array, *table));
-
+    GBS_TRY(map_or_copy(in, table, &left));
     GBS_TRY(gbs_table_set_shape(*table, array->shape + 1, gbs_max(array->rank, 1) - 1));
     (*table)->single = array->type->single;
-    return check_end(in->input, options);
+    if (left > 0)
+        gbs_warn(options, "%s: bytes after the array were left unread; keep one array in a file",
+                 gbs_input_origin(in->input));
+    return GBS_OK;
 }
 
 gbs_status gbs_array_read(gbs_input *input, const gbs_array *array, const gbs_options *options,

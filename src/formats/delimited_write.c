@@ -5,6 +5,7 @@
 
 #include "formats/cell_text.h"
 #include "formats/formats.h"
+#include "formats/mapping.h"
 #include "formats/verbatim.h"
 
 #define MISSING_MARK "NA"
@@ -138,7 +139,7 @@ static const char *hole_in_row(const writer *self)
 static bool passes_for_header(const gbs_table *table)
 {
     if (table->names != NULL || table->labels != NULL || table->rows < 2 ||
-        (table->type == GBS_CELLS_BYTE && table->columns <= 2))
+        (gbs_narrow_type(table) == GBS_CELLS_BYTE && table->columns <= 2))
         return false;
     for (size_t column = 0; column < table->columns; column++)
         if (gbs_table_number(table, 0, column) != (double)column)
@@ -162,7 +163,7 @@ static gbs_status put_cell(writer *self, size_t row, size_t column, const char *
 static gbs_status put_row(writer *self, size_t row)
 {
     const gbs_table *table = self->table;
-    const bool needs_point = row == 0 && passes_for_header(table);
+    const bool needs_point = table->rows_before + row == 0 && passes_for_header(table);
 
     if (needs_point)
         GBS_TRY(put_label(self, "0.0"));
@@ -181,7 +182,7 @@ static gbs_status put_row(writer *self, size_t row)
 static gbs_status put_table(writer *self)
 {
     GBS_TRY(reserve(self, gbs_times(self->table->columns, 2)));
-    if (self->table->names != NULL)
+    if (self->table->names != NULL && self->table->rows_before == 0)
         GBS_TRY(put_header(self));
     end_line(self);
 

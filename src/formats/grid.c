@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "formats/array.h"
+#include "formats/mapping.h"
 
 enum {
     COMFORTABLE_SIDE = 640, /* pixels: easy to see, and within any window */
@@ -120,7 +121,8 @@ typedef struct tones {
 static tones choose_tones(const gbs_table *table, double least, double most)
 {
     const double extent = fmax(-least, most);
-    const bool looks_like_pixels = table->type == GBS_CELLS_BYTE && most > GBS_WHITE / 2.0;
+    const bool looks_like_pixels =
+        gbs_narrow_type(table) == GBS_CELLS_BYTE && most > GBS_WHITE / 2.0;
 
     if (table->white > 0)
         return (tones){0, table->white};

@@ -134,6 +134,19 @@ gbs_status gbs_input_read(gbs_input *input, void *bytes, size_t wanted, size_t *
     return GBS_OK;
 }
 
+bool gbs_input_rest(const gbs_input *input, gbs_file_rest *rest)
+{
+    const gbs_byte_source *source = &input->source;
+
+    if (source->file == stdin || source->is_gzip || input->decoding ||
+        source->passed > source->size)
+        return false;
+
+    const size_t offset = source->passed - source->zip.avail_in - unread(input);
+    *rest = (gbs_file_rest){fileno(source->file), offset, source->size - offset};
+    return true;
+}
+
 gbs_status gbs_input_decode(gbs_input *input)
 {
     size_t mark_size = 0;

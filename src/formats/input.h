@@ -33,6 +33,15 @@ gbs_status gbs_input_peek(gbs_input *input, size_t wanted, const uint8_t **bytes
  * checksum is at its end, so a reader should go on until it gets less than it asked for. */
 gbs_status gbs_input_read(gbs_input *input, void *bytes, size_t wanted, size_t *size);
 
+/* Where the unread bytes lie in a file. */
+typedef struct gbs_file_rest {
+    int descriptor; /* open as long as the input is */
+    size_t offset, size;
+} gbs_file_rest;
+
+/* False unless the input is a regular file, opened by its name and read just as it is stored. */
+bool gbs_input_rest(const gbs_input *input, gbs_file_rest *rest);
+
 /* Treats the input as text: drops a byte-order mark, and turns UTF-16 into UTF-8 from here on. */
 gbs_status gbs_input_decode(gbs_input *input);
 

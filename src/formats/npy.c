@@ -6,6 +6,7 @@
 #include "formats/array.h"
 #include "formats/bytes.h"
 #include "formats/formats.h"
+#include "formats/mapping.h"
 
 #define MAGIC "\x93NUMPY"
 
@@ -180,7 +181,7 @@ static void write_header(const gbs_table *table, FILE *stream)
     char text[HEADER_SIZE];
 
     gbs_format(text, sizeof text, "{'descr': '%s', 'fortran_order': False, 'shape': (%zu,",
-               types[table->type], table->rows);
+               types[gbs_narrow_type(table)], table->rows + table->rows_after);
     if (!table->is_vector || table->columns != 1)
         gbs_append(text, sizeof text, " %zu", table->columns);
     gbs_append(text, sizeof text, "), }");
@@ -211,14 +212,20 @@ static gbs_status write_sparse_rows(const gbs_table *table, FILE *stream)
     return GBS_OK;
 }
 
+static void write_run(void *stream, const void *bytes, size_t size)
+{
+    fwrite(bytes, 1, size, stream);
+}
+
 gbs_status gbs_npy_write(const gbs_table *table, const gbs_options *options, FILE *stream)
 {
     (void)options;
     GBS_TRY(gbs_require_numbers(table, ".npy"));
 
-    write_header(table, stream);
+    if (table->rows_before == 0)
+        write_header(table, stream);
     if (table->row_start != NULL)
         return write_sparse_rows(table, stream);
-    fwrite(table->cells, gbs_cell_size(table->type), table->rows * table->columns, stream);
+    gbs_each_narrow_run(table, write_run, stream);
     return GBS_OK;
 }

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "formats/corpus.h"
+#include "formats/mapping.h"
 #include "formats/verbatim.h"
 
 gbs_status gbs_table_create(const char *origin, size_t rows, size_t columns, gbs_cell_type type,
@@ -81,6 +82,7 @@ void gbs_table_destroy(gbs_table *table)
     free(table->row_start);
     if (!table->borrowed)
         free(table->cells);
+    gbs_mapping_destroy(table->mapping);
     free(table->origin);
     free(table);
 }

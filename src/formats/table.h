@@ -32,7 +32,10 @@ struct gbs_table {
     gbs_cell_type type;
     void *cells;     /* rows x columns; in a sparse table, one for each entry */
     size_t capacity; /* in cells */
-    bool borrowed;   /* the cells are the caller's, and must be neither changed nor released */
+    bool borrowed;   /* the cells are another's, and must be neither changed nor released */
+
+    /* The read-only file in which the cells lie, or NULL. They may be wider than they need be. */
+    struct gbs_mapping *mapping;
 
     /* A sparse table lists each row's entries in column order, and its other cells are zero. */
     size_t *row_start; /* rows + 1, or NULL in a dense table */
@@ -51,6 +54,9 @@ struct gbs_table {
     bool single;     /* the numbers are floats by origin, and are written with a float's digits */
     bool is_vector;  /* one number a row, written to .npy with one dimension */
     bool open_ended; /* the format cannot state its width, so further columns are all zero */
+
+    /* Where the table is one piece of an output: the rows that are written before and after it. */
+    size_t rows_before, rows_after;
 
     /* In an alignment, every column's labels are the letters of the alphabet, the gap "-" last. */
     int alphabet; /* GBS_ALPHABET_AUTO where the table is no alignment */

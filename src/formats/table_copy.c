@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "formats/corpus.h"
+#include "formats/mapping.h"
 #include "formats/verbatim.h"
 
 /* The rows in `list`, or where that is NULL, those from `first` on. */
@@ -32,9 +33,10 @@ static gbs_status copy_columns(const gbs_table *from, gbs_table *to)
 
 static gbs_status copy_dense_row(const gbs_table *from, size_t row, gbs_table *to, size_t to_row)
 {
-    const size_t size = from->columns * gbs_cell_size(from->type);
+    const size_t size = from->columns * gbs_cell_size(to->type);
+    char *copied = (char *)to->cells + to_row * size;
 
-    memcpy((char *)to->cells + to_row * size, (const char *)from->cells + row * size, size);
+    memmove(copied, gbs_narrow_cells(from, row * from->columns, from->columns, copied), size);
     for (size_t column = 0; from->spellings != NULL && column < from->columns; column++) {
         const char *spelling = gbs_spellings_find(from, row, column);
 
@@ -81,9 +83,9 @@ static gbs_status copy(const gbs_table *from, row_choice choice, bool sparse, gb
     if (from->corpus != NULL)
         GBS_TRY(gbs_corpus_create(from->origin, to));
     else
-        GBS_TRY(sparse
-                    ? gbs_table_create_sparse(from->origin, from->columns, to)
-                    : gbs_table_create(from->origin, choice.count, from->columns, from->type, to));
+        GBS_TRY(sparse ? gbs_table_create_sparse(from->origin, from->columns, to)
+                       : gbs_table_create(from->origin, choice.count, from->columns,
+                                          gbs_narrow_type(from), to));
 
     gbs_status status = copy_columns(from, *to);
     if (status == GBS_OK)

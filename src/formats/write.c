@@ -1,4 +1,6 @@
 /* Writing a table: the extension names the format. */
+#include "formats/write.h"
+
 #include <string.h>
 
 #include "base/output.h"
@@ -13,15 +15,16 @@ typedef struct format {
     const char *extension;
     write_fn write;
     write_fn write_corpus; /* NULL where the format cannot hold sentences */
+    bool takes_pieces;
     bool is_picture;
 } format;
 
 // clang-format off
 static const format formats[] = {
-    {".csv", gbs_csv_write, gbs_corpus_write_column},
-    {".tsv", gbs_tsv_write, gbs_corpus_write_column},
-    {".txt", gbs_txt_write, gbs_corpus_write_lines},
-    {".npy", gbs_npy_write},
+    {".csv", gbs_csv_write, gbs_corpus_write_column, .takes_pieces = true},
+    {".tsv", gbs_tsv_write, gbs_corpus_write_column, .takes_pieces = true},
+    {".txt", gbs_txt_write, gbs_corpus_write_lines, .takes_pieces = true},
+    {".npy", gbs_npy_write, .takes_pieces = true},
     {".png", gbs_png_write, .is_picture = true},
     {".fasta", gbs_fasta_write},
     {".fa", gbs_fasta_write},
@@ -29,7 +32,7 @@ static const format formats[] = {
 // clang-format on
 
 /* The format of standard output and of devices. */
-static const format unnamed = {"", gbs_csv_write, gbs_corpus_write_lines};
+static const format unnamed = {"", gbs_csv_write, gbs_corpus_write_lines, .takes_pieces = true};
 
 typedef struct write_job {
     const format *format;
@@ -79,6 +82,47 @@ gbs_status gbs_table_write(const gbs_table *table, const char *path, const gbs_o
     if (job.format->is_picture)
         GBS_TRY(gbs_apply_shape(&job.table, job.options));
     return gbs_write_file(path, job.options->force, write_content, &job);
+}
+
+bool gbs_takes_pieces(const char *path)
+{
+    const format *found = NULL;
+
+    return find_format(path, &found) == GBS_OK && found->takes_pieces;
+}
+
+typedef struct pieces_job {
+    const format *format;
+    gbs_piece_fn make;
+    const void *context;
+    const gbs_options *options;
+} pieces_job;
+
+static gbs_status write_pieces(FILE *stream, const void *context)
+{
+    const pieces_job *job = context;
+
+    for (size_t done = 0, left = 1; left > 0 && !ferror(stream);) {
+        gbs_table *piece = NULL;
+
+        GBS_TRY(job->make(job->context, done, &piece));
+        done += piece->rows;
+        left = piece->rows_after;
+
+        const gbs_status status = job->format->write(piece, job->options, stream);
+        gbs_table_destroy(piece);
+        GBS_TRY(status);
+    }
+    return GBS_OK;
+}
+
+gbs_status gbs_write_pieces(const char *path, const gbs_options *options, gbs_piece_fn make,
+                            const void *context)
+{
+    pieces_job job = {NULL, make, context, options};
+
+    GBS_TRY(find_format(path, &job.format));
+    return gbs_write_file(path, options->force, write_pieces, &job);
 }
 
 gbs_status gbs_check_table_output(const char *path, const gbs_options *options)

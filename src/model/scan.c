@@ -30,7 +30,8 @@ static void scan_chunk(void *context, size_t task, size_t worker)
     gbs_batch_slice(&batch, &job->batches[worker],
                     (gbs_range){0, gbs_min(job->chunk_rows, scan->count - first)});
     for (size_t row = 0; row < batch.rows; row++)
-        rows[row] = scan->rows != NULL ? scan->rows[first + row] : (uint32_t)(first + row);
+        rows[row] =
+            scan->rows != NULL ? scan->rows[first + row] : (uint32_t)(scan->before + first + row);
 
     batch.clamps =
         gbs_holes_under(scan->graph, scan->source) > 0 || gbs_graph_latent(scan->graph) != 0;
@@ -79,7 +80,8 @@ gbs_status gbs_scan_run(const gbs_scan *scan, const gbs_options *options)
     if (status == GBS_OK)
         status = gbs_run_paced(
             options, (gbs_long_work){scan_chunks, &job, gbs_pieces(scan->count, chunk_rows),
-                                     scan->task, "rows", chunk_rows, scan->count});
+                                     scan->task, "rows", chunk_rows,
+                                     scan->before + scan->count + scan->after, scan->before});
     gbs_pool_release(&pool);
     return status;
 }

@@ -27,12 +27,23 @@ typedef struct gbs_scan {
     void (*visit)(void *context, const gbs_chunk *chunk);
     void *context;
 
-    const uint32_t *rows; /* the rows to scan, or NULL for the first `count` */
+    const uint32_t *rows; /* the rows to scan, or NULL for `count` in their order */
     size_t count;
-    size_t chunk_rows; /* fewer where each row is long work; 0 is the most */
-    bool keeps_greys;  /* as floats, unless the model cuts them; otherwise they are drawn */
-    bool by_number;    /* random numbers go by the rows' numbers, which saves making keys */
+    size_t chunk_rows;    /* fewer where each row is long work; 0 is the most */
+    bool keeps_greys;     /* as floats, unless the model cuts them; otherwise they are drawn */
+    bool by_number;       /* random numbers go by the rows' numbers, which saves making keys */
+    size_t before, after; /* the rows that other scans of the same pass take */
 } gbs_scan;
+
+/* The scan of one part of a pass over rows in their order. If the part starts at a multiple of
+ * GBS_MOST_SCAN_ROWS, its rows are in the same chunks as in the whole. */
+static inline gbs_scan gbs_scan_part(gbs_scan scan, gbs_range rows)
+{
+    scan.before = rows.first;
+    scan.after = scan.count - rows.first - rows.count;
+    scan.count = rows.count;
+    return scan;
+}
 
 static inline bool gbs_chunk_has_holes(const gbs_chunk *chunk, size_t row)
 {

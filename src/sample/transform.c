@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "data/cell.h"
+#include "data/answer.h"
 #include "model/build.h"
 #include "model/net.h"
 #include "sample/commands.h"
@@ -12,9 +12,9 @@ typedef struct transforming {
     const gbs_graph *graph; /* the one that has the layer */
     size_t layer;
     gbs_source source;
-    gbs_inference *inferences;
+    const gbs_options *options;
+    gbs_inference *inferences; /* with `features`, for the piece in hand */
     gbs_table *features;
-    gbs_pool pool;
 } transforming;
 
 static void transform_chunk(void *context, const gbs_chunk *chunk)
@@ -39,24 +39,27 @@ static void transform_chunk(void *context, const gbs_chunk *chunk)
     }
 }
 
-static gbs_status transform(transforming *job, const gbs_table *data, const gbs_options *options)
+static gbs_status transform(void *context, gbs_range rows, gbs_pool *pool, gbs_table *features)
 {
-    const size_t width = gbs_graph_slots(job->graph, gbs_graph_layer(job->graph, job->layer));
-    gbs_scan scan = {job->graph, &job->source,        "transforming",     transform_chunk,
-                     job,        .count = data->rows, .keeps_greys = true};
+    transforming *job = context;
+    const gbs_table *data = job->source.table;
+    gbs_scan scan =
+        gbs_scan_part((gbs_scan){job->graph, &job->source, "transforming", transform_chunk, job,
+                                 .count = data->rows, .keeps_greys = true},
+                      rows);
     char name[GBS_NUMBER_SIZE];
 
     scan.by_number =
         job->source.holes == 0 && job->graph->below == NULL && gbs_graph_latent(job->graph) == 0;
-    GBS_TRY(gbs_answer_table(data, width, GBS_CELLS_FLOAT, &job->features));
-    job->features->single = true;
-    for (size_t i = 0; data->names != NULL && i < width; i++)
-        GBS_TRY(gbs_table_set_name(job->features, i, gbs_format(name, sizeof name, "h%zu", i + 1)));
+    job->features = features;
+    features->single = true;
+    for (size_t i = 0; data->names != NULL && i < features->columns; i++)
+        GBS_TRY(gbs_table_set_name(features, i, gbs_format(name, sizeof name, "h%zu", i + 1)));
 
     if (!job->graph->wiring.directed)
-        job->inferences = gbs_inference_for_means(&job->pool, &scan, options);
-    GBS_TRY(gbs_pool_status(&job->pool));
-    return gbs_scan_run(&scan, options);
+        job->inferences = gbs_inference_for_means(pool, &scan, job->options);
+    GBS_TRY(gbs_pool_status(pool));
+    return gbs_scan_run(&scan, job->options);
 }
 
 gbs_status gbs_transform_rows(const gbs_model *model, const gbs_table *data,
@@ -64,7 +67,7 @@ gbs_status gbs_transform_rows(const gbs_model *model, const gbs_table *data,
 {
     const size_t layers = gbs_layer_count(&model->graph);
     const size_t layer = gbs_count_or(options->layer, layers);
-    transforming job = {0};
+    transforming job = {.options = options};
 
     if (layers == 0)
         return GBS_FAIL(
@@ -76,11 +79,12 @@ gbs_status gbs_transform_rows(const gbs_model *model, const gbs_table *data,
                         gbs_plural(layers));
 
     job.graph = gbs_graph_with_layer(&model->graph, layer, &job.layer);
+
+    const size_t width = gbs_graph_slots(job.graph, gbs_graph_layer(job.graph, job.layer));
     gbs_status status = gbs_source_open_unlabelled(&job.source, &model->schema, data, options);
     if (status == GBS_OK)
-        status = transform(&job, data, options);
+        status = gbs_give_answer((gbs_answer){data, width, GBS_CELLS_FLOAT, transform, &job},
+                                 options, features);
     gbs_source_release(&job.source);
-    gbs_pool_release(&job.pool);
-    *features = job.features;
-    return gbs_table_unless(status, features);
+    return status;
 }

@@ -42,6 +42,8 @@ typedef struct gbs_lesson {
     size_t batches;
     uint32_t *order;
     uint64_t epoch;
+    uint32_t *blocks; /* the order of the runs of training rows, or NULL where the data is small */
+    size_t block_count;
 
     gbs_pool pool;
 } gbs_lesson;

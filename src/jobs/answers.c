@@ -1,0 +1,61 @@
+/* Scores, features and labels, straight into a file. */
+#include <string.h>
+
+#include "base/report.h"
+#include "data/answer.h"
+
+static gbs_status ask(const char *job, const gbs_model *model, const gbs_table *data,
+                      const gbs_options *options, gbs_table **table, gbs_report **report)
+{
+    if (strcmp(job, "score") == 0)
+        return gbs_score(model, data, options, table, report);
+    if (strcmp(job, "transform") == 0)
+        return gbs_transform(model, data, options, table);
+    if (strcmp(job, "predict") == 0)
+        return gbs_predict(model, data, options, table, report);
+    return GBS_FAIL(GBS_ERROR_USAGE,
+                    "\"%s\" is no job with an answer to write; give score, transform or predict",
+                    job);
+}
+
+/* For an answer that did not go out in pieces. */
+static gbs_status write_whole(const gbs_table *table, const gbs_options *options)
+{
+    gbs_outlet *outlet = options->outlet;
+
+    outlet->rows = gbs_table_rows(table);
+    outlet->columns = gbs_table_columns(table);
+    return outlet->path != NULL ? gbs_table_write(table, outlet->path, options) : GBS_OK;
+}
+
+static json_t *describe(const gbs_outlet *outlet, const gbs_report *findings)
+{
+    json_t *json = json_pack("{s:I, s:I}", "rows", (json_int_t)outlet->rows, "columns",
+                             (json_int_t)outlet->columns);
+
+    if (findings == NULL)
+        return json;
+    return gbs_json_unless(
+        json_object_update_new(json, json_loads(gbs_report_json(findings), 0, NULL)), json);
+}
+
+gbs_status gbs_write_answers(const gbs_model *model, const gbs_table *data, const char *job,
+                             const char *path, const gbs_options *options, gbs_report **report)
+{
+    gbs_options writing = *gbs_options_or_defaults(options);
+    gbs_outlet outlet = {path};
+    gbs_table *table = NULL;
+    gbs_report *findings = NULL;
+
+    gbs_report_clear(report);
+    writing.outlet = &outlet;
+
+    gbs_status status = ask(job, model, data, &writing, &table, &findings);
+    if (status == GBS_OK && table != NULL)
+        status = write_whole(table, &writing);
+    if (status == GBS_OK)
+        status = gbs_report_create(describe(&outlet, findings), report);
+    gbs_report_destroy(findings);
+    gbs_table_destroy(table);
+    return status;
+}

@@ -122,3 +122,10 @@ def test_after_a_killed_rank_a_resume_ends_in_the_same_bytes(data):
     assert "ranks" in run(*recipe, "--resume -o cut.safetensors", status=FAILED).stderr
     assert "resuming" in run_shared(*recipe, "--resume --force -o cut.safetensors").stderr
     assert contents("cut.safetensors") == contents("whole.safetensors")
+
+
+def test_the_first_rank_alone_writes_scores_that_come_in_pieces(bits, model):
+    np.save("long.npy", np.tile(bits.astype(np.uint8), (330, 1)))
+    run("score", model, "long.npy -o alone.csv")
+
+    assert run_shared("score", model, "long.npy -o -").stdout == Path("alone.csv").read_text()

@@ -39,12 +39,16 @@ RECIPES = {
     "100": Recipe(100, "dbn", "500,500", 18.3, train="", finetune=""),
     "100-plain": Recipe(100, "dbn", "500,500", None, train="", finetune="--self-training 0"),
     "dbn": Recipe(None, "dbn", "500,500", 1.25, train="", finetune=""),
-    "autoencoder": Recipe(None, "autoencoder", "500,500", 1.4, train="", finetune=""),
-    "dbm": Recipe(None, "dbm", "500,1000", 1.25, train="", finetune=""),
+    "autoencoder": Recipe(None, "autoencoder", "500,500", 1.4, train="--epochs 25", finetune=""),
+    "dbm": Recipe(
+        None, "dbm", "500,1000", 1.25, train="--pretrain-epochs 15 --epochs 8", finetune=""
+    ),
     "discriminative": Recipe(None, "rbm", "500", 2.0, train="--generative-weight 0"),
-    "hybrid": Recipe(None, "rbm", "1500", 1.45, train="--generative-weight 0.01"),
+    "hybrid": Recipe(
+        None, "rbm", "1500", 1.45, train="--generative-weight 0.01 --steps 1 --epochs 40"
+    ),
 }
-CODE = Recipe(None, "dbn", "1000,500,250,30", None, train="", finetune="")
+CODE = Recipe(None, "dbn", "500,250,30", None, train="--epochs 10", finetune="--epochs 20")
 
 TIMED_HIDDEN = [500, 500]
 TIMED_EPOCHS, TIMED_BATCH, TIMED_RATE = 3, 100, 0.002

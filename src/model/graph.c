@@ -1,6 +1,7 @@
 /* Building an energy graph. */
 #include "model/graph.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -222,7 +223,8 @@ double gbs_graph_sweep_cost(const gbs_graph *graph)
         const size_t face = gbs_graph_face(graph, group);
 
         cost += (double)gbs_max(face, GBS_PANEL) * VECTOR_KIND_COST / 2;
-        cost += (double)face * (kind->sample != NULL ? to_sample : LAW_COST);
+        cost +=
+            (double)face * (kind->sample != NULL ? to_sample : LAW_COST * fmax(1, kind->slowness));
         if (graph->lateral && (graph->held & gbs_only(group)))
             cost += (double)units->count * (kind->pick != NULL ? SITE_COST : LAW_COST);
     }

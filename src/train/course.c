@@ -217,7 +217,7 @@ gbs_status gbs_open_course(gbs_trainer *trainer, const gbs_table *data)
     trainer->model->kind = options->model;
     options->objective = GBS_OBJECTIVE_CLASSIFY;
     if (options->hidden.count == 0 && trainer->init == NULL)
-        options->hidden = gbs_default_hidden(options->model, &trainer->model->schema);
+        options->hidden = gbs_default_hidden(options, &trainer->model->schema);
 
     if (trainer->init != NULL || options->hidden.count == 1) {
         trainer->stages[trainer->stage_count++] =

@@ -21,8 +21,9 @@ enum {
     ROWS_A_GAUSSIAN = 10, /* from which a covariance needs no prior */
     LEAST_HIDDEN = 64,
     MOST_HIDDEN = 512,
-    SMALL_TABLE = 256, /* slots, up to which trajectory tempering learns at a useful rate */
-    FEW_STATES = 1024, /* up to which the exact gradient costs no more than chains */
+    MOST_SLOW_HIDDEN = 128, /* of the rectified kinds, each of which says more than a bit */
+    SMALL_TABLE = 256,      /* slots, up to which trajectory tempering learns at a useful rate */
+    FEW_STATES = 1024,      /* up to which the exact gradient costs no more than chains */
     STEPS = 8,
     LEAST_CHAINS = 100,    /* where the rows are fewer than a batch */
     COMPARED_COLUMNS = 16, /* of each row, for methods that compare rows with their neighbours */
@@ -38,7 +39,9 @@ enum {
 
 #define PRETRAINED_RATE_SHARE 0.2 /* of those, for layers that are only to be adjusted */
 
-#define GENERATIVE_WEIGHT 0.1
+/* With a label, the penalty shrinks with the generative term, but no further than this. */
+#define GENERATIVE_WEIGHT 0.05
+#define LEAST_L2_SHARE 0.1
 
 /* The prior on a coupling between two columns: a unit normal. Between categories it tightens with
  * the columns, as in Seemayer, Gruber and Soeding (2014), but to about the penalty that Ekeberg and
@@ -94,10 +97,21 @@ double gbs_default_valid_fraction(const gbs_rows *rows, const gbs_options *optio
     return fmin(HELD_OUT_SHARE, MOST_HELD_OUT / (double)rows->count);
 }
 
-gbs_sizes gbs_default_hidden(int kind, const gbs_schema *schema)
+static size_t most_hidden(const gbs_options *options)
 {
+    const gbs_kind *kind = NULL;
+
+    /* A mixture of kinds, or a wrong name, is for the constructor to deal with. */
+    if (options->hidden_kind == NULL || gbs_kind_named(options->hidden_kind, "", &kind) != GBS_OK)
+        return MOST_HIDDEN;
+    return kind->slowness > 1 ? MOST_SLOW_HIDDEN : MOST_HIDDEN;
+}
+
+gbs_sizes gbs_default_hidden(const gbs_options *options, const gbs_schema *schema)
+{
+    const int kind = options->model;
     const size_t size =
-        gbs_min(MOST_HIDDEN, gbs_max(LEAST_HIDDEN, gbs_padded(gbs_schema_slots(schema))));
+        gbs_min(most_hidden(options), gbs_max(LEAST_HIDDEN, gbs_padded(gbs_schema_slots(schema))));
 
     if (kind == GBS_MODEL_WORDS)
         return (gbs_sizes){1, {WORD_HIDDEN}};
@@ -183,6 +197,9 @@ static gbs_status choose_method(const gbs_graph *graph, const gbs_lesson *lesson
              (clustering.strength >= BARRIER_STRENGTH &&
               clustering.separation >= BARRIER_SEPARATION))
         options->method = GBS_METHOD_PTT;
+    else if (gbs_learns_label(graph, options) && options->chains == GBS_AUTO)
+        options->method =
+            GBS_METHOD_CD; /* under a light generative term, persistent chains stick */
     else
         options->method = GBS_METHOD_PCD;
     return GBS_OK;
@@ -269,7 +286,7 @@ gbs_status gbs_resolve_options(gbs_options *options, const gbs_graph *graph,
         options->learning_rate = (options->optimizer == GBS_OPTIMIZER_ADAM ? ADAM_RATE : SGD_RATE) *
                                  (pretrained ? PRETRAINED_RATE_SHARE : 1);
     if (options->l2 == GBS_AUTO)
-        options->l2 = default_l2(options, graph, lesson) *
-                      fmax(GENERATIVE_WEIGHT, options->generative_weight);
+        options->l2 =
+            default_l2(options, graph, lesson) * fmax(LEAST_L2_SHARE, options->generative_weight);
     return GBS_OK;
 }

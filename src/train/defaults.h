@@ -9,7 +9,7 @@
 gbs_status gbs_check_training_options(const gbs_options *options);
 
 double gbs_default_valid_fraction(const gbs_rows *rows, const gbs_options *options);
-gbs_sizes gbs_default_hidden(int kind, const gbs_schema *schema);
+gbs_sizes gbs_default_hidden(const gbs_options *options, const gbs_schema *schema);
 
 /* Each settles every other option that was left to the library. `pretrained` says that the graph
  * starts from layers that were trained already. */

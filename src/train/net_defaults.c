@@ -4,17 +4,27 @@
 #include "train/defaults.h"
 
 enum {
-    LEAST_UPDATES = 1000,
+    LEAST_UPDATES = 2000,
     MOST_UPDATES = 60000,
     MOST_EPOCHS = 500,
+    SELF_TRAINING_UPDATES = 4000,
+
+    /* With fewer labels, Adam's even steps wear the pre-trained features away, and SGD does better.
+     */
+    FEW_LABELS = 500,
+
+    /* A narrower layer cannot spare as many of its units, and gets less noise in proportion. */
+    WIDE_LAYER = 256,
 
     WORD_EPOCHS = 10
 };
 
-#define NET_RATE 0.002
+#define NET_RATE 0.003
 #define SGD_RATE 0.1
-#define CLASSIFIER_DROPOUT 0.3
-#define CLASSIFIER_CORRUPTION 0.25
+#define SGD_MOMENTUM 0.9
+#define CLASSIFIER_DROPOUT 0.25
+#define CLASSIFIER_CORRUPTION 0.35
+#define SELF_TRAINING_CORRUPTION 0.5
 #define AUTOENCODER_CORRUPTION 0.25
 
 #define WORD_RATE 0.006
@@ -32,26 +42,72 @@ static gbs_status choose_optimizer(gbs_options *options, double adam_rate)
     return GBS_OK;
 }
 
+/* The share of the usual noise that the narrowest of some layers can bear. */
+static double tolerance(const gbs_graph *graph, size_t first_layer, size_t last_layer)
+{
+    size_t narrowest = WIDE_LAYER;
+
+    for (size_t layer = first_layer; layer <= last_layer; layer++) {
+        size_t units = 0;
+
+        for (size_t group = 0; gbs_next_in(gbs_graph_layer(graph, layer), &group); group++)
+            units += graph->groups[group].units.count;
+        narrowest = gbs_min(narrowest, units);
+    }
+    return (double)narrowest / WIDE_LAYER;
+}
+
+static bool is_bounded(const gbs_graph *graph)
+{
+    for (size_t group = 0; gbs_next_in(graph->hidden, &group); group++)
+        if (graph->groups[group].units.kind->support != GBS_FINITE)
+            return false;
+    return true;
+}
+
+static void resolve_classifier(gbs_options *options, const gbs_graph *graph,
+                               const gbs_lesson *lesson, bool pretrained)
+{
+    const double corruption =
+        lesson->unlabelled.count > 0 ? SELF_TRAINING_CORRUPTION : CLASSIFIER_CORRUPTION;
+
+    options->dropout = gbs_number_or(
+        options->dropout, CLASSIFIER_DROPOUT * tolerance(graph, 1, gbs_graph_top(graph)));
+    options->corruption = gbs_number_or(options->corruption, corruption * tolerance(graph, 0, 0));
+    if (options->optimizer == GBS_OPTIMIZER_AUTO && options->learning_rate == GBS_AUTO &&
+        pretrained && lesson->train.count < FEW_LABELS && is_bounded(graph)) {
+        options->optimizer = GBS_OPTIMIZER_SGD;
+        options->momentum = SGD_MOMENTUM;
+    }
+}
+
+static void resolve_autoencoder(gbs_options *options, const gbs_graph *graph)
+{
+    const bool is_plain = options->objective == GBS_OBJECTIVE_RECONSTRUCT ||
+                          (options->noise > 0 && graph->below == NULL);
+
+    options->dropout = gbs_number_or(options->dropout, 0);
+    options->corruption = gbs_number_or(options->corruption, is_plain ? 0 : AUTOENCODER_CORRUPTION);
+}
+
 gbs_status gbs_resolve_net_options(gbs_options *options, const gbs_graph *graph,
                                    const gbs_lesson *lesson, bool pretrained)
 {
-    const bool classifies = !graph->wiring.decodes;
-    const double batch = (double)gbs_pieces(lesson->train.count, lesson->batches);
-    const double affordable = GBS_RUN_BUDGET / (2 * batch * gbs_graph_sweep_cost(graph));
-    const int64_t epochs =
-        gbs_epochs_for(fmax(LEAST_UPDATES, fmin(MOST_UPDATES, affordable)), lesson);
+    const double affordable =
+        GBS_RUN_BUDGET / (1.5 * (double)gbs_lesson_most_rows(lesson) * gbs_graph_sweep_cost(graph));
+    const double updates =
+        fmin(MOST_EPOCHS * (double)lesson->batches, fmin(MOST_UPDATES, affordable));
 
-    (void)pretrained;
-    options->epochs = (int64_t)gbs_count_or(options->epochs, gbs_min((size_t)epochs, MOST_EPOCHS));
-    options->dropout = gbs_number_or(options->dropout, classifies ? CLASSIFIER_DROPOUT : 0);
-    if (options->corruption == GBS_AUTO && classifies)
-        options->corruption = CLASSIFIER_CORRUPTION;
-    else if (options->corruption == GBS_AUTO)
-        options->corruption = options->objective == GBS_OBJECTIVE_RECONSTRUCT ||
-                                      (options->noise > 0 && graph->below == NULL)
-                                  ? 0
-                                  : AUTOENCODER_CORRUPTION;
+    options->epochs = (int64_t)gbs_count_or(
+        options->epochs,
+        (size_t)gbs_epochs_for(
+            fmax(updates, lesson->unlabelled.count > 0 ? SELF_TRAINING_UPDATES : LEAST_UPDATES),
+            lesson));
     options->l2 = gbs_number_or(options->l2, 0);
+    if (graph->wiring.decodes)
+        resolve_autoencoder(options, graph);
+    else
+        resolve_classifier(options, graph, lesson, pretrained);
     return choose_optimizer(options, NET_RATE);
 }
 

@@ -94,4 +94,5 @@ const gbs_kind gbs_double_relu = {
             GBS_LOG_PRECISION("log_precision_below"),
             {"gap"}},
     .law = &law,
+    .slowness = 5,
 };

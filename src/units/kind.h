@@ -78,6 +78,7 @@ struct gbs_kind {
 
     /* NULL for a kind with several slots a unit, which must give each operation below itself. */
     const gbs_law *law;
+    int slowness; /* how many plain draws from a law one of its own costs, where more than one */
 
     /* Faster ways to do the operations of units.h. NULL leaves one to the law. */
     void (*add_log_normaliser)(const gbs_units *units, const gbs_fields *fields, double *sums);

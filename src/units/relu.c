@@ -69,4 +69,5 @@ const gbs_kind gbs_relu = {
     .own_count = 2,
     .own = {{"bias"}, GBS_LOG_PRECISION("log_precision")},
     .law = &law,
+    .slowness = 2,
 };

@@ -144,6 +144,15 @@ typedef struct gbs_kernels {
     void (*uniforms)(float *out, size_t first, size_t count, const gbs_draws *draws, size_t row);
     void (*normals)(float *out, size_t first, size_t count, const gbs_draws *draws, size_t row);
 
+    /* A block of draws side by side, each of one level with probability softmax(theta). `theta` has
+     * a block for each level, and is overwritten. */
+    void (*draw_levels)(float drawn[GBS_BLOCK], float *theta, size_t levels,
+                        const float uniforms[GBS_BLOCK]);
+
+    /* Sets a number to zero where its uniform is below `chance`, and divides the rest by 1 -
+     * chance. */
+    void (*drop)(float *row, const float *uniforms, float chance, size_t count);
+
     /* x = exp(x), for x <= 0. It fills whole blocks. */
     void (*exponentials)(float *x, size_t count);
 

@@ -9,7 +9,7 @@
 #define BIT_COST 1.0
 #define VECTOR_KIND_COST 4.0
 #define LAW_COST 150.0
-#define SITE_COST 80.0 /* of a unit that is drawn on its own */
+#define SITE_COST 50.0 /* of a unit that is drawn on its own */
 
 /* The share of the weights' rows that a typical sweep over bits or indices adds. */
 #define ACTIVE_SHARE 0.2
@@ -226,7 +226,7 @@ double gbs_graph_sweep_cost(const gbs_graph *graph)
         cost +=
             (double)face * (kind->sample != NULL ? to_sample : LAW_COST * fmax(1, kind->slowness));
         if (graph->lateral && (graph->held & gbs_only(group)))
-            cost += (double)units->count * (kind->pick != NULL ? SITE_COST : LAW_COST);
+            cost += (double)units->count * (gbs_has_plain_levels(kind) ? SITE_COST : LAW_COST);
     }
     for (size_t i = 0; i < graph->coupling_count; i++)
         cost += pushing_cost(graph, &graph->couplings[i]);

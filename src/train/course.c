@@ -7,6 +7,10 @@
 #include "train/trainer.h"
 #include "train/transplant.h"
 
+enum {
+    UPPER_HASTE = 3 /* a dbm keeps only a share of its upper levels' weights, so they train less */
+};
+
 static gbs_status settle_machine(gbs_trainer *trainer, gbs_regime *regime, bool pretrained)
 {
     const gbs_graph *graph = &trainer->model->graph;
@@ -79,8 +83,14 @@ static gbs_status build_level(gbs_trainer *trainer, gbs_regime *regime)
  */
 static gbs_status build_early_level(gbs_trainer *trainer, gbs_regime *regime)
 {
+    gbs_options *options = &trainer->options;
+
     trainer->model->kind = GBS_MODEL_DBN;
-    return build_level(trainer, regime);
+    GBS_TRY(build_level(trainer, regime));
+    if (trainer->stage > 0 && trainer->asked.epochs == GBS_AUTO &&
+        options->pretrain_epochs == GBS_AUTO)
+        options->epochs = (int64_t)gbs_pieces((size_t)options->epochs, UPPER_HASTE);
+    return GBS_OK;
 }
 
 static gbs_status build_joint(gbs_trainer *trainer, gbs_regime *regime)

@@ -5,26 +5,18 @@
 
 #include "units/strips.h"
 
-static void multiply(float *restrict numbers, const float *restrict factors, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        numbers[i] *= factors[i];
-}
-
 void gbs_drop(gbs_values reals, gbs_values also, double chance, gbs_draws draws)
 {
-    const float cut = (float)chance;
-    const float gain = 1 / (1 - cut);
-    float factors[GBS_STRIP];
+    const gbs_kernels *cpu = gbs_cpu();
+    float uniforms[GBS_STRIP];
 
     for (size_t row = 0; chance > 0 && row < reals.rows; row++) {
         for (gbs_range strip = {0}; gbs_next_strip(&strip, reals.count);) {
-            gbs_cpu()->uniforms(factors, strip.first, strip.count, &draws, row);
-            for (size_t i = 0; i < strip.count; i++)
-                factors[i] = (float)(factors[i] >= cut) * gain;
-            multiply(gbs_reals_of(reals, row) + strip.first, factors, strip.count);
+            cpu->uniforms(uniforms, strip.first, strip.count, &draws, row);
+            cpu->drop(gbs_reals_of(reals, row) + strip.first, uniforms, (float)chance, strip.count);
             if (also.data != NULL)
-                multiply(gbs_reals_of(also, row) + strip.first, factors, strip.count);
+                cpu->drop(gbs_reals_of(also, row) + strip.first, uniforms, (float)chance,
+                          strip.count);
         }
     }
 }

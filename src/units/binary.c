@@ -56,13 +56,6 @@ static void variances(gbs_values of, gbs_values out)
     }
 }
 
-static float pick(float *theta, size_t levels, float uniform)
-{
-    (void)levels;
-    theta[0] = expf(-theta[0]);
-    return uniform * (1 + theta[0]) < 1 ? 1 : 0;
-}
-
 static const gbs_law law = {log_normaliser, expect, variance, draw, start};
 
 const gbs_kind gbs_binary = {
@@ -78,5 +71,5 @@ const gbs_kind gbs_binary = {
     .mean = means,
     .sample = samples,
     .variance = variances,
-    .pick = pick,
+
 };

@@ -139,13 +139,6 @@ static void samples(const gbs_units *units, const gbs_fields *fields, const gbs_
     }
 }
 
-static float pick(float *theta, size_t levels, float uniform)
-{
-    level_off(theta, levels);
-    gbs_cpu()->exponentials(theta, levels);
-    return (float)invert(theta, levels, uniform);
-}
-
 const gbs_kind gbs_categorical = {
     .name = "categorical",
     .form = GBS_INDICES,
@@ -156,5 +149,5 @@ const gbs_kind gbs_categorical = {
     .add_log_normaliser = add_log_normalisers,
     .mean = means,
     .sample = samples,
-    .pick = pick,
+
 };

@@ -89,10 +89,6 @@ struct gbs_kind {
                         const float *weights, float *gradient);
 
     void (*variance)(gbs_values means, gbs_values variances);
-
-    /* One unit's value, from the theta of each of its slots and one uniform. It may overwrite
-     * `theta`, which has room for whole blocks. */
-    float (*pick)(float *theta, size_t levels, float uniform);
 };
 
 /* Kind number `index`, or NULL past the last. Groups are laid out in this order. */
@@ -113,6 +109,13 @@ static inline bool gbs_is_continuous(const gbs_kind *kind)
 static inline bool gbs_has_trials(const gbs_kind *kind)
 {
     return kind->support == GBS_FINITE && kind->levels == 0 && kind->law != NULL;
+}
+
+/* Whether a unit's values are finitely many, and its theta alone decides among them. */
+static inline bool gbs_has_plain_levels(const gbs_kind *kind)
+{
+    return kind->form == GBS_INDICES ||
+           (kind->levels > 0 && kind->own_count == 1 && kind->law->log_base == NULL);
 }
 
 /* Value number `level` of a kind with countably many. For a categorical unit, its category. */

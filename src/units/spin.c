@@ -71,12 +71,6 @@ static void samples(const gbs_units *units, const gbs_fields *fields, const gbs_
     }
 }
 
-static float pick(float *theta, size_t levels, float uniform)
-{
-    theta[0] *= 2;
-    return 2 * gbs_binary.pick(theta, levels, uniform) - 1;
-}
-
 static const gbs_law law = {log_normaliser, expect, variance, draw, start};
 
 const gbs_kind gbs_spin = {
@@ -91,5 +85,5 @@ const gbs_kind gbs_spin = {
     .law = &law,
     .mean = means,
     .sample = samples,
-    .pick = pick,
+
 };

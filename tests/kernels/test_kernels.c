@@ -351,6 +351,46 @@ static void distance_is_the_largest_difference_either_way(const gbs_kernels *cpu
     assert_near(cpu->distance(one, other, count), 5, 1e-6);
 }
 
+static void a_level_is_drawn_by_inverting_its_softmax(const gbs_kernels *cpu, size_t levels)
+{
+    float *theta = random_row(levels * GBS_BLOCK, 3);
+    float uniforms[GBS_BLOCK];
+    float wanted[GBS_BLOCK];
+    float drawn[GBS_BLOCK];
+
+    /* Each lane aims at the middle of its likeliest level's stretch. */
+    for (size_t lane = 0; lane < GBS_BLOCK; lane++) {
+        double total = 0;
+        double most = 0;
+
+        for (size_t level = 0; level < levels; level++) {
+            const double odds = exp((double)theta[level * GBS_BLOCK + lane]);
+
+            if (odds > most) {
+                most = odds;
+                wanted[lane] = (float)level;
+                uniforms[lane] = (float)(total + odds / 2);
+            }
+            total += odds;
+        }
+        uniforms[lane] /= (float)total;
+    }
+    cpu->draw_levels(drawn, theta, levels, uniforms);
+    assert_memory_equal(drawn, wanted, sizeof wanted);
+}
+
+static void dropping_zeroes_some_and_scales_the_rest(const gbs_kernels *cpu, size_t count)
+{
+    const float *uniforms = random_row(count, 1);
+    const float *before = random_row(count, 1);
+    float *row = random_row(count, 1);
+
+    memcpy(row, before, count * sizeof *row);
+    cpu->drop(row, uniforms, 0.2F, count);
+    for (size_t at = 0; at < count; at++)
+        assert_near(row[at], uniforms[at] > 0.2F ? before[at] / 0.8 : 0, 1e-6);
+}
+
 static void all_within_finds_one_number_that_is_not(const gbs_kernels *cpu, size_t count)
 {
     const float outside[] = {2.5F, -2.5F, INFINITY, NAN};
@@ -518,6 +558,8 @@ int main(void)
         ON_EVERY_SET(a_flip_adds_one_row_and_takes_another_away),
         ON_EVERY_SET(dot_rows_multiplies_the_listed_rows_by_a_vector),
         ON_EVERY_SET(distance_is_the_largest_difference_either_way),
+        ON_EVERY_SET(a_level_is_drawn_by_inverting_its_softmax),
+        ON_EVERY_SET(dropping_zeroes_some_and_scales_the_rest),
         ON_EVERY_SET(all_within_finds_one_number_that_is_not),
         ON_EVERY_SET(moments_leave_out_missing_cells),
         ON_EVERY_SET(count_equal_counts_agreeing_bytes),

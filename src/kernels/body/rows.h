@@ -56,6 +56,38 @@ static void exponentials(float *x, size_t count)
         store(x + at, keep(first_bits(count - at), exponential(load(x + at))));
 }
 
+/* The level is the number of running sums that lie below the draw. */
+static void draw_levels(float drawn[GBS_BLOCK], float *theta, size_t levels,
+                        const float uniforms[GBS_BLOCK])
+{
+    for (size_t lane = 0; lane < GBS_BLOCK; lane += LANES) {
+        float *const end = theta + levels * GBS_BLOCK;
+        vfloat peak = load(theta + lane);
+        vfloat sum = {0};
+        vint below = {0};
+
+        for (const float *level = theta + lane; level < end; level += GBS_BLOCK)
+            peak = greater(peak, load(level));
+        for (float *level = theta + lane; level < end; level += GBS_BLOCK) {
+            sum += exponential(load(level) - peak);
+            store(level, sum);
+        }
+        sum *= load(uniforms + lane);
+        for (const float *level = theta + lane; level < end - GBS_BLOCK; level += GBS_BLOCK)
+            below -= load(level) < sum;
+        store(drawn + lane, __builtin_convertvector(below, vfloat));
+    }
+}
+
+static void drop(float *row, const float *uniforms, float chance, size_t count)
+{
+    const float gain = 1 / (1 - chance);
+
+    for (size_t at = 0; at < count; at += LANES)
+        store(row + at,
+              keep(bits_below(splat(chance), load(uniforms + at)), gain * load(row + at)));
+}
+
 static double dot(const float *row, const float *vector, size_t count)
 {
     vdouble sums = {0};

@@ -7,6 +7,7 @@
 #include <string.h>
 
 static const char *const usual_headers[][2] = {{"i", "j"}, {"source", "target"}, {"from", "to"}};
+static const char *const coupling_headers[] = {"coupling", "weight"};
 
 typedef struct reading {
     gbs_edges *edges;
@@ -83,7 +84,7 @@ static gbs_status read_end(const reading *job, size_t edge, size_t end)
 {
     const gbs_edges *edges = job->edges;
     const size_t row = edges->first_row + edge;
-    const size_t at = edges->first_column + end;
+    const size_t at = edges->ends[end];
     char place[GBS_PLACE_SIZE];
     char title[GBS_NUMBER_SIZE];
     size_t column = 0;
@@ -144,7 +145,7 @@ static bool heads_numbers(const gbs_table *table, size_t column)
 static bool starts_with_header(const reading *job, const gbs_options *options)
 {
     const gbs_table *table = job->edges->table;
-    const size_t first = job->edges->first_column;
+    const size_t first = job->edges->ends[0];
     const cell one = cell_at(table, 0, first);
     const cell other = cell_at(table, 0, first + 1);
     char place[GBS_PLACE_SIZE];
@@ -174,6 +175,75 @@ static bool starts_with_index(const gbs_table *table)
 
     return table->columns > 2 && corner.word == NULL && isnan(corner.number) &&
            cell_at(table, 0, 1).word != NULL && cell_at(table, 0, 2).word != NULL;
+}
+
+/* A column's name, or else the word in its first line. It is never NULL. */
+static const char *heading(const gbs_table *table, size_t column)
+{
+    const char *word = table->names != NULL ? table->names[column] : cell_at(table, 0, column).word;
+
+    return word != NULL ? word : "";
+}
+
+static size_t find_heading(const gbs_table *table, const char *name)
+{
+    for (size_t column = 0; column < table->columns; column++)
+        if (gbs_same_letters(heading(table, column), name))
+            return column;
+    return GBS_NOWHERE;
+}
+
+/* Sets `ends` only if the table has both headings of a usual pair. */
+static bool find_usual_pair(const gbs_table *table, size_t ends[2])
+{
+    for (size_t i = 0; i < GBS_COUNT_OF(usual_headers); i++) {
+        const size_t one = find_heading(table, usual_headers[i][0]);
+        const size_t other = find_heading(table, usual_headers[i][1]);
+
+        if (one != GBS_NOWHERE && other != GBS_NOWHERE) {
+            ends[0] = one;
+            ends[1] = other;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A ranking of pairs has a score after each pair, and the signed coupling after that. */
+static size_t find_coupling(const gbs_edges *edges, bool has_header)
+{
+    for (size_t i = 0; has_header && i < GBS_COUNT_OF(coupling_headers); i++) {
+        const size_t column = find_heading(edges->table, coupling_headers[i]);
+
+        if (column != GBS_NOWHERE && column != edges->ends[0] && column != edges->ends[1])
+            return column;
+    }
+    return gbs_max(edges->ends[0], edges->ends[1]) + 1;
+}
+
+/* A usual pair that is not in the first two columns can only be part of a header. */
+static void find_layout(const reading *job, const gbs_options *options)
+{
+    gbs_edges *edges = job->edges;
+    const gbs_table *table = edges->table;
+    const bool is_named = table->names != NULL;
+    const size_t first = !is_named && starts_with_index(table);
+    size_t usual[2] = {0};
+    const bool has_usual = find_usual_pair(table, usual);
+    const bool is_moved = gbs_max(usual[0], usual[1]) > 1;
+
+    edges->ends[0] = is_moved ? usual[0] : first;
+    edges->ends[1] = is_moved ? usual[1] : first + 1;
+
+    const bool has_header = is_named || is_moved || first > 0 || starts_with_header(job, options);
+
+    edges->first_row = has_header && !is_named;
+    edges->coupling = find_coupling(edges, has_header);
+    if (has_header && !has_usual && table->columns > first + 2)
+        gbs_notice(options,
+                   "%s: the pairs are taken from the columns \"%s\" and \"%s\"; to take two "
+                   "others, name them from and to",
+                   table->origin, heading(table, first), heading(table, first + 1));
 }
 
 /* ---- The list -------------------------------------------------------------------------------- */
@@ -206,10 +276,8 @@ static gbs_status read_pairs(reading *job, const gbs_options *options)
                         table->origin, table->rows, table->columns);
 
     GBS_TRY(index_names(job));
-    if (table->names == NULL && table->rows > 0) {
-        edges->first_column = starts_with_index(table);
-        edges->first_row = edges->first_column > 0 || starts_with_header(job, options);
-    }
+    if (table->rows > 0)
+        find_layout(job, options);
     edges->count = table->rows - edges->first_row;
     if (edges->count == 0)
         return GBS_FAIL(GBS_ERROR_DATA, "%s: it lists no pairs; give at least one, as in 1,2",
@@ -238,28 +306,13 @@ gbs_status gbs_edges_read(gbs_edges *edges, gbs_table_option source, const gbs_s
 
 bool gbs_edges_have_couplings(const gbs_edges *edges)
 {
-    return edges->table->columns > edges->first_column + 2;
-}
-
-/* A ranking of pairs has a score in its third column, and the signed coupling after it. */
-static size_t coupling_column(const gbs_edges *edges)
-{
-    const gbs_table *table = edges->table;
-
-    for (size_t column = edges->first_column + 3; column < table->columns; column++) {
-        const char *name =
-            edges->first_row > 0 ? cell_at(table, 0, column).word : gbs_table_name(table, column);
-
-        if (name != NULL && gbs_same_letters(name, "coupling"))
-            return column;
-    }
-    return edges->first_column + 2;
+    return edges->coupling < edges->table->columns;
 }
 
 gbs_status gbs_edge_coupling(const gbs_edges *edges, size_t edge, double *coupling)
 {
     const size_t row = edges->first_row + edge;
-    const size_t column = coupling_column(edges);
+    const size_t column = edges->coupling;
     char place[GBS_PLACE_SIZE];
 
     *coupling = cell_at(edges->table, row, column).number;

@@ -13,8 +13,9 @@ const char help_purpose[] = "train, evaluate and sample Boltzmann machines";
 
 const char help_on_data[] =
     "DATA is a file of delimited text, .npy, IDX, PNG, Matrix Market, libsvm or aligned "
-    "sequences, gzipped or not. Its format is recognised by its content. A lone - is standard "
-    "input, and builtin:digits and builtin:bars-and-stripes need no file.";
+    "sequences, gzipped or not. Its format is recognised by its content. For a word model it is "
+    "text, with one sentence a line. A lone - is standard input, and builtin:digits, "
+    "builtin:digit-labels and builtin:bars-and-stripes need no file.";
 
 /* A heading, and its text from `column` on: beside it if there is room, or else beneath. */
 static void print_entry(FILE *stream, const char *heading, const char *text, size_t column)

@@ -12,6 +12,7 @@
 
 static const char help_words[] = "help --help -h";
 static const char version_words[] = "version --version -V";
+static const char input_flags[] = "graph labels valid valid_labels weights";
 
 static gbs_status show_help(const char *topic)
 {
@@ -26,6 +27,26 @@ static gbs_status show_help(const char *topic)
     return GBS_OK;
 }
 
+static bool is_standard_input(const char *path)
+{
+    return path != NULL && (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdin") == 0);
+}
+
+static gbs_status check_shared_inputs(const request *asked)
+{
+    bool reads_it = false;
+
+    for (size_t i = 0; i < asked->operand_count; i++)
+        reads_it |= is_standard_input(asked->operands[i]);
+    for (size_t i = 0; i < flag_count(); i++)
+        reads_it |=
+            text_has_word(input_flags, flag_at(i)->key) && is_standard_input(asked->values[i]);
+    if (reads_it)
+        return FAIL(GBS_ERROR_USAGE, "standard input reaches only the first rank, and every rank "
+                                     "must read the data; give a file that all of them can open");
+    return GBS_OK;
+}
+
 static gbs_status run_command(request *asked, char *const *words, const team *ranks)
 {
     TRY(command_find(words[0], &asked->chosen));
@@ -33,6 +54,8 @@ static gbs_status run_command(request *asked, char *const *words, const team *ra
     TRY(request_parse(asked, words + 1));
     if (asked->follows && (!asked->chosen->is_shared || request_is_on(asked, "help")))
         return GBS_OK;
+    if (asked->chosen->is_shared && ranks->count > 1 && !request_is_on(asked, "help"))
+        TRY(check_shared_inputs(asked));
     if (asked->chosen->is_shared)
         TRY(gbs_options_set_ranks(asked->options, ranks->rank, ranks->count, ranks->reduce, NULL));
     return request_is_on(asked, "help") ? show_help(words[0]) : job_run(asked);

@@ -35,16 +35,25 @@ static size_t container_limit(void)
     return bytes > 0 ? bytes : SIZE_MAX;
 }
 
+static size_t process_limit(int resource)
+{
+    struct rlimit limit;
+
+    return getrlimit(resource, &limit) == 0 && limit.rlim_cur < SIZE_MAX ? (size_t)limit.rlim_cur
+                                                                         : SIZE_MAX;
+}
+
+/* It bounds what we allocate. A file that is mapped for reading is never held against it, just as
+ * the system does not count one against RLIMIT_DATA. */
 static void find_memory_limit(void)
 {
     const long pages = sysconf(_SC_PHYS_PAGES);
-    struct rlimit space;
 
     memory_limit = gbs_min(SIZE_MAX / 2, container_limit());
     if (pages > 0)
         memory_limit = gbs_min(memory_limit, gbs_times(pages, sysconf(_SC_PAGESIZE)));
-    if (getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur != RLIM_INFINITY)
-        memory_limit = gbs_min(memory_limit, space.rlim_cur);
+    memory_limit = gbs_min(memory_limit, process_limit(RLIMIT_AS));
+    memory_limit = gbs_min(memory_limit, process_limit(RLIMIT_DATA));
 }
 
 size_t gbs_memory_limit(void)

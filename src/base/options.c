@@ -361,5 +361,9 @@ json_t *gbs_options_recipe(const gbs_options *options)
             return NULL;
         }
     }
+
+    /* Fine-tuning makes a classifier, and no value of the option names one. */
+    if (options->model == GBS_MODEL_CLASSIFIER)
+        json_object_del(recipe, "model");
     return recipe;
 }

@@ -118,12 +118,38 @@ static void explain_range(const gbs_schema *schema, const gbs_column *column, do
                    kind->support == GBS_FINITE ? column->levels - 1.0 : GBS_MOST_COUNT);
 }
 
+/* Only training can still choose a column's kind. After it, the value must suit the model. */
+static void advise_on_range(const gbs_schema *schema, size_t index, double number,
+                            gbs_origin origin, char *remedy, size_t size)
+{
+    const bool is_bit = schema->columns[index].kind->form == GBS_BITS;
+    const bool like_pixel = is_bit && number > 1 && number <= 255;
+    char title[GBS_NUMBER_SIZE];
+
+    if (origin == GBS_FROM_TRAINING)
+        gbs_format(remedy, size, "mend it, or add %s--column '%s=gaussian'",
+                   like_pixel ? "--scale 255 (or the largest value) or " : "",
+                   gbs_schema_title(schema, index, title));
+    else if (is_bit && number == -1)
+        gbs_format(remedy, size,
+                   "write 0 for it, or if the model's arrays are of spins, import them with "
+                   "--visible spin");
+    else if (origin == GBS_FROM_FLAG)
+        gbs_format(remedy, size, "give a value that the column can take");
+    else if (like_pixel && schema->scale == 1)
+        gbs_format(remedy, size,
+                   "divide pixels by 255 first, as the model was made without --scale 255");
+    else
+        gbs_format(remedy, size,
+                   "give it on the scale of the model's own data, or mark it missing");
+}
+
 void gbs_explain_refusal(const gbs_schema *schema, size_t index, const char *place,
                          const char *text, gbs_origin origin)
 {
     const gbs_column *column = &schema->columns[index];
-    char title[GBS_NUMBER_SIZE];
     char cause[GBS_MESSAGE_SIZE / 4];
+    char remedy[GBS_MESSAGE_SIZE / 4];
     double number = 0;
     const bool is_number = gbs_parse_number(text, &number);
 
@@ -139,14 +165,9 @@ void gbs_explain_refusal(const gbs_schema *schema, size_t index, const char *pla
                       "'%s'",
                       place, text, column->kind->name, text);
     } else {
-        const bool like_pixels = column->kind->form == GBS_BITS && number > 1 && number <= 255;
-
         explain_range(schema, column, number, cause, sizeof cause);
-        gbs_set_error("%s: %s %s for %s units; %s %s--column '%s=gaussian'", place, text, cause,
-                      column->kind->name,
-                      origin == GBS_FROM_TRAINING ? "mend it, or add" : "mend it, or train with",
-                      like_pixels ? "--scale 255 (or the largest value) or " : "",
-                      gbs_schema_title(schema, index, title));
+        advise_on_range(schema, index, number, origin, remedy, sizeof remedy);
+        gbs_set_error("%s: %s %s for %s units; %s", place, text, cause, column->kind->name, remedy);
     }
 }
 

@@ -123,6 +123,12 @@ static gbs_status copy_rows(const gbs_table *file, layout first, gbs_table *labe
     return GBS_OK;
 }
 
+static bool has_gaps(const gbs_table *file)
+{
+    return file->lines != NULL && file->rows > 0 &&
+           file->lines[file->rows - 1] - file->lines[0] >= file->rows;
+}
+
 static gbs_status refuse_length(const gbs_table *file, size_t count, const gbs_table *data)
 {
     const char *hint = "";
@@ -132,12 +138,13 @@ static gbs_status refuse_length(const gbs_table *file, size_t count, const gbs_t
     else if (file->lines != NULL && count == data->rows + 1)
         hint = ", and a word such as label for any header";
     else if (count < data->rows)
-        hint = file->lines != NULL ? ", with NA for an unlabelled row"
+        hint = file->lines != NULL ? ", with NA for an unlabelled row, and no blank line"
                                    : ", with NaN or -1 for an unlabelled row";
     return GBS_FAIL(GBS_ERROR_DATA,
-                    "%s: it has %zu label%s, and %s has %zu row%s; give one label a row%s",
-                    file->origin, count, gbs_plural(count), data->origin, data->rows,
-                    gbs_plural(data->rows), hint);
+                    "%s: it has %zu label%s%s, and %s has %zu row%s; give one label a row%s",
+                    file->origin, count, gbs_plural(count),
+                    count < data->rows && has_gaps(file) ? " once its blank lines are skipped" : "",
+                    data->origin, data->rows, gbs_plural(data->rows), hint);
 }
 
 static gbs_status copy_labels(const gbs_table *file, layout first, const gbs_table *data,

@@ -238,6 +238,10 @@ gbs_status gbs_find_interactions(gbs_pool *pool, const gbs_model *model, const g
     const size_t count = model->schema.count;
     pairing job = {&model->graph, &model->schema};
 
+    if (model->graph.wiring.embedding > 0)
+        return GBS_FAIL(GBS_ERROR_USAGE,
+                        "a word model has words, and no columns to couple; gibbsite "
+                        "neighbors lists the words that are nearest to one");
     if (!gbs_has_pair_scores(model))
         return GBS_FAIL(GBS_ERROR_USAGE,
                         "this %s model has no couplings between columns, which take an energy with "

@@ -1,4 +1,6 @@
 /* Delimited text into a table, a line at a time. */
+#include <ctype.h>
+#include <limits.h>
 #include <math.h>
 #include <string.h>
 
@@ -10,7 +12,9 @@
 enum {
     /* Odd spellings are kept in case their column turns out to hold labels. Past this many bytes
      * of them, the file is surely one of numbers, and we stop unless told to be verbatim. */
-    SPELLING_BUDGET = 1 << 24
+    SPELLING_BUDGET = 1 << 24,
+
+    LEAST_SENTENCE_WORDS = 3 /* two are often a name */
 };
 
 /* Lines that were passed over, and the first of them. */
@@ -147,11 +151,45 @@ static bool read_digits(reader *self, const gbs_line *line)
     return largest <= 9 && misplaced == 0;
 }
 
+/* Mostly words, with no separator that only a table would have. */
+static bool is_sentence(const char *text)
+{
+    size_t words = 0;
+    size_t others = 0; /* numbers, commas and semicolons */
+
+    for (const char *at = text; *at != '\0'; at++) {
+        const uint8_t byte = (uint8_t)*at;
+        const bool is_mark = byte == ',' || byte == ';';
+        const bool starts_token = at == text || at[-1] == ' ';
+
+        if (byte == '\t' || (is_mark && at[1] != ' ' && at[1] != '\0'))
+            return false;
+        words += starts_token && (isalpha(byte) || byte > SCHAR_MAX);
+        others += is_mark || (starts_token && isdigit(byte));
+    }
+    return words >= LEAST_SENTENCE_WORDS && words > 2 * others;
+}
+
+static bool looks_like_sentences(const gbs_records *records)
+{
+    size_t sentences = 0;
+    size_t lines = 0;
+
+    for (size_t i = 0; i < records->kept_count; i++) {
+        sentences += is_sentence(records->kept[i].text);
+        lines += !gbs_is_blank(records->kept[i].text, ' ');
+    }
+    return 2 * sentences > lines;
+}
+
 static const char *ragged_remedy(const reader *self, const gbs_record *record)
 {
     const size_t width = self->dialect.width;
     const bool by_commas = self->records.separator == ',';
 
+    if (!self->dialect.options->labels_only && looks_like_sentences(&self->records))
+        return "the lines look like sentences, so train with --model words, or give info --format "
+               "text; if this is a table, correct the row";
     if (by_commas && gbs_max(width, record->count) == 2)
         return "correct the row, or for one column with commas in it, add --decimal comma or "
                "--separator tab";

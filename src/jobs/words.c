@@ -57,6 +57,20 @@ static gbs_status write_scores(gbs_reading *job, const double *sentences)
     return GBS_OK;
 }
 
+/* Where most words are unknown, the figures say little but how probable <unk> is. */
+static bool check_coverage(const gbs_windows *windows, const gbs_options *options)
+{
+    const size_t words = windows->count - windows->table->rows;
+
+    if (2 * windows->unknown <= words)
+        return true;
+    gbs_warn(options,
+             "%s: %zu of its %zu words are unknown to the model, so the result is not reliable; "
+             "give text in the language and the spelling that it was trained on",
+             windows->table->origin, windows->unknown, words);
+    return false;
+}
+
 /* A sentence's log-likelihood is the sum of its tokens', its end among them. */
 static gbs_status judge(gbs_reading *job)
 {
@@ -90,7 +104,7 @@ static gbs_status judge(gbs_reading *job)
                   gbs_json_number(sentence.value), "log_likelihood_error",
                   gbs_json_number(sentence.error), "independent_log_likelihood",
                   gbs_json_number(unigram * (double)windows->count / (double)rows), "estimator",
-                  "exact", "reliable", true));
+                  "exact", "reliable", check_coverage(windows, job->options)));
 }
 
 static gbs_status evaluate(const gbs_model *model, const gbs_table *data,

@@ -8,6 +8,7 @@
 #include "base/report.h"
 #include "formats/word2vec.h"
 #include "model/arrays.h"
+#include "model/build.h"
 
 enum {
     /* The widest dense matrix that is written for a sparse machine. It takes 256 MiB. */
@@ -254,6 +255,46 @@ static void tell_of_omission(const exporting *job)
                job->directory, slots, slots, has_blocks ? GBS_BLOCKS_FILE : GBS_EDGES_FILE);
 }
 
+/* The flags without which an import would make another model of the arrays. */
+static void list_import_flags(const gbs_model *model, char *flags, size_t size)
+{
+    const gbs_schema *schema = &model->schema;
+    const gbs_graph *graph = &model->graph;
+    const gbs_set hidden = gbs_graph_layer(graph, 1);
+    const char *lead = " --hidden-kind ";
+
+    if (gbs_layer_count(graph) > 1)
+        gbs_append(flags, size, " --model %s", gbs_model_name(model->kind));
+    if (schema->count > 0 && has_plain_columns(schema)) {
+        const gbs_kind *kind = schema->columns[0].kind;
+        char number[GBS_NUMBER_SIZE];
+
+        if (kind != &gbs_binary)
+            gbs_append(flags, size, " --visible %s", kind->name);
+        if (schema->scale != 1 && !gbs_is_continuous(kind))
+            gbs_append(flags, size, " --scale %s", gbs_format_number(number, schema->scale, false));
+    }
+    for (size_t group = 0; gbs_next_in(hidden, &group); group++, lead = ",") {
+        const gbs_kind *kind = graph->groups[group].units.kind;
+
+        if (kind != &gbs_binary || hidden != gbs_only(group))
+            gbs_append(flags, size, "%s%s", lead, kind->name);
+    }
+}
+
+static void tell_how_to_import(const exporting *job)
+{
+    char flags[GBS_MESSAGE_SIZE / 2] = "";
+
+    if (!job->model->graph.wiring.directed)
+        list_import_flags(job->model, flags, sizeof flags);
+    if (flags[0] != '\0')
+        gbs_notice(job->options,
+                   "%s: arrays do not say what kind of model or units they are for; import these "
+                   "with%s",
+                   job->directory, flags);
+}
+
 /* Nothing is written until every file is known to be free. */
 static gbs_status write_all(exporting *job)
 {
@@ -275,6 +316,7 @@ static gbs_status write_all(exporting *job)
         GBS_TRY(remove_stale(job, job->earlier.texts[i]));
     if (is_too_wide(job->model))
         tell_of_omission(job);
+    tell_how_to_import(job);
     return GBS_OK;
 }
 

@@ -168,6 +168,12 @@ static gbs_status check_model_options(const gbs_options *options)
         return GBS_FAIL(GBS_ERROR_USAGE,
                         "--graph lists the pairs of columns that a new general machine couples; "
                         "use it with --model bm, and without --init");
+    if (gbs_has_labels_file(options) &&
+        (options->model == GBS_MODEL_WORDS || (sizes->count == 1 && sizes->of[0] == 0)))
+        return GBS_FAIL(GBS_ERROR_USAGE,
+                        "--labels: a %s learns without labels; drop the flag, or train a "
+                        "classifier with --model rbm and hidden units",
+                        options->model == GBS_MODEL_WORDS ? "word model" : "fully visible machine");
     if (gbs_has_labels_file(options) && options->model != GBS_MODEL_RBM)
         return GBS_FAIL(GBS_ERROR_USAGE,
                         "--labels: --model %s learns without labels; drop the flag, and give them "

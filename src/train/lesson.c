@@ -224,8 +224,11 @@ gbs_status gbs_lesson_open(gbs_lesson *lesson, gbs_schema *schema, const gbs_tab
     if (gbs_input_groups(schema) == 0)
         return GBS_FAIL(GBS_ERROR_DATA,
                         "%s: every column is set aside, the first as \"%s\"; give one a kind with "
-                        "--column NAME=KIND",
-                        data->origin, schema->columns[0].note);
+                        "--column NAME=KIND%s",
+                        data->origin, schema->columns[0].note,
+                        data->columns == 1 && gbs_table_holds_text(data, 0)
+                            ? ", or for sentences add --model words"
+                            : "");
 
     GBS_TRY(all_rows(&lesson->pool, &lesson->source, NULL, &lesson->train));
     GBS_TRY(weigh_rows(lesson, options));

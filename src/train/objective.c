@@ -36,10 +36,12 @@ gbs_status gbs_objective_take(gbs_objective *objective, gbs_pool *pool, const gb
 {
     const size_t ranks = gbs_rank_count(options);
     const size_t rows = gbs_pieces(gbs_lesson_most_rows(lesson), ranks);
+    const bool has_words = graph->wiring.embedding > 0;
 
     if (ranks > 1 && method->lonely)
-        return GBS_FAIL(GBS_ERROR_USAGE, "neither --method ptt nor a word model can be shared "
-                                         "among ranks; run it as one process, or use --method pt");
+        return GBS_FAIL(GBS_ERROR_USAGE, "%s cannot be shared among ranks; run it as one process%s",
+                        has_words ? "the training of a word model" : "--method ptt",
+                        has_words ? ", with more --threads" : ", or use --method pt");
     if (lesson->train.count / lesson->batches < ranks)
         return GBS_FAIL(GBS_ERROR_USAGE,
                         "a batch of %zu rows cannot be shared among %zu ranks; raise --batch-size, "

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/ranks.h"
 #include "base/report.h"
 #include "base/text.h"
 #include "train/defaults.h"
@@ -49,6 +50,31 @@ gbs_status gbs_trainer_take_rooms(gbs_trainer *trainer, gbs_regime regime)
         (uint64_t)fmax(1, fmin(LONGEST_PERIOD, PERIOD_COST / gbs_objective_cost(objective)));
     return gbs_monitor_begin(&trainer->monitor, &trainer->pool, regime.gauge, objective,
                              trainer->updates);
+}
+
+/* Builds every stage and takes its rooms, but fills none, so that what a late stage would refuse is
+ * refused before the first has trained. The choice of a method costs a pass over the data, and
+ * never falls on one that refuses, so it is left out. */
+static gbs_status rehearse(gbs_trainer *trainer)
+{
+    const int kind = trainer->model->kind;
+
+    for (; trainer->stage < trainer->stage_count; trainer->stage++) {
+        gbs_regime regime = {0};
+
+        trainer->options = trainer->asked;
+        trainer->options.notice = NULL;
+        if (trainer->options.method == GBS_METHOD_AUTO)
+            trainer->options.method = GBS_METHOD_PCD;
+        GBS_TRY(trainer->stages[trainer->stage]->build(trainer, &regime));
+        GBS_TRY(gbs_trainer_take_rooms(trainer, regime));
+        gbs_pool_release(&trainer->pool);
+        gbs_graph_release(&trainer->earlier);
+    }
+    gbs_graph_release(&trainer->model->graph);
+    trainer->model->kind = kind;
+    trainer->stage = 0;
+    return GBS_OK;
 }
 
 static gbs_status begin_stage(gbs_trainer *trainer)
@@ -145,6 +171,11 @@ static void announce(const gbs_trainer *trainer)
                  options->checkpoint);
     if (options->monitor == GBS_MONITOR_NONE && trainer->lesson.valid.count > 0)
         gbs_warn(options, "with --monitor none, the held-out rows are not used");
+    if (options->patience != GBS_AUTO && options->monitor == GBS_MONITOR_NONE)
+        gbs_warn(options, "--patience has no effect under --monitor none");
+    else if (options->patience != GBS_AUTO && trainer->lesson.valid.count == 0)
+        gbs_warn(options, "--patience has no effect, as no rows are held out; add --valid FILE or "
+                          "--valid-fraction 0.1");
 }
 
 static gbs_status set_up(gbs_trainer *trainer, const gbs_model *from, const gbs_table *data)
@@ -159,8 +190,15 @@ static gbs_status set_up(gbs_trainer *trainer, const gbs_model *from, const gbs_
         trainer->init->recipe = json_deep_copy(from->recipe);
     }
     GBS_TRY(from != NULL ? gbs_open_tuning(trainer, data) : gbs_open_course(trainer, data));
+    if (trainer->stage_count > 1)
+        GBS_TRY(rehearse(trainer));
     GBS_TRY(begin_stage(trainer));
-    if (options->resume && access(options->checkpoint, F_OK) == 0)
+
+    /* A rank that cannot see the first's checkpoint must fail, and not start from the beginning. */
+    bool resumes = options->resume && access(options->checkpoint, F_OK) == 0;
+
+    GBS_TRY(gbs_follow_first(options, &resumes));
+    if (resumes)
         GBS_TRY(gbs_trainer_resume(trainer));
     announce(trainer);
     return GBS_OK;

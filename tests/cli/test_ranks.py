@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import BUILD, FAILED, PATIENCE, command, contents, results, run
+from harness import BUILD, FAILED, PATIENCE, USAGE, command, contents, results, run
 
 PROGRAM = BUILD / "gibbsite-mpi"
 pytestmark = pytest.mark.skipif(not PROGRAM.exists(), reason="MPI was not found")
@@ -104,6 +104,37 @@ def test_an_error_ends_all_ranks_with_one_message(words, cause):
 
     assert len(ours) == 1
     assert cause in ours[0]
+
+
+@pytest.mark.parametrize(
+    "words", ["-", "builtin:digits --labels -"], ids=["as the data", "as the labels"]
+)
+def test_standard_input_is_refused_as_it_reaches_one_rank(words):
+    assert "only the first rank" in run_shared("train", words, "-o new", status=USAGE).stderr
+
+
+def test_a_word_model_is_told_to_run_as_one_process():
+    Path("corpus.txt").write_text("the cat sleeps\na dog sees the king\n")
+    said = run_shared("train corpus.txt --model words -o new", status=USAGE).stderr
+
+    assert "word model cannot be shared" in said
+    assert "--method" not in said
+
+
+def test_a_rank_that_cannot_see_the_checkpoint_ends_the_run(data):
+    diverging = ("train", data, "--hidden 4 --method pcd --optimizer sgd --learning-rate 1e6")
+    run_shared(*diverging, "-o new", status=FAILED)
+    assert Path("new.checkpoint").exists()
+
+    Path("node").mkdir()
+    each = shared(*diverging, "--resume -o new")[3:]
+    words = ["mpirun", "-n", "1", *each, ":", "-n", "1", "-wdir", Path("node").resolve(), *each]
+    done = subprocess.run(
+        words, capture_output=True, encoding="utf-8", timeout=PATIENCE, env=ENVIRONMENT
+    )
+    assert done.returncode == FAILED
+    assert "gibbsite: new.checkpoint: " in done.stderr
+    assert "no such file" in done.stderr.lower()
 
 
 def test_after_a_killed_rank_a_resume_ends_in_the_same_bytes(data):

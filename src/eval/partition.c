@@ -1,6 +1,7 @@
 /* Chooses how to find log Z, and says whether the answer can be trusted. */
 #include "eval/partition.h"
 
+#include "base/ranks.h"
 #include "base/report.h"
 #include "model/precision.h"
 
@@ -58,9 +59,13 @@ static gbs_status anneal(const gbs_graph *graph, const gbs_source *source, doubl
         partition->reliable = is_reliable(partition, log_weight);
         const double budget = partition->reliable ? POLISHING_BUDGET : ANNEALING_BUDGET;
 
-        if ((partition->reliable && partition->forward.error <= WANTED_ERROR) ||
-            options->ais_steps != GBS_AUTO || ais.steps >= MOST_STEPS ||
-            ais.chains <= LEAST_EFFECTIVE || GROWTH * step_cost * (double)ais.steps > budget)
+        bool done = (partition->reliable && partition->forward.error <= WANTED_ERROR) ||
+                    options->ais_steps != GBS_AUTO || ais.steps >= MOST_STEPS ||
+                    ais.chains <= LEAST_EFFECTIVE ||
+                    GROWTH * step_cost * (double)ais.steps > budget;
+
+        GBS_TRY(gbs_follow_first(options, &done));
+        if (done)
             break;
     }
 

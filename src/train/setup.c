@@ -178,6 +178,21 @@ static void announce(const gbs_trainer *trainer)
                           "--valid-fraction 0.1");
 }
 
+/* Each rank compares its checksum with the mean of all, which is exact in a double. */
+static gbs_status check_same_data(const gbs_trainer *trainer)
+{
+    const size_t ranks = gbs_rank_count(&trainer->asked);
+    const double own = ranks > 1 ? gbs_lesson_fingerprint(&trainer->lesson) : 0;
+    double sum = own;
+
+    GBS_TRY(gbs_add_up_doubles(&trainer->asked, &sum, 1));
+    if (sum == own * (double)ranks)
+        return GBS_OK;
+    return GBS_FAIL(GBS_ERROR_DATA,
+                    "%s: the ranks have read different data; give every node the same files",
+                    trainer->lesson.data->origin);
+}
+
 static gbs_status set_up(gbs_trainer *trainer, const gbs_model *from, const gbs_table *data)
 {
     const gbs_options *options = &trainer->asked;
@@ -190,6 +205,7 @@ static gbs_status set_up(gbs_trainer *trainer, const gbs_model *from, const gbs_
         trainer->init->recipe = json_deep_copy(from->recipe);
     }
     GBS_TRY(from != NULL ? gbs_open_tuning(trainer, data) : gbs_open_course(trainer, data));
+    GBS_TRY(check_same_data(trainer));
     if (trainer->stage_count > 1)
         GBS_TRY(rehearse(trainer));
     GBS_TRY(begin_stage(trainer));

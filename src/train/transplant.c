@@ -35,17 +35,15 @@ static float *own_at(place at, size_t rank, float *parameters)
     return parameters + at.graph->groups[group_at(at, rank)].offset;
 }
 
-/* to = keep * to + share * from, for the own parameters or for the base. */
-static void mix_own(place to, float keep, place from, float share, bool base)
+/* The own parameters, or the base. */
+static void copy_own(place to, place from, bool base)
 {
     for (size_t rank = 0; rank < group_count(to); rank++) {
         const gbs_units *units = &to.graph->groups[group_at(to, rank)].units;
-        const size_t size = units->kind->own_count * units->stride;
-        float *own = own_at(to, rank, base ? to.graph->base : to.graph->parameters);
 
-        gbs_cpu()->scale_row(own, keep, size);
-        gbs_cpu()->add_row(
-            own, share, own_at(from, rank, base ? from.graph->base : from.graph->parameters), size);
+        memcpy(own_at(to, rank, base ? to.graph->base : to.graph->parameters),
+               own_at(from, rank, base ? from.graph->base : from.graph->parameters),
+               units->kind->own_count * units->stride * sizeof(float));
     }
 }
 
@@ -131,7 +129,7 @@ static void join_bases(const gbs_graph *graph, const gbs_graph *stack)
     const place top = {graph, graph->depth};
 
     for (size_t layer = 0; layer < graph->depth; layer++)
-        mix_own((place){graph, layer}, 0, (place){gbs_graph_level(stack, layer), 0}, 1, true);
+        copy_own((place){graph, layer}, (place){gbs_graph_level(stack, layer), 0}, true);
     for (size_t rank = 0; rank < group_count(top); rank++) {
         const gbs_units *old = &stack->groups[group_at((place){stack, 1}, rank)].units;
 
@@ -148,7 +146,7 @@ void gbs_join_stack(const gbs_graph *graph, const gbs_graph *stack)
     join_bases(graph, stack);
     memcpy(graph->parameters, graph->base, graph->own_size * sizeof(float));
     for (size_t layer = 0; layer <= 1; layer++)
-        mix_own((place){graph, layer}, 0, (place){gbs_graph_level(stack, 0), layer}, 1, false);
+        copy_own((place){graph, layer}, (place){gbs_graph_level(stack, 0), layer}, false);
 
     for (size_t layer = 1; layer <= graph->depth; layer++) {
         const place below = {graph, layer - 1};
@@ -179,11 +177,11 @@ void gbs_unroll(const gbs_graph *net, const gbs_graph *from)
                                   mirrored ? old.graph->depth + 1 - old.layer : old.layer - 1};
 
         copy_weights((place){net, layer}, old, old.layer - 1, 1);
-        mix_own((place){net, layer}, 0, old, 1, false);
+        copy_own((place){net, layer}, old, false);
         add_other_side((place){net, layer}, old, old.layer + 1);
         if (!net->wiring.decodes)
             continue;
-        mix_own(output, 0, old_output, 1, false);
+        copy_own(output, old_output, false);
         add_other_side(output, old_output, old_output.layer - 1);
         if (!net->wiring.tied)
             copy_weights(output, old_output, mirrored ? old_output.layer - 1 : old.layer, 1);

@@ -160,3 +160,19 @@ def test_the_first_rank_alone_writes_scores_that_come_in_pieces(bits, model):
     run("score", model, "long.npy -o alone.csv")
 
     assert run_shared("score", model, "long.npy -o -").stdout == Path("alone.csv").read_text()
+
+
+def test_ranks_that_read_different_data_are_refused(bits):
+    np.save("first.npy", bits)
+    np.save("second.npy", 1 - bits)
+    first, second = (shared(f"train {name}.npy -o model") for name in ("first", "second"))
+    done = subprocess.run(
+        ["mpirun", "-n", "1", *first[3:], ":", "-n", "1", *second[3:]],
+        capture_output=True,
+        encoding="utf-8",
+        timeout=PATIENCE,
+        env=ENVIRONMENT,
+    )
+
+    assert done.returncode == FAILED
+    assert done.stderr.count("different data") == 1

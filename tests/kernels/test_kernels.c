@@ -354,8 +354,8 @@ static void distance_is_the_largest_difference_either_way(const gbs_kernels *cpu
 static void a_level_is_drawn_by_inverting_its_softmax(const gbs_kernels *cpu, size_t levels)
 {
     float *theta = random_row(levels * GBS_BLOCK, 3);
-    float uniforms[GBS_BLOCK];
-    float wanted[GBS_BLOCK];
+    float uniforms[GBS_BLOCK] = {0};
+    float wanted[GBS_BLOCK] = {0};
     float drawn[GBS_BLOCK];
 
     /* Each lane aims at the middle of its likeliest level's stretch. */

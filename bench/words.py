@@ -24,6 +24,7 @@ GROWTH_TARGET, EXACT_TARGET, PYTORCH_TARGET = 2, 50, 5
 
 SENTENCE_WORDS = 20  # on average
 TIMED_EPOCHS = 2
+MOST_HELD_OUT = 0.9
 DISTRIBUTIONS = {"Zipf": 1, "uniform": 0}  # the power of its rank that divides a word's chance
 
 SAME_ALGORITHM = (
@@ -51,7 +52,7 @@ FULL = Sizes(
     tokens=1_000_000,
     few_words=1000,
     many_words=100_000,
-    updates={"mh": 10_000, "exact": 50, "PyTorch": 1000},
+    updates={"mh": 5000, "exact": 100, "PyTorch": 1000},
 )
 QUICK = Sizes(
     sentences=100,
@@ -161,10 +162,11 @@ def growth(bench: Bench) -> Iterator[Row]:
             ]
 
 
-def update_seconds(bench: Bench, corpus: Path, sampler: str) -> float:
+def update_seconds(bench: Bench, tokens: Array, sampler: str) -> float:
     """Two passes less one. Holding sentences out shortens a pass, and keeps the vocabulary."""
     sizes = sizes_of(bench.options)
-    held_out = 1 - sizes.updates[sampler] * torch_words.BATCH / sizes.tokens
+    corpus = write_text(bench, "train", sentences_of(tokens))
+    held_out = min(MOST_HELD_OUT, 1 - sizes.updates[sampler] * torch_words.BATCH / len(tokens))
     command = [
         *("train", corpus, "-o", bench.model, "--model", "words", "--word-sampler", sampler),
         *(*SAME_ALGORITHM, "--monitor", "none", "--valid-fraction", held_out),
@@ -195,15 +197,15 @@ def updates(bench: Bench) -> Iterator[Row]:
     sizes = sizes_of(bench.options)
     for name, power in DISTRIBUTIONS.items():
         tokens = made_up_tokens(sizes.tokens, sizes.many_words, power)
-        corpus = write_text(bench, "train", sentences_of(tokens))
 
         task = f"{sizes.many_words:,} {name} words"
-        ours = update_seconds(bench, corpus, "mh")
+        ours = update_seconds(bench, tokens, "mh")
         yield [task, "ms an update, mh", f"{1e3 * ours:.3f}", ""]
         theirs, threads = pytorch_update_seconds(bench, tokens)
         target = common.speedup(theirs / ours, PYTORCH_TARGET)
         yield [task, f"ms an update, PyTorch ({threads} threads)", f"{1e3 * theirs:.3f}", target]
-        exact = update_seconds(bench, corpus, "exact")
+        # An exact update costs the same for any words, so a corpus of each word once will do.
+        exact = update_seconds(bench, np.unique(tokens), "exact")
         target = common.speedup(exact / ours, EXACT_TARGET)
         yield [task, "ms an update, exact", f"{1e3 * exact:.3f}", target]
 

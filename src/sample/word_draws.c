@@ -94,10 +94,17 @@ static size_t propose(spot *at, const gbs_alias *table, size_t size, size_t coun
     size_t accepted = 0;
     size_t now = 0;
 
+    /* A large vocabulary is not in cache, so all that will be read is asked for first. */
     for (size_t i = 1; i <= count; i++) {
-        const uint32_t cell = (uint32_t)(uniforms[i] * (float)size);
+        words[i] = (uint32_t)(uniforms[i] * (float)size);
+        __builtin_prefetch(table + words[i]);
+    }
+    for (size_t i = 1; i <= count; i++) {
+        const uint32_t sides[] = {table[words[i]].other, words[i]};
 
-        words[i] = uniforms[GBS_PANEL + i] < table[cell].keep ? cell : table[cell].other;
+        words[i] = sides[uniforms[GBS_PANEL + i] < table[words[i]].keep];
+        for (size_t block = 0; block < at->vectors.stride; block += GBS_BLOCK)
+            __builtin_prefetch(at->vectors.data + words[i] * at->vectors.stride + block);
     }
     cpu->dot_rows(odds, at->vectors, words, count + 1, at->input);
     for (size_t i = 0; i <= count; i++)
@@ -109,7 +116,7 @@ static size_t propose(spot *at, const gbs_alias *table, size_t size, size_t coun
     for (size_t i = 1; i <= count; i++) {
         const bool moves = uniforms[2 * GBS_PANEL + i] * odds[now] < odds[i];
 
-        now = moves ? i : now;
+        now += moves * (i - now); /* a branch would be guessed wrong too often */
         accepted += moves;
     }
     at->word = words[now];

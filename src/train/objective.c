@@ -77,7 +77,7 @@ double gbs_objective_cost(const gbs_objective *objective)
     const double sweeps = (double)objective->most_rows +
                           (double)objective->negatives.rows * (double)(objective->sweeps + 1);
 
-    return sweeps * gbs_graph_sweep_cost(objective->graph) +
+    return objective->further_cost + sweeps * gbs_graph_sweep_cost(objective->graph) +
            (double)(objective->graph->wiring.embedding > 0 ? 0 : objective->graph->size) / 2;
 }
 

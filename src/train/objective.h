@@ -68,6 +68,7 @@ struct gbs_objective {
     void *state;
     gbs_batch negatives;
     size_t each;            /* negative states for each row of data, or 0 where they stand alone */
+    double further_cost;    /* of an update, beside its sweeps */
     bool enumerates_summed; /* so the negative states' held values are means */
     bool converged;         /* a solver has nothing more to gain */
     bool pretrained;        /* the graph starts far from the independent model */

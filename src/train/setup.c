@@ -12,7 +12,8 @@
 #include "train/trainer.h"
 
 enum {
-    LONGEST_PERIOD = 64 /* updates; a look at every parameter costs about a tenth of one */
+    LONGEST_PERIOD = 64,         /* updates; a look at every parameter costs about a tenth of one */
+    LONGEST_SPARSE_PERIOD = 1024 /* where an update touches few of them */
 };
 
 /* The work between two looks at the parameters, after each of which a run can stop: some 30 ms. */
@@ -47,7 +48,8 @@ gbs_status gbs_trainer_take_rooms(gbs_trainer *trainer, gbs_regime regime)
         GBS_TRY(gbs_optimizer_take(&trainer->optimizer, &trainer->pool, graph,
                                    objective->gradient.most_rows, options));
     trainer->period =
-        (uint64_t)fmax(1, fmin(LONGEST_PERIOD, PERIOD_COST / gbs_objective_cost(objective)));
+        (uint64_t)fmax(1, fmin(graph->wiring.embedding > 0 ? LONGEST_SPARSE_PERIOD : LONGEST_PERIOD,
+                               PERIOD_COST / gbs_objective_cost(objective)));
     return gbs_monitor_begin(&trainer->monitor, &trainer->pool, regime.gauge, objective,
                              trainer->updates);
 }

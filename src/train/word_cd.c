@@ -32,6 +32,10 @@ static gbs_status take(gbs_objective *objective, gbs_pool *pool)
     GBS_TRY(gbs_pool_status(pool));
     objective->state = state;
     objective->each = 1;
+    if (!proposes(objective))
+        objective->further_cost = (double)(rows * objective->sweeps) *
+                                  (double)graph->groups[0].units.width * (double)vectors.stride /
+                                  GBS_BLOCK;
     objective->positive.batch = gbs_batch_take(pool, graph, rows, false);
     objective->negatives = gbs_batch_take(pool, graph, rows, false);
     gbs_gradient_take(&objective->gradient, pool, graph, 2 * rows);

@@ -66,7 +66,7 @@ def interrupt(line, stage):
 )
 def test_an_interrupted_run_resumes_and_its_checkpoint_serves_every_command(line, stage):
     write_table("rows.csv", mixed_table(holes=0.02))
-    Path("words.txt").write_text("a b c\nb a\n" * 5)
+    Path("words.txt").write_text("a b c\nb a\n" * 60)
     run("train rows.csv --label class --model dbn --hidden 4,3 --epochs 1 --monitor none -o dbn")
     line = f"{line} {SHORT}"
 

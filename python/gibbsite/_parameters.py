@@ -61,6 +61,7 @@ class Machine(OverTables, WithChains):
     rungs: int | Auto = "auto"
     centering: bool | str = "on"
     rounding: bool | str = "on"
+    jumps: bool | str = "auto"
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

@@ -169,8 +169,11 @@ const gbs_option gbs_option_table[] = {
     {OPTION(train.optimizer, centering, CHOICE), "on|off", "on", "train",
      "Take the weights' gradient about the units' running means.", RECIPE, ON(CHAINS)},
     {OPTION(train, rounding, CHOICE), "on|off", "on", "train",
-     "Let cd and pcd keep a large model's weights to multiples of 1/1024, which is twice as fast.",
+     "Let cd and pcd round a large model's weights and products, which is over twice as fast.",
      RECIPE, ON(CHAINS)},
+    {OPTION(train, jumps, CHOICE), "auto|off", "auto", "train",
+     "Let training's chains jump between clusters where they need to. With off, pcd is the "
+     "textbook's, and clusters can get the wrong shares.", RECIPE, ON(CHAINS)},
     {OPTION(data, weights, TABLE), "COLUMN|FILE", "", "train finetune",
      "Row weights: a column of the data, or a file with one number a row.", ON(COLUMNS)},
     {OPTION(data, identity, REAL), "X", "0.8", "train finetune",

@@ -119,7 +119,7 @@ struct gbs_coupling {
     size_t step_scratch;
     bool holds_twice; /* each pair, as a symmetric matrix does */
     double cost;      /* of its inputs in one sweep, as gbs_graph_sweep_cost() counts */
-    struct gbs_quantized *quantized; /* the weights in 16 bits, or NULL */
+    struct gbs_quantized *quantized; /* the weights as bytes, or NULL */
 
     size_t offset; /* of the weights among the graph's parameters */
     float *weights, *mirror;
@@ -171,8 +171,18 @@ static inline gbs_stepped gbs_stepped_at(const gbs_coupling *coupling, const gbs
 /* Steps all the weights of a kind that has no `step`. It takes 2 x `size` floats of scratch. */
 void gbs_step_whole(const gbs_coupling *coupling, const gbs_weight_step *step, gbs_outer scratch);
 
-/* Inputs may come from the 16-bit weights while the floats accumulate the updates, or no longer. */
+/* Inputs may come from rounded weights while the floats accumulate the updates, or no longer. */
 void gbs_coupling_lead(const gbs_coupling *coupling, bool quantized);
+
+/* Rounds the weights to the scales of a coupling of the same shape, which may be itself, or to
+ * larger ones where they need those. Weights that would lose too much stay as they are. The copy
+ * then leads.
+ */
+void gbs_coupling_round(const gbs_coupling *coupling, const gbs_coupling *like);
+
+/* While the copy leads, its scales depend on the whole run so far, so a checkpoint keeps them. */
+gbs_status gbs_coupling_visit_scales(const gbs_coupling *coupling, gbs_tensor_visitor visitor,
+                                     const char *name);
 
 /* Whether inputs from bits are sums on a grid, which are the same in any order. */
 bool gbs_coupling_is_exact(const gbs_coupling *coupling);
@@ -184,7 +194,7 @@ static inline bool gbs_can_quantize(const gbs_coupling *coupling)
 
 /* What it costs to compute the inputs from some rows of bits with no lists, counted in entries of a
  * list. */
-size_t gbs_unlisted_cost(gbs_values bits);
+size_t gbs_unlisted_cost(size_t rows, size_t count);
 
 static inline void gbs_drop_quantized(gbs_coupling *coupling)
 {

@@ -2,6 +2,7 @@
 #include "couplings/dense.h"
 
 #include "couplings/quantized.h"
+#include "couplings/rough.h"
 
 static gbs_status shape(gbs_coupling *coupling, gbs_arena *arena, const void *layout)
 {
@@ -33,37 +34,12 @@ static gbs_status shape_quantized(gbs_coupling *coupling, gbs_arena *arena, cons
     return GBS_OK;
 }
 
-/* The panel after the one at `column`, or nothing. */
-static gbs_ahead next_panel(gbs_panels matrix, size_t column)
+/* Hidden bits that send to reals are seldom so few that a list would be faster. */
+static bool is_rough(const gbs_coupling *coupling, gbs_direction direction, gbs_form form)
 {
-    const size_t next = gbs_min(column + GBS_PANEL, matrix.columns);
-    const gbs_tile panel = gbs_panel_at(matrix, 0, next);
-
-    return gbs_ahead_of(panel.data, panel.rows * panel.width, NULL);
-}
-
-static gbs_tile columns_of(gbs_values input, size_t first, size_t most)
-{
-    gbs_tile out = gbs_tile_of(input);
-
-    out.data += first;
-    out.width = gbs_min(most, gbs_padded(input.count) - first);
-    return out;
-}
-
-static void input_from_pairs(gbs_panels pairs, gbs_values input, bool add, gbs_values values,
-                             gbs_lists lists)
-{
-    for (size_t word = 0; word < pairs.columns; word += GBS_PANEL) {
-        const gbs_tile out = columns_of(input, 2 * word, 2 * (size_t)GBS_PANEL);
-        const gbs_tile panel = gbs_panel_at(pairs, 0, word);
-
-        if (lists.index != NULL)
-            gbs_cpu()->gather_pairs(out, add, lists, panel, GBS_QUANTUM, next_panel(pairs, word));
-        else
-            gbs_cpu()->tabulate_pairs(out, add, gbs_bits_of(values, 0), panel,
-                                      next_panel(pairs, word));
-    }
+    return coupling->quantized != NULL && coupling->quantized->leads &&
+           (form == GBS_REALS ||
+            (form == GBS_BITS && direction == GBS_DOWN && coupling->ends->kind->form == GBS_REALS));
 }
 
 void gbs_dense_input(const gbs_coupling *coupling, gbs_direction direction, gbs_values input,
@@ -73,22 +49,25 @@ void gbs_dense_input(const gbs_coupling *coupling, gbs_direction direction, gbs_
     const gbs_kernels *cpu = gbs_cpu();
 
     if (values.form != GBS_REALS && gbs_coupling_is_exact(coupling)) {
-        input_from_pairs(direction == GBS_UP ? coupling->quantized->up : coupling->quantized->down,
-                         input, add, values, lists);
+        gbs_quantized_input(coupling, direction, input, add, values, lists);
+        return;
+    }
+    if (is_rough(coupling, direction, values.form)) {
+        gbs_rough_input(input, add, values, weights);
         return;
     }
     for (size_t column = 0; column < weights.columns; column += GBS_PANEL) {
         gbs_tile panel = gbs_panel_at(weights, 0, column);
-        const gbs_tile out = columns_of(input, column, panel.width);
+        const gbs_tile out = gbs_columns_of(input, column, panel.width);
 
         if (values.form == GBS_REALS) {
             const gbs_tile reals = gbs_tile_of(values);
 
             panel.rows = reals.width;
             cpu->multiply(out, add, (gbs_factor){reals.data, reals.stride, 1}, panel,
-                          next_panel(weights, column));
+                          gbs_next_panel(weights, column));
         } else {
-            cpu->gather(out, add, lists, panel, next_panel(weights, column));
+            cpu->gather(out, add, lists, panel, gbs_next_panel(weights, column));
         }
     }
 }

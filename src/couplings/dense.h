@@ -6,7 +6,7 @@
 
 #include "couplings/coupling.h"
 
-/* Neither takes a layout. The second keeps a 16-bit copy too, where that would pay. */
+/* Neither takes a layout. The second keeps a copy in bytes too, where that would pay. */
 extern const gbs_coupling_ops gbs_dense, gbs_quantized_dense;
 
 /* The weights with a row for each slot that a direction starts from. */

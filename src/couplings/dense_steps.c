@@ -62,25 +62,35 @@ void gbs_dense_add_gradient(const gbs_coupling *coupling, size_t number,
 }
 
 /* Meanwhile, the block's weights and the optimiser's memory of them come into cache. */
-static gbs_tile find_gradient(const gbs_outer *outer, gbs_weighted upper, size_t column,
-                              const gbs_stepped *block)
+static gbs_tile find_gradient(const gbs_coupling *coupling, const gbs_weight_step *step,
+                              const gbs_outer *outer, gbs_range columns)
 {
-    const size_t size = block->values.rows * block->values.stride;
-    const gbs_ahead second = gbs_ahead_of(block->second, size, NULL);
-    const gbs_ahead first = gbs_ahead_of(block->first, size, &second);
+    gbs_ahead aheads[3 * GBS_OUTER_COLUMNS / GBS_PANEL];
+    size_t count = 0;
 
-    return gbs_outer_block(outer, upper, column, gbs_ahead_of(block->values.data, size, &first));
+    for (size_t column = columns.first; column < columns.first + columns.count;
+         column += GBS_PANEL) {
+        const gbs_stepped block = gbs_stepped_at(
+            coupling, step, block_in(coupling->weights, coupling, outer, column), (gbs_tile){0});
+        const float *const parts[] = {block.values.data, block.first, block.second};
+
+        for (size_t i = 0; i < GBS_COUNT_OF(parts) && parts[i] != NULL; i++, count++)
+            aheads[count] =
+                gbs_ahead_of(parts[i], block.values.rows * block.values.stride, aheads + count + 1);
+    }
+    aheads[count - 1].then = NULL;
+    return gbs_outer_block(outer, step->statistics.upper, columns.first, aheads[0]);
 }
 
 /* While quantized weights lead, only means need the floats' transpose. */
 static void pass_on(const gbs_coupling *coupling, const gbs_weight_step *step, gbs_range rows,
                     size_t column)
 {
-    const bool leads = coupling->quantized != NULL && coupling->quantized->leads;
+    const bool leads = gbs_coupling_is_exact(coupling) && coupling->quantized->leads;
 
-    if (leads)
-        gbs_quantized_copy_block(coupling, rows, column);
-    if (!leads || !coupling->quantized->in_use || step->needs_mirror)
+    if (leads && rows.count > 0)
+        gbs_quantized_copy_block(coupling, rows.first - rows.first % GBS_PANEL, column);
+    if (!leads || step->needs_mirror)
         gbs_dense_mirror_block(coupling, rows, column);
 }
 
@@ -118,14 +128,22 @@ void gbs_dense_step(const gbs_coupling *coupling, size_t number, const gbs_weigh
         memset(row_shift, 0, TILE_SHIFTS * sizeof(float));
     }
 
+    const size_t width = gbs_outer_width(&outer, statistics->upper);
+    gbs_tile gradient = {0};
+
     for (size_t column = at.column; column < at.end; column += GBS_PANEL) {
         gbs_stepped block = gbs_stepped_at(
             coupling, step, block_in(coupling->weights, coupling, &outer, column), (gbs_tile){0});
         gbs_centre sides[2];
 
-        block.gradient = step->summed != NULL
-                             ? block_in(step->summed, coupling, &outer, column)
-                             : find_gradient(&outer, statistics->upper, column, &block);
+        if (step->summed != NULL)
+            gradient = block_in(step->summed, coupling, &outer, column);
+        else if ((column - at.column) % width == 0)
+            gradient = find_gradient(coupling, step, &outer,
+                                     (gbs_range){column, gbs_min(width, at.end - column)});
+        else
+            gradient.data += GBS_PANEL;
+        block.gradient = gradient;
         block.row_sizes = sized ? sizes : NULL;
         if (centred) {
             sides[0] = centre_at(step, 0, at.row, lane_shifts[0]);
@@ -151,10 +169,12 @@ void gbs_dense_end_step(const gbs_coupling *coupling, const gbs_weight_step *ste
 {
     gbs_quantized *quantized = coupling->quantized;
 
-    if (quantized != NULL) {
-        if (quantized->leads && quantized->in_use && !gbs_quantized_fits(coupling))
+    if (gbs_coupling_is_exact(coupling) && quantized->leads) {
+        gbs_quantized_widen(coupling);
+        if (!quantized->in_use)
             gbs_dense_refresh(coupling);
-        quantized->in_use = quantized->leads && gbs_quantized_fits(coupling);
+    } else if (quantized != NULL) {
+        quantized->in_use = false;
     }
 
     for (size_t number = 0; step->centres[0] != NULL && number < coupling->tiles; number++) {

@@ -4,70 +4,76 @@
 
 #include <string.h>
 
+#include "couplings/rough.h"
+
 gbs_outer gbs_outer_alloc(gbs_arena *arena, size_t rows)
 {
     const gbs_values shape = {GBS_BITS, GBS_PANEL, rows};
     gbs_outer outer = {.rows_on = gbs_lists_alloc(arena, shape)};
 
     outer.rows_on.ones = NULL;
-    outer.block.data = gbs_arena_alloc(arena, GBS_PANEL, GBS_PANEL * sizeof(float));
-    outer.block.stride = GBS_PANEL;
+    outer.block = gbs_tile_of(gbs_values_alloc(arena, GBS_REALS, GBS_PANEL, GBS_OUTER_COLUMNS));
     return outer;
 }
 
-static void list_indices(gbs_outer *outer, const gbs_units *units, const gbs_outer_term *term)
+/* words[i] gains the slots that are on in the term's row i. */
+static void mark_slots(uint64_t *words, const gbs_outer *outer, const gbs_units *units,
+                       gbs_values values)
 {
-    const gbs_lists lists = outer->rows_on;
+    if (values.form == GBS_BITS) {
+        for (size_t row = 0; row < values.rows; row++)
+            words[row] = gbs_bits_of(values, row)[outer->first_slot / GBS_PANEL];
+        return;
+    }
+
     const size_t last = gbs_unit_of_slot(units, outer->first_slot + outer->slots - 1);
-
     for (size_t unit = gbs_unit_of_slot(units, outer->first_slot); unit <= last; unit++) {
-        for (size_t row = 0; row < term->values.rows; row++) {
-            const size_t slot = gbs_indices_of(term->values, row)[unit] - outer->first_slot;
+        for (size_t row = 0; row < values.rows; row++) {
+            const size_t slot = gbs_indices_of(values, row)[unit] - outer->first_slot;
 
-            if (slot < outer->slots)
-                lists.index[slot * lists.stride + lists.length[slot]++] = term->first + row;
+            words[row] |= (uint64_t)(slot < GBS_PANEL) << slot % GBS_PANEL;
         }
     }
 }
 
-static void list_bits(gbs_outer *outer, const gbs_outer_term *term)
+/* Adds the 64 rows from `first` on to the lists. */
+static void list_rows(const gbs_outer *outer, const gbs_units *lower, size_t first)
 {
-    const gbs_kernels *cpu = gbs_cpu();
-    const gbs_lists lists = outer->rows_on;
+    _Alignas(64) uint64_t words[GBS_PANEL] = {0};
 
-    for (size_t first = 0; first < term->values.rows; first += GBS_PANEL) {
-        uint64_t words[GBS_PANEL] = {0};
+    for (const gbs_outer_term *term = outer->terms; term < outer->terms + outer->term_count;
+         term++) {
+        const size_t start = gbs_max(first, term->first);
+        const size_t end = gbs_min(first + GBS_PANEL, term->first + term->values.rows);
 
-        for (size_t row = first; row < gbs_min(first + GBS_PANEL, term->values.rows); row++)
-            words[row - first] = gbs_bits_of(term->values, row)[outer->first_slot / GBS_PANEL];
-        cpu->transpose_bits(words);
-        for (size_t slot = 0; slot < outer->slots; slot++)
-            lists.length[slot] +=
-                cpu->list_bits(lists.index + slot * lists.stride + lists.length[slot], words + slot,
-                               NULL, 1, term->first + first);
+        if (term->values.form != GBS_REALS && start < end)
+            mark_slots(
+                words + (start - first), outer, lower,
+                gbs_values_slice(term->values, (gbs_range){start - term->first, end - start}));
     }
+    gbs_cpu()->list_columns(outer->rows_on, words, (uint32_t)first);
 }
 
 void gbs_outer_begin(gbs_outer *outer, const gbs_units *lower, size_t first_slot,
                      const gbs_outer_term *terms, size_t term_count)
 {
+    size_t rows = 0;
+
     outer->terms = terms;
     outer->term_count = term_count;
     outer->first_slot = first_slot;
     outer->slots = gbs_min(GBS_PANEL, lower->width - first_slot);
-    memset(outer->rows_on.length, 0, GBS_PANEL * sizeof *outer->rows_on.length);
-
-    outer->gathers = false;
     outer->has_reals = false;
-    for (size_t i = 0; i < term_count; i++) {
-        outer->has_reals |= terms[i].values.form == GBS_REALS;
-        outer->gathers |= terms[i].values.form != GBS_REALS && terms[i].values.rows > 0;
-        if (terms[i].values.form == GBS_BITS)
-            list_bits(outer, &terms[i]);
-        else if (terms[i].values.form == GBS_INDICES)
-            list_indices(outer, lower, &terms[i]);
+    for (const gbs_outer_term *term = terms; term < terms + term_count; term++) {
+        outer->has_reals |= term->values.form == GBS_REALS;
+        if (term->values.form != GBS_REALS && term->values.rows > 0)
+            rows = gbs_max(rows, term->first + term->values.rows);
     }
-    outer->gathers |= !outer->has_reals;
+    outer->gathers = rows > 0 || !outer->has_reals;
+
+    memset(outer->rows_on.length, 0, GBS_PANEL * sizeof *outer->rows_on.length);
+    for (size_t first = 0; first < rows; first += GBS_PANEL)
+        list_rows(outer, lower, first);
 }
 
 void gbs_outer_trim(gbs_outer *outer)
@@ -90,39 +96,52 @@ void gbs_outer_trim(gbs_outer *outer)
     outer->slots -= first;
 }
 
-static gbs_tile sum_block(const gbs_outer *outer, gbs_weighted weighted, size_t column,
-                          gbs_tile block, bool add, gbs_ahead ahead)
+static void add_reals(const gbs_outer *outer, gbs_weighted weighted, size_t column, gbs_tile panel,
+                      bool add, gbs_ahead ahead)
 {
-    const gbs_kernels *cpu = gbs_cpu();
-    gbs_tile panel = gbs_tile_of(weighted.floats);
-
-    block.rows = outer->slots;
-    block.width = gbs_min(GBS_PANEL, gbs_padded(weighted.floats.count) - column);
-    panel.data += column;
-    if (weighted.step > 0) {
-        gbs_tile pairs = gbs_tile_of(weighted.pairs);
-
-        pairs.data += column / 2;
-        pairs.width = gbs_padded(block.width / 2);
-        cpu->gather_pairs(block, add, outer->rows_on, pairs, weighted.step, ahead);
-    } else if (outer->gathers) {
-        cpu->gather(block, add, outer->rows_on, panel, ahead);
-    }
-    add |= weighted.step > 0 || outer->gathers;
-
-    for (size_t i = 0; i < outer->term_count; i++) {
-        if (outer->terms[i].values.form != GBS_REALS)
+    for (const gbs_outer_term *term = outer->terms; term < outer->terms + outer->term_count;
+         term++) {
+        if (term->values.form != GBS_REALS)
             continue;
 
-        const gbs_tile reals = gbs_tile_of(outer->terms[i].values);
-        const gbs_factor across_rows = {reals.data + outer->first_slot, 1, reals.stride};
-        const gbs_tile means = {panel.data + outer->terms[i].first * panel.stride, reals.rows,
-                                block.width, panel.stride};
+        const gbs_tile reals = gbs_columns_of(term->values, outer->first_slot, GBS_PANEL);
+        const gbs_tile means =
+            gbs_columns_of(gbs_values_slice(weighted.floats, (gbs_range){term->first, reals.rows}),
+                           column, GBS_PANEL);
 
-        cpu->multiply(block, add, across_rows, means, ahead);
+        if (weighted.step > 0)
+            gbs_rough_outer(panel, add, reals, means, ahead);
+        else
+            gbs_cpu()->multiply(panel, add, (gbs_factor){reals.data, 1, reals.stride}, means,
+                                ahead);
         add = true;
         ahead = (gbs_ahead){0};
     }
+}
+
+size_t gbs_outer_width(const gbs_outer *outer, gbs_weighted weighted)
+{
+    return !outer->has_reals && weighted.step > 0 && weighted.rounded.data != NULL
+               ? GBS_OUTER_COLUMNS
+               : GBS_PANEL;
+}
+
+static gbs_tile sum_block(const gbs_outer *outer, gbs_weighted weighted, size_t column,
+                          gbs_tile block, bool add, gbs_ahead ahead)
+{
+    const size_t width = gbs_outer_width(outer, weighted);
+    const gbs_tile means = gbs_columns_of(weighted.floats, column, gbs_min(width, block.width));
+
+    block.rows = outer->slots;
+    block.width = means.width;
+    if (width > GBS_PANEL)
+        gbs_cpu()->gather_means(
+            block, add, outer->rows_on,
+            gbs_columns_of(weighted.rounded, column / GBS_WORD_BYTES, GBS_PANEL), weighted.step,
+            ahead);
+    else if (outer->gathers)
+        gbs_cpu()->gather(block, add, outer->rows_on, means, ahead);
+    add_reals(outer, weighted, column, block, add || outer->gathers, ahead);
     return block;
 }
 

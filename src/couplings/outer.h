@@ -5,16 +5,20 @@
 
 #include "units/units.h"
 
+enum {
+    GBS_OUTER_COLUMNS = 4 * GBS_PANEL /* of a block: enough to repay going through its lists */
+};
+
 /* The lower values of some rows. `first` is where those rows start among the weighted means. */
 typedef struct gbs_outer_term {
     gbs_values values;
     size_t first;
 } gbs_outer_term;
 
-/* Each row's upper means times its weight. Where `step` is not 0, they also come as pairs on that
- * grid. */
+/* Each row's upper means times its weight. Where `step` is not 0, the gradient may be rounded, and
+ * means between 0 and 1 also come rounded to that step. */
 typedef struct gbs_weighted {
-    gbs_values floats, pairs;
+    gbs_values floats, rounded;
     float step;
 } gbs_weighted;
 
@@ -38,11 +42,14 @@ void gbs_outer_begin(gbs_outer *outer, const gbs_units *lower, size_t first_slot
 /* Narrows them to the whole blocks between the first and the last slot that is on in any row. */
 void gbs_outer_trim(gbs_outer *outer);
 
-/* Their gradient against the panel of upper slots that starts at `column`. */
+/* The columns of a block: a panel, or GBS_OUTER_COLUMNS where the means are rounded. */
+size_t gbs_outer_width(const gbs_outer *outer, gbs_weighted weighted);
+
+/* Their gradient against the upper slots of a block, from `column` on. */
 gbs_tile gbs_outer_block(const gbs_outer *outer, gbs_weighted weighted, size_t column,
                          gbs_ahead ahead);
 
-/* The same, added to `sums`, which has that panel's width. */
+/* That against one panel, added to `sums`, which has the panel's width. */
 void gbs_outer_add(const gbs_outer *outer, gbs_weighted weighted, size_t column, gbs_tile sums);
 
 #endif

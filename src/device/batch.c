@@ -69,14 +69,16 @@ void gbs_batch_slice(gbs_batch *slice, const gbs_batch *batch, gbs_range rows)
     }
 }
 
-size_t gbs_batch_chunks(const gbs_graph *graph, size_t rows, size_t sweeps)
+void gbs_for_slices(const gbs_graph *graph, size_t rows, size_t sweeps, gbs_range_fn run,
+                    void *context)
 {
     const double worth =
         gbs_graph_sweep_cost(graph) * (double)rows * (double)sweeps / MIN_SLICE_COST;
     const size_t threads =
         worth >= (double)gbs_team_size() ? gbs_team_size() : gbs_max(1, (size_t)worth);
 
-    return gbs_min(rows, threads * gbs_div_ceil(rows, threads * MAX_SLICE_ROWS));
+    gbs_parallel_slices(rows, gbs_min(rows, threads * gbs_div_ceil(rows, threads * MAX_SLICE_ROWS)),
+                        run, context);
 }
 
 gbs_fields gbs_batch_fields(const gbs_batch *batch, size_t group, gbs_temperature temperature)

@@ -70,8 +70,10 @@ static inline bool gbs_batch_sees(const gbs_batch *batch, size_t row, const gbs_
             gbs_bit(gbs_bits_of(batch->groups[column->group].clamped, row), column->unit));
 }
 
-/* How many slices to cut `rows` into, when each row is to cost `sweeps` sweeps. */
-size_t gbs_batch_chunks(const gbs_graph *graph, size_t rows, size_t sweeps);
+/* Cuts `rows` into slices for the threads, when each row is to cost `sweeps` sweeps. Where the cuts
+ * fall varies from run to run. */
+void gbs_for_slices(const gbs_graph *graph, size_t rows, size_t sweeps, gbs_range_fn run,
+                    void *context);
 
 /* Works out the inputs that the groups in `from`, a whole side, give: lateral ones too. */
 void gbs_batch_compute_inputs(const gbs_batch *batch, gbs_set from);

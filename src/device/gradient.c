@@ -22,15 +22,17 @@ void gbs_gradient_alloc(gbs_gradient *gradient, gbs_arena *arena, const gbs_grap
             gbs_values_alloc(arena, GBS_REALS, rows, graph->groups[group].units.width);
     for (const gbs_coupling *coupling = graph->couplings;
          coupling < graph->couplings + graph->coupling_count; coupling++)
-        if (gbs_can_quantize(coupling) && gradient->pairs[coupling->upper].data == NULL)
-            gradient->pairs[coupling->upper] =
-                gbs_values_alloc(arena, GBS_REALS, rows, gbs_padded(coupling->ends[1].stride / 2));
+        if (gbs_can_quantize(coupling) && coupling->ends[0].kind->form != GBS_REALS &&
+            coupling->ends[1].kind->form != GBS_REALS &&
+            gradient->rounded[coupling->upper].data == NULL)
+            gradient->rounded[coupling->upper] = gbs_values_alloc(
+                arena, GBS_REALS, rows, gbs_words(coupling->ends[1].stride) * GBS_BLOCK);
     gradient->params = gbs_arena_alloc(arena, graph->unit_params_size, sizeof *gradient->params);
     gradient->data_means =
         gbs_arena_alloc(arena, graph->unit_params_size, sizeof *gradient->data_means);
 }
 
-void gbs_gradient_choose_quantum(gbs_gradient *gradient)
+void gbs_gradient_choose_quantum(gbs_gradient *gradient, uint64_t update)
 {
     float largest = 0;
     float min_mean = INFINITY;
@@ -46,10 +48,10 @@ void gbs_gradient_choose_quantum(gbs_gradient *gradient)
         min_mean = fminf(min_mean, sum / (float)gradient->phases[phase].rows);
     }
 
-    const bool suits = gradient->max_rows <= UINT16_MAX && largest > MIN_GRID_WEIGHT &&
-                       largest <= MAX_UNEVEN * min_mean;
+    const bool suits = largest > MIN_GRID_WEIGHT && largest <= MAX_UNEVEN * min_mean;
 
-    gradient->pair_step = suits ? largest / GBS_MAX_STEPS : 0;
+    gradient->step = suits ? largest / GBS_MEAN_STEPS : 0;
+    gradient->dither = (uint32_t)(update * gradient->max_rows);
 }
 
 void gbs_scale_rows(gbs_values reals, const float *weights)
@@ -68,7 +70,8 @@ gbs_statistics gbs_gradient_statistics(const gbs_gradient *gradient, const gbs_c
     return (gbs_statistics){&gradient->graph->groups[coupling->lower].units,
                             terms,
                             GBS_PHASES,
-                            {gradient->weighted[coupling->upper], gradient->pairs[coupling->upper],
-                             gbs_can_quantize(coupling) ? gradient->pair_step : 0},
+                            {gradient->weighted[coupling->upper],
+                             gradient->rounded[coupling->upper],
+                             gbs_can_quantize(coupling) ? gradient->step : 0},
                             &gradient->touched};
 }

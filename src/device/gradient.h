@@ -29,8 +29,9 @@ typedef struct gbs_gradient {
     gbs_set uppers; /* the groups that have weighted means */
     float *weights;
     gbs_values weighted[GBS_MAX_GROUPS]; /* each upper group's means, times the weight */
-    gbs_values pairs[GBS_MAX_GROUPS];    /* the same in 14 bits, for quantized couplings */
-    float pair_step;                     /* of that grid, or 0 where it is not used */
+    gbs_values rounded[GBS_MAX_GROUPS];  /* the same rounded, for quantized couplings */
+    float step;                          /* of those, or 0 where nothing is rounded */
+    uint32_t dither;                     /* where the first row's rounding starts */
     gbs_touched touched;
 
     /* Laid out like the unit parameters. The couplings' part is made later, a block at a time. */
@@ -68,7 +69,7 @@ static inline gbs_values gbs_gradient_weighted(const gbs_gradient *gradient, int
 
 /* Lets the couplings that keep a quantized copy round the weighted means too, once the weights are
  * set. */
-void gbs_gradient_choose_quantum(gbs_gradient *gradient);
+void gbs_gradient_choose_quantum(gbs_gradient *gradient, uint64_t update);
 
 /* Multiplies each row by its weight. */
 void gbs_scale_rows(gbs_values reals, const float *weights);

@@ -172,14 +172,10 @@ void gbs_graph_use_quantized(const gbs_graph *graph, bool leads)
     gbs_graph_refresh(graph);
 }
 
-void gbs_graph_quantize(const gbs_graph *graph)
+void gbs_graph_quantize(const gbs_graph *graph, const gbs_graph *like)
 {
-    for (size_t i = 0; i < graph->coupling_count; i++) {
-        const gbs_coupling *coupling = &graph->couplings[i];
-
-        if (gbs_can_quantize(coupling))
-            gbs_cpu()->round_to_grid(coupling->weights, coupling->weights, coupling->size);
-    }
+    for (size_t i = 0; i < graph->coupling_count; i++)
+        gbs_coupling_round(&graph->couplings[i], &like->couplings[i]);
     gbs_graph_use_quantized(graph, false);
 }
 

@@ -109,7 +109,10 @@ void gbs_graph_refresh(const gbs_graph *graph);
 /* Makes inputs use the rounded weights of the couplings that keep a quantized copy, or ends that.
  * Rounding the weights themselves ends it too. */
 void gbs_graph_use_quantized(const gbs_graph *graph, bool leads);
-void gbs_graph_quantize(const gbs_graph *graph);
+
+/* Rounds the weights as those of `like`, which may be the same graph, are rounded while they lead.
+ */
+void gbs_graph_quantize(const gbs_graph *graph, const gbs_graph *like);
 
 /* A group's units with unit parameters from `params`, which is laid out like the graph's. */
 static inline gbs_units gbs_graph_units(const gbs_graph *graph, size_t group, float *params)

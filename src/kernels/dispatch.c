@@ -8,7 +8,7 @@
 #include "gibbsite.h"
 
 extern const gbs_kernels gbs_kernels_portable, gbs_kernels_avx2, gbs_kernels_avx512,
-    gbs_kernels_neon;
+    gbs_kernels_vnni, gbs_kernels_neon;
 
 #ifdef GBS_X86_KERNELS
 static bool runs_avx2(void)
@@ -30,10 +30,15 @@ static bool runs_avx512(void)
 
 const gbs_kernels *gbs_kernels_available(size_t index)
 {
-    const gbs_kernels *sets[3] = {0};
+    const gbs_kernels *sets[4] = {0};
     size_t count = 0;
 
 #ifdef GBS_X86_KERNELS
+#ifndef GBS_SIMDE
+    if (runs_avx512() && __builtin_cpu_supports("avx512vnni") &&
+        __builtin_cpu_supports("avx512vbmi2"))
+        sets[count++] = &gbs_kernels_vnni;
+#endif
     if (runs_avx512())
         sets[count++] = &gbs_kernels_avx512;
     if (runs_avx2())

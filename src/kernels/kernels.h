@@ -78,22 +78,47 @@ static inline gbs_ahead gbs_ahead_of(const float *numbers, size_t count, const g
     return numbers != NULL ? (gbs_ahead){numbers, numbers + count, then} : (gbs_ahead){0};
 }
 
-/* Numbers on a grid, two to a word. A block of *pairs* holds one block of them in its words' low
- * halves, and the next in their high halves. Each is a whole number of steps, of at most this size.
- */
-enum {
-    GBS_MAX_STEPS = (1 << 13) - 1,
-    GBS_TABLE_UNITS = 4 /* that one look-up in a table of sums adds */
-};
+/* The panel after the one at `column`, or nothing. */
+static inline gbs_ahead gbs_next_panel(gbs_panels matrix, size_t column)
+{
+    if (column + GBS_PANEL >= matrix.columns)
+        return (gbs_ahead){0};
 
-/* The grid of weights. It leaves room for odds of e^8 between two units. */
-#define GBS_QUANTUM 0x1p-10F
+    const gbs_tile panel = gbs_panel_at(matrix, 0, column + GBS_PANEL);
+    return gbs_ahead_of(panel.data, panel.rows * panel.width, NULL);
+}
+
+/* A panel of signed bytes, four to a word, with a cache line for each 64 columns of a row. There,
+ * column 16 k + 4 j + i has place 16 j + 4 k + i, which is how processors narrow and widen.
+ *
+ * An entry stands for its byte times its row's scale times its column's step. The steps are whole
+ * multiples of one power of two, so sums are exact in floats, and their order does not matter. */
+typedef struct gbs_bytes {
+    gbs_tile words;
+    const uint8_t *scales; /* or NULL for ones */
+    size_t largest_scale;
+    const float *steps;
+} gbs_bytes;
+
+enum {
+    GBS_WORD_BYTES = 4,
+    GBS_MAX_SCALE = 32,
+    GBS_MEAN_STEPS = 31,
+    GBS_PAIR_DEPTH = 256 /* terms that one product of pairs may add */
+};
 
 /* A dense matrix in either orientation: entry (r, k) is data[r * row_step + k * depth_step]. */
 typedef struct gbs_factor {
     const float *data;
     size_t row_step, depth_step;
 } gbs_factor;
+
+/* A factor of a product in 16-bit integers, with two terms of a sum to a word. Each of the left
+ * factor's rows, and each of the right one's columns, counts in steps of its own. */
+typedef struct gbs_paired {
+    gbs_factor words;
+    const float *steps;
+} gbs_paired;
 
 /* The natural parameters of a batch of units: theta = bias + beta * input. */
 typedef struct gbs_fields {
@@ -132,28 +157,39 @@ typedef struct gbs_kernels {
     /* out = lists x panel, or out += that. The panel has out's width, at most GBS_PANEL. */
     void (*gather)(gbs_tile out, bool add, gbs_lists lists, gbs_tile panel, gbs_ahead ahead);
 
-    /* The same from a panel of pairs, so for twice as many columns. Its sums are exact for lists of
-     * up to UINT16_MAX entries. */
-    void (*gather_pairs)(gbs_tile out, bool add, gbs_lists lists, gbs_tile pairs, float step,
-                         gbs_ahead ahead);
-
-    /* The same on the weights' grid, straight from rows of bits, in a time that does not depend on
-     * how many are on. */
-    void (*tabulate_pairs)(gbs_tile out, bool add, const uint64_t *bits, gbs_tile pairs,
-                           gbs_ahead ahead);
-
-    /* Rounds one or two blocks of rows of a panel to the grid, as pairs along their rows (`up`) and
-     * along the rows of their transpose (`down`). Returns whether all fit. */
-    bool (*pair_up)(gbs_tile up, gbs_tile down, gbs_tile weights);
-
-    /* Rounds rows to pairs. They must fit. */
-    void (*pair_rows)(gbs_tile pairs, gbs_tile rows, float step);
-
-    /* Rounds numbers to multiples of the grid's step. `out` may be `in`. */
-    void (*round_to_grid)(float *out, const float *in, size_t count);
-
     /* The same with a dense factor, as deep as the panel has rows. */
     void (*multiply)(gbs_tile out, bool add, gbs_factor factor, gbs_tile panel, gbs_ahead ahead);
+
+    /* The same from a panel of bytes, so for four times as many columns. */
+    void (*gather_bytes)(gbs_tile out, bool add, gbs_lists lists, const gbs_bytes *panel,
+                         gbs_ahead ahead);
+
+    /* That again, straight from rows of bits, in a time that does not depend on how many are on.
+     * It is NULL where it would never be faster. */
+    void (*multiply_bytes)(gbs_tile out, bool add, const uint64_t *bits, const gbs_bytes *panel,
+                           gbs_ahead ahead);
+
+    /* Rounds a block of at most 64 x 64 weights to bytes, given each column's steps in one: along
+     * their rows (`up`), and along the rows of their transpose (`down`). Returns whether all fit.
+     */
+    bool (*round_block)(gbs_tile up, gbs_tile down, gbs_tile weights, const float *per_step);
+
+    /* Rounds row * per_step + offset to whole numbers of at most GBS_MEAN_STEPS either way, with a
+     * cache line of `words` for each 64. */
+    void (*round_means)(float *words, const float *row, size_t count, float per_step, float offset);
+
+    /* `gather` from such rows, for any number of columns. The lists hold only ones. */
+    void (*gather_means)(gbs_tile out, bool add, gbs_lists lists, gbs_tile words, float step,
+                         gbs_ahead ahead);
+
+    /* Each rounds a factor to 12 bits and a sign, into `words` and `steps`. The first takes rows,
+     * and the second the columns of a panel, of at most GBS_PAIR_DEPTH numbers. */
+    gbs_paired (*pair_rows)(float *words, float *steps, gbs_tile rows);
+    gbs_paired (*pair_columns)(float *words, float *steps, gbs_tile panel);
+
+    /* out = left x right, or out += that, over `depth` terms. `right` is from pair_columns. */
+    void (*multiply_pairs)(gbs_tile out, bool add, gbs_paired left, gbs_paired right, size_t depth,
+                           gbs_ahead ahead);
 
     /* out += the change that a flip makes to a row times the matrix. */
     void (*add_flip)(float *out, gbs_panels matrix, gbs_flip flip);
@@ -161,8 +197,9 @@ typedef struct gbs_kernels {
     /* Both sides must be whole blocks. */
     void (*transpose)(gbs_tile out, gbs_tile in);
 
-    /* Transposes 64 x 64 bits in place. */
-    void (*transpose_bits)(uint64_t words[GBS_PANEL]);
+    /* Adds `first` + r to list c, for each bit c that is on in words[r]. It overwrites the words.
+     */
+    void (*list_columns)(gbs_lists lists, uint64_t words[GBS_PANEL], uint32_t first);
 
     /* Lists `first` plus the place of each bit that is on in `bits` and off in `except` (which may
      * be NULL), and returns their number. It may scribble on GBS_BLOCK entries past them. */
@@ -193,6 +230,9 @@ typedef struct gbs_kernels {
      * a block for each level, and is overwritten. */
     void (*draw_levels)(float drawn[GBS_BLOCK], float *theta, size_t levels,
                         const float uniforms[GBS_BLOCK]);
+
+    /* sums[i] += log sum exp(theta), for such a block. */
+    void (*add_log_totals)(double sums[GBS_BLOCK], const float *theta, size_t levels);
 
     /* Sets a number to zero where its uniform is below `prob`, and divides the rest by 1 -
      * chance. */

@@ -30,6 +30,14 @@ uint64_t gbs_subseed(uint64_t seed, size_t first, size_t second)
     return (uint64_t)words[0] << 32 | words[1];
 }
 
+uint32_t gbs_rng_shared_word(const gbs_rng_key *rng)
+{
+    uint32_t words[4] = {UINT32_MAX, 0, (uint32_t)rng->tick, gbs_rng_word(rng)}; /* no unit's */
+
+    gbs_philox(words, rng->seed);
+    return words[0];
+}
+
 gbs_stream gbs_stream_at(const gbs_rng_key *rng, size_t row, size_t unit)
 {
     return (gbs_stream){.seed = rng->seed,

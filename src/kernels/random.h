@@ -57,6 +57,9 @@ static inline uint32_t gbs_rng_word(const gbs_rng_key *rng)
 /* Turns a counter into four random words, in place. */
 void gbs_philox(uint32_t words[4], uint64_t key);
 
+/* One word for all the rows and units at an address, and independent of theirs. */
+uint32_t gbs_rng_shared_word(const gbs_rng_key *rng);
+
 /* A seed of its own for each pair of numbers, for work that uses up the rest of an address. */
 uint64_t gbs_subseed(uint64_t seed, size_t first, size_t second);
 

@@ -16,6 +16,7 @@ enum { GBS_OPTIMIZER_AUTO, GBS_OPTIMIZER_SGD, GBS_OPTIMIZER_ADAM, GBS_OPTIMIZER_
 enum { GBS_DECAY_LINEAR, GBS_DECAY_NONE };
 enum { GBS_CENTERING_ON, GBS_CENTERING_OFF };
 enum { GBS_ROUNDING_ON, GBS_ROUNDING_OFF };
+enum { GBS_JUMPS_AUTO, GBS_JUMPS_OFF };
 enum { GBS_MONITOR_AUTO, GBS_MONITOR_NONE };
 // clang-format on
 
@@ -40,7 +41,7 @@ typedef struct gbs_train_config {
     bool resume;
 
     /* Chains */
-    int method, scan, rounding, word_sampler;
+    int method, scan, rounding, jumps, word_sampler;
     int64_t steps, chains, rungs, mh_steps;
 
     /* Labels */

@@ -99,9 +99,19 @@ static void warn_if_poor(const gbs_trainer *trainer)
                  (long long)trainer->config.epochs);
 }
 
-static gbs_status complete(gbs_arena *arena, const gbs_trainer *trainer, gbs_model *model,
-                           gbs_report **report)
+typedef struct completing {
+    const gbs_trainer *trainer;
+    gbs_model *model;
+    gbs_report **report;
+    gbs_arena arena;
+} completing;
+
+static gbs_status complete(void *context)
 {
+    completing *job = context;
+    const gbs_trainer *trainer = job->trainer;
+    gbs_model *model = job->model;
+    gbs_arena *arena = &job->arena;
     const gbs_monitor *monitor = &trainer->monitor;
     const gbs_graph *graph = &model->graph;
 
@@ -144,19 +154,19 @@ static gbs_status complete(gbs_arena *arena, const gbs_trainer *trainer, gbs_mod
         json_object_set_new(json, "verdict",
                             gbs_json_copy(json_object_get(model->training, "verdict")));
     warn_if_poor(trainer);
-    return gbs_report_create(gbs_json_unless(failed, json), report);
+    return gbs_report_create(gbs_json_unless(failed, json), job->report);
 }
 
 gbs_status gbs_trainer_result(const gbs_trainer *trainer, gbs_model **model, gbs_report **report)
 {
-    gbs_arena arena = {0};
-
     gbs_report_clear(report);
     *model = NULL;
     GBS_TRY(gbs_trainer_check(trainer));
     GBS_TRY(gbs_model_copy(trainer->model, model));
 
-    const gbs_status status = complete(&arena, trainer, *model, report);
-    gbs_arena_release(&arena);
+    completing job = {trainer, *model, report};
+    const gbs_status status = gbs_with_team(&trainer->ctx, complete, &job);
+
+    gbs_arena_release(&job.arena);
     return gbs_model_unless(gbs_dataset_unless_changed(&trainer->dataset, status), model);
 }

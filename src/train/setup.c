@@ -60,7 +60,8 @@ gbs_status gbs_trainer_alloc_buffers(gbs_trainer *trainer, gbs_stage_setup setup
     trainer->sequel = setup.sequel;
     trainer->converged = false;
     trainer->modes = (gbs_modes){&trainer->model->graph, learner};
-    if (ops->jumps && gbs_is_worth_watching(learner, learner->updates))
+    if (ops->jumps && trainer->config.jumps == GBS_JUMPS_AUTO &&
+        gbs_is_worth_watching(learner, learner->updates))
         learner->jumps = &trainer->modes.jumps;
     trainer->period =
         (uint64_t)fmax(1, fmin(ops->steps_few ? LONGEST_SPARSE_PERIOD : LONGEST_PERIOD,
@@ -105,7 +106,7 @@ void gbs_trainer_recall(const gbs_trainer *trainer, const gbs_graph *graph)
 {
     gbs_monitor_recall(&trainer->monitor, graph);
     if (trainer->learner.quantizes && trainer->update > 0)
-        gbs_graph_quantize(graph);
+        gbs_graph_quantize(graph, &trainer->model->graph);
 }
 
 static gbs_status begin_stage(gbs_trainer *trainer)

@@ -68,6 +68,16 @@ static inline gbs_tile gbs_tile_of(gbs_values reals)
                       reals.stride / sizeof(float)};
 }
 
+/* At most `most` columns from `first` on, with their padding. */
+static inline gbs_tile gbs_columns_of(gbs_values reals, size_t first, size_t most)
+{
+    gbs_tile tile = gbs_tile_of(reals);
+
+    tile.data += first;
+    tile.width = gbs_min(most, gbs_padded(reals.count) - first);
+    return tile;
+}
+
 static inline bool gbs_bit(const uint64_t *bits, size_t at)
 {
     return bits[at / GBS_PANEL] >> at % GBS_PANEL & 1;

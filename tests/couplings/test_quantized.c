@@ -1,6 +1,7 @@
-/* Large couplings, whose fields come from weights in 16 bits. */
+/* Large couplings, whose fields come from weights as bytes. */
 #include <stdio.h>
 
+#include "couplings/quantized.h"
 #include "device/batch.h"
 #include "support/models.h"
 
@@ -10,7 +11,7 @@ enum {
     MAX_CHAINS = 131
 };
 
-/* Neither side is a whole number of panels, nor of pairs of blocks. */
+/* Neither side is a whole number of panels. */
 #define RECIPE "visible=binary epochs=2 batch_size=20 steps=2 valid_fraction=0.2 "
 
 /* Noisy copies of three patterns. */
@@ -42,7 +43,7 @@ static void check_input(const gbs_batch *batch, size_t from, size_t to)
     }
 }
 
-/* A few chains push lists, and many use tables. */
+/* A few chains push lists, and many may use a dense product. */
 static void check_inputs(const gbs_graph *graph, size_t chains)
 {
     const gbs_batch batch = gbs_batch_alloc(lasting_arena(), graph, chains, false);
@@ -65,19 +66,32 @@ static void only_weights_on_the_grid_use_it_and_their_fields_are_exact(void **st
 
     (void)state;
     for (size_t i = 0; i < 2 * GBS_COUNT_OF(shapes); i++) {
-        const gbs_graph *graph = &random_model(shapes[i / 2], i % 2 == 0 ? 7.9 : 0.8)->graph;
+        const gbs_graph *graph = &random_model(shapes[i / 2], i % 2 == 0 ? 2.9 : 0.4)->graph;
 
         assert_false(gbs_coupling_is_exact(graph->couplings));
-        gbs_graph_quantize(graph);
+        gbs_graph_quantize(graph, graph);
         assert_true(gbs_coupling_is_exact(graph->couplings));
         check_inputs(graph, 5);
         check_inputs(graph, MAX_CHAINS);
 
-        *gbs_weight_at(graph, (gbs_slot){0, 100}, (gbs_slot){1, 169}) = 8;
+        *gbs_weight_at(graph, (gbs_slot){0, 100}, (gbs_slot){1, 169}) = GBS_QUANTUM / 4;
         gbs_graph_refresh(graph);
         assert_false(gbs_coupling_is_exact(graph->couplings));
         check_inputs(graph, 5);
     }
+}
+
+static void weights_that_rounding_would_harm_stay_floats(void **state)
+{
+    const gbs_graph *graph =
+        &random_model((model_shape){"binary", COLUMNS, "binary", 170}, 7)->graph;
+    const float *before =
+        gbs_arena_copy(lasting_arena(), graph->parameters, graph->size, sizeof(float));
+
+    (void)state;
+    gbs_graph_quantize(graph, graph);
+    assert_false(gbs_coupling_is_exact(graph->couplings));
+    assert_memory_equal(graph->parameters, before, graph->size * sizeof(float));
 }
 
 static double root_mean_square(const gbs_graph *one, const gbs_graph *other)
@@ -89,23 +103,43 @@ static double root_mean_square(const gbs_graph *one, const gbs_graph *other)
     return sqrt(sum / (double)one->couplings->size);
 }
 
-/* The runs also part where a rounded field turns a draw, but in a few updates that is rare. */
+/* The runs also part where a rounded field turns a draw. */
 static void a_rounded_run_is_an_unrounded_one_but_for_the_rounding(void **state)
 {
-    const char *recipe = RECIPE "hidden=170 method=cd optimizer=sgd monitor=none";
+    const char *recipe = RECIPE "hidden=170 method=cd optimizer=sgd monitor=none epochs=6";
     const gbs_table *data = patterns();
     const gbs_graph *rounded =
-        &trained(data, options_from("%s learning_rate=0.05", recipe), NULL)->graph;
+        &trained(data, options_from("%s learning_rate=0.15", recipe), NULL)->graph;
     const gbs_graph *plain =
-        &trained(data, options_from("%s learning_rate=0.05 rounding=off", recipe), NULL)->graph;
+        &trained(data, options_from("%s learning_rate=0.15 rounding=off", recipe), NULL)->graph;
     const gbs_graph *start =
         &trained(data, options_from("%s learning_rate=1e-9", recipe), NULL)->graph;
 
     (void)state;
     assert_true(gbs_coupling_is_exact(rounded->couplings));
     assert_false(gbs_coupling_is_exact(plain->couplings));
-    assert_true(root_mean_square(plain, start) > GBS_QUANTUM);
-    assert_near(root_mean_square(rounded, plain), GBS_QUANTUM / sqrt(12), 0.2 * GBS_QUANTUM);
+    assert_true(root_mean_square(rounded, plain) < 0.25 * root_mean_square(plain, start));
+}
+
+/* The sides are more than one piece deep, and the batches more than one piece long. */
+static void gaussian_units_learn_the_same_from_rough_products(void **state)
+{
+    const char *recipe = "visible=gaussian hidden=270 method=cd steps=1 optimizer=sgd monitor=none "
+                         "epochs=1 batch_size=300 valid_fraction=0 threads=1";
+    double *numbers = lasting((size_t)300 * 263, sizeof *numbers);
+
+    (void)state;
+    for (size_t at = 0; at < (size_t)300 * 263; at++)
+        numbers[at] = random_float(1) + (at / 263 % 2 == at % 263 % 2);
+
+    const gbs_table *data = table_from(numbers, 300, 263);
+    const gbs_graph *rough = &trained(data, options_from("%s", recipe), NULL)->graph;
+    const gbs_graph *plain = &trained(data, options_from("%s rounding=off", recipe), NULL)->graph;
+    const gbs_graph *start =
+        &trained(data, options_from("%s learning_rate=1e-9", recipe), NULL)->graph;
+
+    assert_true(root_mean_square(rough, plain) > 0);
+    assert_true(root_mean_square(rough, plain) < 0.01 * root_mean_square(plain, start));
 }
 
 static void threads_and_a_resume_change_no_byte(void **state)
@@ -113,7 +147,10 @@ static void threads_and_a_resume_change_no_byte(void **state)
     static const char *const recipes[] = {
         "hidden=170 method=pcd",
         "hidden=170 method=cd optimizer=sgd centering=off l2=0",
-        "hidden=170 method=pcd optimizer=sgd learning_rate=8 l2=0.01", /* in and out of the limit */
+        "hidden=170 method=pcd optimizer=sgd learning_rate=8 l2=0.01", /* past the largest scales */
+        "hidden=170 method=pcd learning_rate=0.3", /* scales that grow, and weights that shrink
+                                                      again */
+        "hidden=170 method=pcd visible=gaussian",
         "hidden=170,210 method=pcd model=dbm pretrain_epochs=1",
         "hidden=170,210 method=pcd model=dbn",
     };
@@ -128,7 +165,7 @@ static void threads_and_a_resume_change_no_byte(void **state)
         gbs_trainer *trainer = NULL;
 
         assert_ok(gbs_trainer_create(data, options_from(RECIPE "%s", recipes[i]), &trainer));
-        assert_ok(gbs_trainer_step(trainer, i < 3 ? 7 : 13));
+        assert_ok(gbs_trainer_step(trainer, i < 5 ? 7 : 13));
         assert_ok(gbs_trainer_save(trainer, checkpoint));
         gbs_trainer_destroy(trainer);
         assert_ok(gbs_options_set(resuming, "checkpoint", checkpoint));
@@ -158,6 +195,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_weights_on_the_grid_use_it_and_their_fields_are_exact),
+        cmocka_unit_test(weights_that_rounding_would_harm_stay_floats),
+        cmocka_unit_test(gaussian_units_learn_the_same_from_rough_products),
         cmocka_unit_test(a_rounded_run_is_an_unrounded_one_but_for_the_rounding),
         cmocka_unit_test(threads_and_a_resume_change_no_byte),
         cmocka_unit_test(a_stack_whose_weights_are_all_zero_joins_into_a_deep_machine),

@@ -1,67 +1,9 @@
 /* Every set of kernels, against plain code in double and against the other sets. */
 #include <string.h>
-#include <zlib.h>
 
-#include "support/models.h"
+#include "support/kernel_sets.h"
 
-/* Either side of a vector, a block, a panel, and a run of softplus terms. */
-static const size_t sizes[] = {1, 7, 16, 17, 63, 64, 65, 131, 1000, 2001};
 static const gbs_rng_key rng = {0x123456789ABCDEF, GBS_FOR_SAMPLING, 3, 0x5500000007, 11};
-
-enum {
-    ROWS = 3
-};
-
-/* A checksum of the floats and bits that one set has made. Sums in double are left out: their last
- * bits depend on the width of the vectors. */
-static uLong checksum;
-
-static void must_agree(const void *bytes, size_t size)
-{
-    checksum = crc32_z(checksum, bytes, size);
-}
-
-static void tile_must_agree(gbs_tile tile)
-{
-    must_agree(tile.data, tile.rows * tile.stride * sizeof(float));
-}
-
-static float *row_of(gbs_tile tile, size_t row)
-{
-    return tile.data + row * tile.stride;
-}
-
-/* Its rows are further apart than they need be. Thirds fill a float's every bit. */
-static gbs_tile random_tile(size_t rows, size_t width, double size)
-{
-    const size_t stride = gbs_words(width) * GBS_PANEL + GBS_BLOCK;
-    const gbs_tile tile = {lasting(rows * stride, sizeof(float)), rows, width, stride};
-
-    for (size_t row = 0; row < rows; row++)
-        for (size_t column = 0; column < width; column++)
-            row_of(tile, row)[column] = random_float(3 * size) / 3;
-    return tile;
-}
-
-static gbs_tile copy_of(gbs_tile tile)
-{
-    tile.data = gbs_arena_copy(lasting_arena(), tile.data, tile.rows * tile.stride, sizeof(float));
-    return tile;
-}
-
-static float *random_row(size_t count, double size)
-{
-    return random_tile(1, count, size).data;
-}
-
-static uint64_t *random_bits(size_t count)
-{
-    uint64_t *bits = lasting(gbs_words(count), sizeof *bits);
-
-    for (size_t at = 0; at < count; at++)
-        gbs_set_bit(bits, at, random_below(2));
-    return bits;
-}
 
 static gbs_fields random_fields(size_t count, double size)
 {
@@ -73,180 +15,6 @@ static gbs_fields random_fields(size_t count, double size)
 static double theta_of(const gbs_fields *fields, size_t row, size_t unit)
 {
     return fields->bias[unit] + (double)fields->beta * row_of(fields->input, row)[unit];
-}
-
-static gbs_lists random_lists(size_t rows, size_t most, bool signed_entries)
-{
-    gbs_lists lists = {lasting(rows * most, sizeof(uint32_t)),
-                       signed_entries ? lasting(rows, sizeof(uint32_t)) : NULL,
-                       lasting(rows, sizeof(uint32_t)), most};
-
-    for (size_t row = 1; row < rows; row++)
-        lists.length[row] = random_below(most + 1);
-    for (size_t row = 0; signed_entries && row < rows; row++)
-        lists.ones[row] = random_below(lists.length[row] + 1);
-    for (size_t at = 0; at < rows * lists.stride; at++)
-        lists.index[at] = random_below(most);
-    return lists;
-}
-
-static void check_gather(const gbs_kernels *cpu, gbs_tile panel, bool add, gbs_lists lists,
-                         bool paired)
-{
-    const gbs_ahead ahead = gbs_ahead_of(panel.data, panel.stride, NULL);
-    const gbs_tile before = random_tile(ROWS, panel.width, 1);
-    const gbs_tile out = copy_of(before);
-
-    if (paired) {
-        gbs_tile pairs = random_tile(panel.rows, gbs_padded(panel.width / 2), 0);
-
-        cpu->pair_rows(pairs, panel, GBS_QUANTUM);
-        cpu->gather_pairs(out, add, lists, pairs, GBS_QUANTUM, ahead);
-    } else {
-        cpu->gather(out, add, lists, panel, ahead);
-    }
-    for (size_t row = 0; row < ROWS; row++) {
-        for (size_t column = 0; column < out.width; column++) {
-            double sum = add ? row_of(before, row)[column] : 0;
-
-            for (size_t entry = 0; entry < lists.length[row]; entry++)
-                sum += (lists.ones == NULL || entry < lists.ones[row] ? 1.0 : -1.0) *
-                       row_of(panel, lists.index[row * lists.stride + entry])[column];
-            assert_near(row_of(out, row)[column], sum, 1e-4);
-        }
-    }
-    tile_must_agree(out);
-}
-
-static void gather_adds_the_listed_rows(const gbs_kernels *cpu, size_t count)
-{
-    for (size_t width = GBS_BLOCK; width <= GBS_PANEL; width += GBS_BLOCK) {
-        const gbs_tile panel = random_tile(count, width, 1);
-
-        for (int variant = 0; variant < 4; variant++)
-            check_gather(cpu, panel, variant & 1, random_lists(ROWS, count, variant & 2), false);
-    }
-}
-
-/* Whole steps, a third of them at either limit. */
-static gbs_tile tile_on_grid(size_t rows, size_t width)
-{
-    const gbs_tile tile = random_tile(rows, width, 1.5 * GBS_MAX_STEPS);
-
-    for (size_t row = 0; row < rows; row++)
-        for (float *x = row_of(tile, row); x < row_of(tile, row) + width; x++)
-            *x = GBS_QUANTUM * fmaxf(-GBS_MAX_STEPS - 1, fminf(GBS_MAX_STEPS, roundf(*x)));
-    return tile;
-}
-
-static void pairs_add_up_as_their_numbers_do(const gbs_kernels *cpu, size_t count)
-{
-    for (size_t width = GBS_BLOCK; width <= 2 * (size_t)GBS_PANEL; width += GBS_BLOCK)
-        for (int variant = 0; variant < 4; variant++)
-            check_gather(cpu, tile_on_grid(count, width), variant & 1,
-                         random_lists(ROWS, count, variant & 2), true);
-}
-
-/* Equal weights of about a half bring the sum of 64 to either side of what 16 bits hold. The high
- * half of a word also lends to a negative low one, which takes the least weight a step further. */
-static void tables_give_the_sums_of_the_bits_that_are_on(const gbs_kernels *cpu, size_t count)
-{
-    static const int steps[] = {
-        0, 490, -490, 511, 512, -513, GBS_MAX_STEPS, -GBS_MAX_STEPS - 1, -GBS_MAX_STEPS - 1};
-    const size_t words = gbs_words(count);
-    uint64_t *bits = lasting(ROWS * words, sizeof *bits);
-    size_t on = 0;
-
-    for (size_t row = 0; row < ROWS; row++) {
-        for (size_t unit = 0; unit < count; unit++) {
-            gbs_set_bit(bits + row * words, unit, row == 0 || random_below(2));
-            on += gbs_bit(bits + row * words, unit);
-        }
-    }
-    assert_int_equal(cpu->count_bits(bits, NULL, ROWS * words), on);
-    assert_int_equal(cpu->count_bits(bits, bits + words, words),
-                     count - cpu->count_bits(bits + words, NULL, words));
-
-    for (size_t i = 0; i < GBS_COUNT_OF(steps); i++) {
-        const gbs_tile weights = tile_on_grid(gbs_padded(count), GBS_BLOCK * (1 + i));
-        const gbs_tile pairs = random_tile(weights.rows, gbs_padded(weights.width / 2), 0);
-        const gbs_tile out = random_tile(ROWS, weights.width, 0);
-
-        for (size_t at = 0; i > 0 && at < weights.rows * weights.stride; at++)
-            weights.data[at] = at % weights.stride % 3 == 0 ? GBS_QUANTUM * (float)steps[i] : 0;
-        for (size_t unit = 0; i + 1 == GBS_COUNT_OF(steps) && unit < weights.rows; unit++) {
-            memset(row_of(weights, unit), 0, weights.width * sizeof(float));
-            row_of(weights, unit)[0] = -GBS_QUANTUM;
-            row_of(weights, unit)[GBS_BLOCK] = GBS_QUANTUM * (float)steps[i];
-        }
-        cpu->pair_rows(pairs, weights, GBS_QUANTUM);
-        cpu->tabulate_pairs(out, i % 2, bits, pairs, (gbs_ahead){0});
-        for (size_t at = 0; at < ROWS * out.width; at++) {
-            double sum = 0;
-
-            for (size_t unit = 0; unit < count; unit++)
-                sum += gbs_bit(bits + at / out.width * words, unit)
-                           ? row_of(weights, unit)[at % out.width]
-                           : 0;
-            assert_near(row_of(out, at / out.width)[at % out.width], sum, 0);
-        }
-    }
-}
-
-static void the_grid_rounds_to_nearest_and_finds_what_does_not_fit(const gbs_kernels *cpu,
-                                                                   size_t count)
-{
-    static const float misfits[] = {8, -8.001F, 1e30F, NAN};
-    const float *numbers = random_row(count, 8);
-    float *rounded = random_row(count, 0);
-
-    cpu->round_to_grid(rounded, numbers, count);
-    for (size_t at = 0; at < count; at++)
-        assert_near(rounded[at], nearbyint(numbers[at] * 1024.0) / 1024, 0);
-
-    for (size_t i = 0; i < GBS_COUNT_OF(misfits); i++) {
-        const gbs_tile weights = tile_on_grid(GBS_BLOCK * (1 + count % 2), GBS_BLOCK * (1 + i));
-        const gbs_tile up = random_tile(weights.rows, GBS_PANEL, 0);
-        const gbs_tile down = random_tile(weights.width, GBS_BLOCK, 0);
-
-        assert_true(cpu->pair_up(up, down, weights));
-        tile_must_agree(up);
-        tile_must_agree(down);
-        row_of(weights, random_below(weights.rows))[random_below(weights.width)] = misfits[i];
-        assert_false(cpu->pair_up(up, down, weights));
-    }
-}
-
-static void check_multiply(const gbs_kernels *cpu, gbs_tile panel, size_t rows, bool add,
-                           bool transposed)
-{
-    const gbs_factor factor = {random_row(rows * panel.rows, 1), transposed ? 1 : panel.rows,
-                               transposed ? rows : 1};
-    const gbs_tile before = random_tile(rows, panel.width, 1);
-    const gbs_tile out = copy_of(before);
-
-    cpu->multiply(out, add, factor, panel, (gbs_ahead){0});
-    for (size_t row = 0; row < rows; row++) {
-        for (size_t column = 0; column < out.width; column++) {
-            double sum = add ? row_of(before, row)[column] : 0;
-
-            for (size_t k = 0; k < panel.rows; k++)
-                sum += (double)factor.data[row * factor.row_step + k * factor.depth_step] *
-                       row_of(panel, k)[column];
-            assert_near(row_of(out, row)[column], sum, 1e-4);
-        }
-    }
-    tile_must_agree(out);
-}
-
-static void multiply_gives_the_matrix_product(const gbs_kernels *cpu, size_t count)
-{
-    for (size_t width = GBS_BLOCK; width <= GBS_PANEL; width += GBS_BLOCK) {
-        const gbs_tile panel = random_tile(count, width, 1);
-
-        for (int variant = 0; variant < 4; variant++)
-            check_multiply(cpu, panel, 1 + random_below(17), variant & 1, variant & 2);
-    }
 }
 
 static void transposes_swap_rows_and_columns(const gbs_kernels *cpu, size_t count)
@@ -261,10 +29,18 @@ static void transposes_swap_rows_and_columns(const gbs_kernels *cpu, size_t coun
         for (size_t column = 0; column < in.width; column++)
             assert_near(row_of(out, column)[row], row_of(in, row)[column], 0);
 
-    cpu->transpose_bits(turned);
-    for (size_t row = 0; row < GBS_PANEL; row++)
-        for (size_t column = 0; column < GBS_PANEL; column++)
-            assert_int_equal(gbs_bit(&turned[column], row), gbs_bit(&bits[row], column));
+    const gbs_lists lists =
+        gbs_lists_alloc(lasting_arena(), (gbs_values){GBS_BITS, GBS_PANEL, GBS_PANEL});
+
+    cpu->list_columns(lists, turned, 100);
+    for (size_t column = 0; column < GBS_PANEL; column++) {
+        size_t found = 0;
+
+        for (size_t row = 0; row < GBS_PANEL; row++)
+            if (gbs_bit(&bits[row], column))
+                assert_int_equal(lists.index[column * lists.stride + found++], 100 + row);
+        assert_int_equal(lists.length[column], found);
+    }
 }
 
 static void list_bits_lists_those_that_are_on_in_order(const gbs_kernels *cpu, size_t count)
@@ -281,7 +57,26 @@ static void list_bits_lists_those_that_are_on_in_order(const gbs_kernels *cpu, s
             if (gbs_bit(bits, at) && (exceptions[i] == NULL || !gbs_bit(exceptions[i], at)))
                 assert_int_equal(list[found++], 100 + at);
         assert_int_equal(length, found);
+        if (exceptions[i] == NULL)
+            assert_int_equal(cpu->count_bits(bits, NULL, gbs_words(count)), found);
+        else
+            assert_int_equal(cpu->count_bits(bits, exceptions[i], gbs_words(count)),
+                             found +
+                                 cpu->list_bits(list, exceptions[i], bits, gbs_words(count), 0));
     }
+}
+
+static double uniform_of_bit(size_t row, size_t unit)
+{
+    uint32_t words[4] = {unit / 128 * 16 + unit % 16, rng.row + row, (uint32_t)rng.tick,
+                         gbs_rng_word(&rng)};
+
+    gbs_philox(words, rng.seed);
+
+    const uint32_t word = words[unit / 16 % 4];
+    const uint32_t own_first = unit % 128 < 64 ? word : word << 16 | word >> 16;
+
+    return (((own_first >> 9) ^ (gbs_rng_shared_word(&rng) & 127)) + 0.5) * 0x1p-23;
 }
 
 static void a_bit_is_drawn_where_its_uniform_is_below_its_mean(const gbs_kernels *cpu, size_t count)
@@ -289,19 +84,42 @@ static void a_bit_is_drawn_where_its_uniform_is_below_its_mean(const gbs_kernels
     const gbs_fields fields = random_fields(count, 6);
     const size_t words = gbs_words(count);
     uint64_t *bits = random_bits(ROWS * words * GBS_PANEL);
-    float *uniforms = random_row(count, 0);
 
     cpu->draw_bits(bits, words, &fields, &rng);
     for (size_t row = 0; row < ROWS; row++) {
-        cpu->uniforms(uniforms, 0, count, &rng, row);
         for (size_t unit = 0; unit < words * GBS_PANEL; unit++) {
             const double mean = unit < count ? 1 / (1 + exp(-theta_of(&fields, row, unit))) : -1;
 
-            if (fabs(uniforms[unit] - mean) > 1e-6)
-                assert_int_equal(gbs_bit(bits + row * words, unit), uniforms[unit] < mean);
+            if (fabs(uniform_of_bit(row, unit) - mean) > 1e-6)
+                assert_int_equal(gbs_bit(bits + row * words, unit),
+                                 uniform_of_bit(row, unit) < mean);
         }
     }
     must_agree(bits, ROWS * words * sizeof *bits);
+}
+
+/* Units 64 apart share a random word. The first of each pair is on in a quarter of the draws whose
+ * 16 leading bits are zero, which without the mask would need a low number in the second. */
+static void a_rare_bit_has_its_chance_and_says_nothing_of_its_neighbour(void **state)
+{
+    const size_t count = 1 << 16;
+    const size_t ticks = 800;
+    const gbs_fields fields = {random_row(count, 0), random_tile(1, count, 0), 1};
+    uint64_t *bits = random_bits(count);
+    double found[3] = {(double)ticks * (double)count / 2};
+
+    (void)state;
+    for (size_t unit = 0; unit < count; unit++)
+        fields.input.data[unit] = unit % 128 < 64 ? -18 * (float)M_LN2 : 0;
+    for (uint64_t tick = 0; tick < ticks; tick++) {
+        gbs_cpu()->draw_bits(bits, gbs_words(count), &fields, &(gbs_rng_key){.tick = tick});
+        for (size_t word = 0; word < gbs_words(count); word += 2) {
+            found[0] -= __builtin_popcountll(bits[word]);
+            found[1] += __builtin_popcountll(bits[word] & bits[word + 1]);
+            found[2] += __builtin_popcountll(bits[word] & ~bits[word + 1]);
+        }
+    }
+    assert_likely(p_value_of_fit(found, (double[]){1 - 0x1p-18, 0x1p-19, 0x1p-19}, 3));
 }
 
 static void sigmoid_and_softplus_hold_for_any_field(const gbs_kernels *cpu, size_t count)
@@ -455,6 +273,7 @@ static void a_level_is_drawn_by_inverting_its_softmax(const gbs_kernels *cpu, si
     float uniforms[GBS_BLOCK] = {0};
     float wanted[GBS_BLOCK] = {0};
     float drawn[GBS_BLOCK];
+    double sums[GBS_BLOCK];
 
     /* Each lane aims at the middle of its likeliest level's stretch. */
     for (size_t lane = 0; lane < GBS_BLOCK; lane++) {
@@ -472,7 +291,11 @@ static void a_level_is_drawn_by_inverting_its_softmax(const gbs_kernels *cpu, si
             total += odds;
         }
         uniforms[lane] /= (float)total;
+        sums[lane] = -log(total);
     }
+    cpu->add_log_totals(sums, theta, levels);
+    for (size_t lane = 0; lane < GBS_BLOCK; lane++)
+        assert_near(sums[lane], 0, 2e-6);
     cpu->draw_levels(drawn, theta, levels, uniforms);
     assert_memory_equal(drawn, wanted, sizeof wanted);
 }
@@ -611,47 +434,13 @@ static void normals_fit_the_bell_curve(const gbs_kernels *cpu, size_t count)
     assert_likely(p_value_of_fit(counts, chances, grid.cells + 1));
 }
 
-typedef struct kernel_test {
-    void (*check)(const gbs_kernels *cpu, size_t count);
-} kernel_test;
-
-static void on_every_set(void **state)
-{
-    const kernel_test *test = *state;
-
-    for (size_t i = 0; i < GBS_COUNT_OF(sizes); i++) {
-        uLong of_first_set = 0;
-
-        for (size_t set = 0; gbs_kernels_available(set) != NULL; set++) {
-            name_case("%s kernels, size %zu", gbs_kernels_available(set)->name, sizes[i]);
-            seed_random(i);
-            checksum = 0;
-            test->check(gbs_kernels_available(set), sizes[i]);
-            of_first_set = set == 0 ? checksum : of_first_set;
-            assert_near((double)checksum, (double)of_first_set, 0);
-        }
-    }
-}
-
-#define ON_EVERY_SET(check)                                                                        \
-    {                                                                                              \
-#check, on_every_set, .initial_state = &(kernel_test)                                      \
-        {                                                                                          \
-            check                                                                                  \
-        }                                                                                          \
-    }
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        ON_EVERY_SET(gather_adds_the_listed_rows),
-        ON_EVERY_SET(pairs_add_up_as_their_numbers_do),
-        ON_EVERY_SET(tables_give_the_sums_of_the_bits_that_are_on),
-        ON_EVERY_SET(the_grid_rounds_to_nearest_and_finds_what_does_not_fit),
-        ON_EVERY_SET(multiply_gives_the_matrix_product),
         ON_EVERY_SET(transposes_swap_rows_and_columns),
         ON_EVERY_SET(list_bits_lists_those_that_are_on_in_order),
         ON_EVERY_SET(a_bit_is_drawn_where_its_uniform_is_below_its_mean),
+        cmocka_unit_test(a_rare_bit_has_its_chance_and_says_nothing_of_its_neighbour),
         ON_EVERY_SET(sigmoid_and_softplus_hold_for_any_field),
         ON_EVERY_SET(exponentials_keep_their_relative_precision),
         ON_EVERY_SET(cut_bits_are_on_where_a_grey_exceeds_its_cut),

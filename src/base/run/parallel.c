@@ -29,6 +29,7 @@ enum {
  * gets the same part each time, so the memory of its tasks stays in its cache. */
 typedef struct share {
     _Alignas(64) _Atomic uint64_t tasks;
+    double items, seconds; /* that the worker has taken in a loop over slices */
 } share;
 
 typedef struct team {
@@ -38,6 +39,7 @@ typedef struct team {
     size_t size;
     gbs_task_fn task;
     void *context;
+    float leads[MAX_THREADS]; /* how much more than an even share each has lately got through */
 
     /* The leader's helpers start with the first loop that can use them. */
     pthread_t helpers[MAX_THREADS];
@@ -285,6 +287,74 @@ static void run_share(void *context, size_t task, size_t worker)
 void gbs_parallel_shares(size_t count, size_t chunks, gbs_range_fn run, void *context)
 {
     gbs_parallel_for(chunks, run_share, &(sharing){run, context, count, chunks});
+}
+
+/* The part of a loop's speeds that enters the leads, and the furthest that these go. */
+#define LEAD_RATE 0.25F
+#define MAX_LEAD 0.5F
+
+typedef struct slicing {
+    sharing even;
+    team *crew;
+    size_t starts[MAX_THREADS + 1]; /* of each worker's items */
+} slicing;
+
+static void run_slice(void *context, size_t task, size_t worker)
+{
+    const slicing *job = context;
+    const size_t each = job->even.chunks / job->crew->size;
+    const size_t *starts = job->starts + task / each;
+    gbs_range items = gbs_share(starts[1] - starts[0], each, task % each);
+    const double start = gbs_clock();
+
+    items.first += starts[0];
+    if (items.count > 0)
+        job->even.run(job->even.context, items, worker);
+    job->crew->shares[worker].items += (double)items.count;
+    job->crew->shares[worker].seconds += gbs_clock() - start;
+}
+
+/* A worker that took no task shows nothing of its speed. */
+static void learn_leads(team *crew)
+{
+    double items = 0;
+    double seconds = 0;
+
+    for (const share *its = crew->shares; its < crew->shares + crew->size; its++) {
+        items += its->items;
+        seconds += its->seconds;
+    }
+    for (size_t worker = 0; worker < crew->size; worker++) {
+        share *its = &crew->shares[worker];
+        const float lead = (float)(its->items / its->seconds * seconds / items - 1);
+
+        if (its->items > 0)
+            crew->leads[worker] +=
+                LEAD_RATE * (fmaxf(-MAX_LEAD, fminf(MAX_LEAD, lead)) - crew->leads[worker]);
+        its->items = its->seconds = 0;
+    }
+}
+
+void gbs_parallel_slices(size_t count, size_t chunks, gbs_range_fn run, void *context)
+{
+    team *crew = led_team;
+    double total = 0;
+    double before = 0;
+
+    if (gbs_team_size() == 1 || chunks == 0 || chunks % crew->size != 0) {
+        gbs_parallel_shares(count, chunks, run, context);
+        return;
+    }
+
+    slicing job = {{run, context, count, chunks}, crew};
+    for (size_t worker = 0; worker < crew->size; worker++)
+        total += 1 + crew->leads[worker];
+    for (size_t worker = 0; worker < crew->size; worker++) {
+        before += 1 + crew->leads[worker];
+        job.starts[worker + 1] = (size_t)lround((double)count * before / total);
+    }
+    gbs_parallel_for(chunks, run_slice, &job);
+    learn_leads(crew);
 }
 
 typedef struct chunk_job {

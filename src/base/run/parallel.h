@@ -48,6 +48,10 @@ typedef void (*gbs_range_fn)(void *context, gbs_range items, size_t worker);
 /* One parallel loop over `count` items, cut into `chunks` as gbs_share() cuts them. */
 void gbs_parallel_shares(size_t count, size_t chunks, gbs_range_fn run, void *context);
 
+/* The same for work whose results do not depend on where it is cut. Cores differ in speed, by
+ * design or because they are shared, so a thread that has been faster gets longer slices. */
+void gbs_parallel_slices(size_t count, size_t chunks, gbs_range_fn run, void *context);
+
 /* Long work, as `count` steps. Progress counts `size` units a step, from `first` up to `total`. */
 typedef struct gbs_long_work {
     void (*run)(void *context, gbs_range steps);

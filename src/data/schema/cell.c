@@ -41,14 +41,12 @@ static size_t likely_level(const gbs_column *column, const char *text, double nu
 {
     size_t low = 0;
 
-    for (size_t high = column->levels - 1; low < high;) {
-        const size_t middle = (low + high) / 2;
+    for (size_t left = column->levels; left > 1; left -= left / 2) {
+        const size_t middle = low + left / 2 - 1;
 
-        if (text != NULL ? strcmp(column->labels[middle], text) < 0
-                         : column->codes[middle] < number)
-            low = middle + 1;
-        else
-            high = middle;
+        low += left / 2 *
+               (text != NULL ? strcmp(column->labels[middle], text) < 0
+                             : column->codes[middle] < number);
     }
     return low;
 }

@@ -23,25 +23,35 @@ static bool has_decimals(double x, int decimals, double precision)
 }
 
 /* Takes in `times` cells of value x (Welford 1962). */
-static void include(gbs_summary *summary, double x, size_t times, double precision)
+static inline void add_to_moments(gbs_summary *summary, double x, size_t times)
 {
-    if (isnan(x) || times == 0)
-        return;
+    const double away = x - summary->mean;
+
+    summary->low = x < summary->low ? x : summary->low;
+    summary->high = x > summary->high ? x : summary->high;
+    summary->present += times;
+    summary->mean += away * (double)times / (double)(int64_t)summary->present;
+    summary->squares += away * (x - summary->mean) * (double)times;
+}
+
+static void note_form(gbs_summary *summary, double x, double precision)
+{
     if (summary->present == 0) {
         summary->low = x;
         summary->high = x;
     }
     summary->between |= x != summary->low && x != summary->high && summary->low != summary->high;
-    summary->low = x < summary->low ? x : summary->low;
-    summary->high = x > summary->high ? x : summary->high;
-
-    const double away = x - summary->mean;
-    summary->present += times;
-    summary->mean += away * (double)times / (double)summary->present;
-    summary->squares += away * (x - summary->mean) * (double)times;
-
     while (summary->decimals <= GBS_MAX_DECIMALS && !has_decimals(x, summary->decimals, precision))
         summary->decimals++;
+}
+
+static inline void include(gbs_summary *summary, double x, size_t times, double precision)
+{
+    if (isnan(x) || times == 0)
+        return;
+    if (!summary->between || summary->decimals <= GBS_MAX_DECIMALS)
+        note_form(summary, x, precision);
+    add_to_moments(summary, x, times);
 }
 
 void gbs_summary_add(gbs_summary *summary, double value)

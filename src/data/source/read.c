@@ -111,5 +111,5 @@ void gbs_source_expect(const gbs_source *source, size_t row)
 
     for (size_t at = 0; table->row_start == NULL && at < gbs_min(size, MAX_EXPECTED);
          at += CACHE_LINE)
-        __builtin_prefetch((const char *)table->cells + row * size + at);
+        __builtin_prefetch((const char *)table->cells + row * size + at, 0, 2);
 }

@@ -3,19 +3,32 @@
 #include <math.h>
 #include <string.h>
 
+#define GOLDEN_TURN 0x9E3779B9U /* 2^32 over the golden ratio */
+
 enum {
     TASK_UNITS = 64,
     TASK_SLOTS = 4 * GBS_PANEL,
     MIN_SHARED_CELLS = 1 << 16 /* fewer are added up faster by one thread */
 };
 
-static void pair_means(const gbs_gradient *gradient, size_t group, gbs_range rows)
+static bool is_rounded(const gbs_gradient *gradient, size_t group)
 {
-    gbs_tile means = gbs_tile_of(gbs_values_slice(gradient->weighted[group], rows));
+    return gradient->step > 0 && gradient->rounded[group].data != NULL;
+}
 
-    means.width = gbs_padded(means.width);
-    gbs_cpu()->pair_rows(gbs_tile_of(gbs_values_slice(gradient->pairs[group], rows)), means,
-                         gradient->pair_step);
+/* Each row is rounded at another point between two steps, from a sequence that fills the space
+ * between them evenly. So the sums have no bias, however small the means are. */
+static void round_means(const gbs_gradient *gradient, size_t group, gbs_range rows)
+{
+    const gbs_values means = gradient->weighted[group];
+
+    for (size_t row = rows.first; row < rows.first + rows.count; row++) {
+        const uint32_t turn = (gradient->dither + (uint32_t)row) * GOLDEN_TURN;
+
+        gbs_cpu()->round_means(gbs_reals_of(gradient->rounded[group], row),
+                               gbs_reals_of(means, row), means.count, 1 / gradient->step,
+                               ((float)(turn >> 18) + 0.5F) * 0x1p-14F - 0.5F);
+    }
 }
 
 void gbs_cpu_weigh(const gbs_gradient *gradient, int phase, const gbs_batch *slice)
@@ -30,8 +43,8 @@ void gbs_cpu_weigh(const gbs_gradient *gradient, int phase, const gbs_batch *sli
         else
             gbs_values_as_reals(means, slice->groups[group].values);
         gbs_scale_rows(means, gbs_gradient_weights(gradient, phase) + slice->first);
-        if (gradient->pair_step > 0 && gradient->pairs[group].data != NULL)
-            pair_means(
+        if (is_rounded(gradient, group))
+            round_means(
                 gradient, group,
                 (gbs_range){gbs_gradient_first(gradient, phase) + slice->first, slice->rows});
     }
@@ -43,6 +56,25 @@ typedef struct summing {
     size_t part; /* the slots of one task */
 } summing;
 
+/* Centring then takes out the same noise that rounding put into the weights' gradient. */
+static void add_rounded(float *sums, gbs_values rounded, float step, gbs_range rows,
+                        gbs_range slots)
+{
+    uint32_t all[GBS_PANEL];
+
+    for (uint32_t row = 0; row < GBS_PANEL; row++)
+        all[row] = row;
+    for (size_t done = 0; done < rows.count; done += GBS_PANEL) {
+        uint32_t length = (uint32_t)gbs_min(GBS_PANEL, rows.count - done);
+
+        gbs_cpu()->gather_means(
+            (gbs_tile){sums, 1, slots.count}, true, (gbs_lists){all, NULL, &length},
+            gbs_columns_of(gbs_values_slice(rounded, (gbs_range){rows.first + done, length}),
+                           slots.first / GBS_WORD_BYTES, SIZE_MAX),
+            step, (gbs_ahead){0});
+    }
+}
+
 static void add_biases(const gbs_gradient *gradient, int phase, size_t group, gbs_range slots)
 {
     const gbs_graph *graph = gradient->graph;
@@ -52,6 +84,9 @@ static void add_biases(const gbs_gradient *gradient, int phase, size_t group, gb
     if (graph->retained & gbs_only(group))
         gbs_values_add_up(sums, gbs_values_part(batch->groups[group].values, slots),
                           gbs_gradient_weights(gradient, phase));
+    else if (is_rounded(gradient, group))
+        add_rounded(sums, gradient->rounded[group], gradient->step,
+                    (gbs_range){gbs_gradient_first(gradient, phase), batch->rows}, slots);
     else
         gbs_values_add_up(
             sums, gbs_values_part(gbs_gradient_weighted(gradient, phase, group, batch), slots),

@@ -38,7 +38,8 @@ static bool is_cheaper_afresh(const gbs_batch *batch, gbs_set from)
 
     const gbs_state *state = &batch->groups[group];
 
-    return gbs_min(listed_cost(state, false), gbs_unlisted_cost(state->values)) <
+    return gbs_min(listed_cost(state, false),
+                   gbs_unlisted_cost(state->values.rows, state->values.count)) <
            listed_cost(state, true);
 }
 
@@ -55,8 +56,9 @@ static void compute_inputs(const gbs_batch *batch, gbs_set from, extent what)
 
     for (size_t group = 0; gbs_next_in(from, &group); group++) {
         const gbs_state *state = &batch->groups[group];
-        const bool unlisted = what != CHANGES && sums_exactly(batch, group) &&
-                              gbs_unlisted_cost(state->values) < listed_cost(state, false);
+        const bool unlisted =
+            what != CHANGES && sums_exactly(batch, group) &&
+            gbs_unlisted_cost(state->values.rows, state->values.count) < listed_cost(state, false);
         const gbs_lists lists = unlisted ? (gbs_lists){0} : list_values(state, what == CHANGES);
 
         for (size_t i = 0; i < graph->coupling_count; i++) {

@@ -11,23 +11,42 @@ INLINE vfloat theta_at(const gbs_fields *fields, size_t row, size_t unit)
     return fused(splat(fields->beta), load(input + unit), load(fields->bias + unit));
 }
 
-/* u < sigmoid(theta) is u (1 + exp(-theta)) < 1, which needs no division. */
-INLINE uint64_t draw_word(const gbs_fields *fields, const gbs_rng_key *rng, size_t row,
-                          size_t first, size_t count)
+/* A random word serves two units, 64 apart: each takes one half as the leading bits of its uniform.
+ * The last seven bits matter once in 65,536 draws, and come from the other half, masked by bits
+ * that are drawn for the whole call. So each unit's chance is right, and two units depend on each
+ * other only where both need their last bits, once in 2^32. `mask` also holds the exponent of one.
+ */
+INLINE vfloat uniform_of_half(vuint word, bool second, uint32_t mask)
 {
-    vfloat u[PANEL_VECTORS];
-    uint64_t word = 0;
+    const vuint fraction = second ? (word << 7 | word >> 25) & 0x7FFFFF : word >> 9;
 
-    draw_panel(u, rng, row, first);
+    return (vfloat)(fraction ^ mask) - (1 - 0x1p-24F);
+}
+
+/* u < sigmoid(theta) is u (1 + exp(-theta)) < 1, which needs no division. */
+INLINE void draw_two_words(uint64_t *bits, const gbs_fields *fields, const gbs_rng_key *rng,
+                           uint32_t mask, size_t row, size_t first, size_t count)
+{
+    vuint words[PANEL_VECTORS];
+
+    draw_words(words, rng, row, first / 2);
     UNROLL
-    for (size_t v = 0; v < PANEL_VECTORS; v++) {
-        if (v * LANES < count) {
-            const vfloat odds_against = exponential(-theta_at(fields, row, first + v * LANES));
+    for (size_t half = 0; half < 2; half++, first += GBS_PANEL, count -= GBS_PANEL) {
+        uint64_t word = 0;
 
-            word |= bits_below(fused(u[v], odds_against, u[v]), splat(1)) << v * LANES;
+        UNROLL
+        for (size_t v = 0; v < PANEL_VECTORS; v++) {
+            if (v * LANES < count) {
+                const vfloat u = uniform_of_half(words[v], half, mask);
+                const vfloat against = odds_against(theta_at(fields, row, first + v * LANES));
+
+                word |= bits_below(fused(u, against, u), splat(1)) << v * LANES;
+            }
         }
+        bits[first / GBS_PANEL] = word & first_bits(count);
+        if (count <= GBS_PANEL)
+            break;
     }
-    return word & first_bits(count);
 }
 
 static void draw_bits(uint64_t *bits, size_t words, const gbs_fields *fields,
@@ -35,14 +54,16 @@ static void draw_bits(uint64_t *bits, size_t words, const gbs_fields *fields,
 {
     const gbs_fields these = *fields;
     const gbs_rng_key address = *rng;
-    const size_t whole = these.input.width / GBS_PANEL;
-    const size_t rest = these.input.width % GBS_PANEL;
+    const size_t both = 2 * (size_t)GBS_PANEL;
+    const size_t rest = these.input.width % both;
+    const size_t whole = these.input.width - rest;
+    const uint32_t mask = ((vuint)splat(1))[0] | (gbs_rng_shared_word(rng) & 0x7F);
 
     for (size_t row = 0; row < these.input.rows; row++, bits += words) {
-        for (size_t word = 0; word < whole; word++)
-            bits[word] = draw_word(&these, &address, row, word * GBS_PANEL, GBS_PANEL);
+        for (size_t first = 0; first < whole; first += both)
+            draw_two_words(bits, &these, &address, mask, row, first, both);
         if (rest > 0)
-            bits[whole] = draw_word(&these, &address, row, whole * GBS_PANEL, rest);
+            draw_two_words(bits, &these, &address, mask, row, whole, rest);
     }
 }
 
@@ -94,7 +115,7 @@ static size_t count_bits(const uint64_t *bits, const uint64_t *before, size_t wo
 }
 
 /* Swaps the off-diagonal quarters of ever smaller squares. */
-static void transpose_bits(uint64_t words[GBS_PANEL])
+INLINE void transpose_bits(uint64_t words[GBS_PANEL])
 {
     uint64_t low_halves = UINT32_MAX;
 
@@ -110,6 +131,14 @@ static void transpose_bits(uint64_t words[GBS_PANEL])
         }
         low_halves ^= low_halves << half / 2;
     }
+}
+
+static void list_columns(gbs_lists lists, uint64_t words[GBS_PANEL], uint32_t first)
+{
+    transpose_bits(words);
+    for (size_t column = 0; column < GBS_PANEL; column++)
+        lists.length[column] += (uint32_t)list_word(
+            lists.index + column * lists.stride + lists.length[column], words[column], first);
 }
 
 INLINE uint64_t bits_from(const uint64_t *bits, size_t at)

@@ -44,6 +44,18 @@ INLINE vfloat exponential(vfloat x)
     return (vfloat)((vuint)polynomial(r, series, 7) + ((vuint)shifted << 23));
 }
 
+/* exp(-theta) for a draw, as 2^n times a minimax polynomial. The relative error is 3e-6. */
+INLINE vfloat odds_against(vfloat theta)
+{
+    static const float series[] = {1, 0.693124193F, 0.240240986F, 0.0559064276F, 0.00958285345F};
+
+    theta = clamp(theta, -EXP_LIMIT, EXP_LIMIT);
+    const vfloat shifted = fused(theta, splat(-1 / LN_2), splat(ROUNDER));
+    const vfloat r = fused(theta, splat(-1 / LN_2), ROUNDER - shifted);
+
+    return (vfloat)((vuint)polynomial(r, series, 5) + ((vuint)shifted << 23));
+}
+
 /* log(x) = n ln 2 + 2 atanh((m - 1) / (m + 1)), for x = 2^n m with m within a factor root 2 of 1.
  */
 INLINE vfloat logarithm(vfloat x)
@@ -71,6 +83,20 @@ INLINE vfloat cosine(vfloat x)
         1, -1.0F / 2, 1.0F / 24, -1.0F / 720, 1.0F / 40320, -1.0F / 3628800, 1.0F / 479001600};
 
     return polynomial(x * x, series, 7);
+}
+
+/* The nearest whole number to x * factor + offset is in the low 16 bits. */
+INLINE vuint rounded(vfloat x, vfloat factor, float offset)
+{
+    return (vuint)fused(x, factor, splat(ROUNDER + offset));
+}
+
+INLINE float least_lane(vfloat x)
+{
+    UNROLL
+    for (int round = 0; round < __builtin_ctz(LANES); round++)
+        x = lesser(zip_low(x, x), zip_high(x, x));
+    return x[0];
 }
 
 INLINE double total(vdouble x)

@@ -88,72 +88,127 @@ static void gather(gbs_tile out, bool add, gbs_lists lists, gbs_tile panel, gbs_
     WITH_CONSTANT_WIDTH(out.width, gather_rows, out, add, lists, panel, ahead);
 }
 
-/* One block of the product that fits in registers. */
-INLINE void multiply_block(size_t width, size_t rows, gbs_tile out, bool add, gbs_factor factor,
-                           gbs_tile panel, gbs_ahead *ahead)
+/* What a word of a factor holds: one float, two 16-bit terms of a sum, or four bytes. */
+typedef enum number_form {
+    FLOATS,
+    PAIRS,
+    BYTES
+} number_form;
+
+/* out = factor x panel, or out += that. Integers count in steps, where those are given. */
+typedef struct product {
+    gbs_tile out;
+    bool add;
+    gbs_factor factor;
+    gbs_tile panel;
+    const float *row_steps, *column_steps;
+} product;
+
+INLINE vuint multiply_add(number_form form, vuint sum, const float *word, vfloat terms)
 {
-    vfloat sums[MULTIPLY_ROWS][MULTIPLY_WIDTH / LANES];
+    uint32_t bits = 0;
+
+    memcpy(&bits, word, sizeof bits);
+
+    const vuint by = (vuint){0} + bits;
+#ifdef HAS_BYTE_PRODUCTS
+    if (form == BYTES)
+        return add_byte_products(sum, by, (vuint)terms);
+#endif
+    return form == PAIRS ? add_pair_products(sum, by, (vuint)terms)
+                         : (vuint)fused((vfloat)by, terms, (vfloat)sum);
+}
+
+INLINE void store_steps(float *to, bool add, vint count, vfloat steps)
+{
+    store(to, fused(__builtin_convertvector(count, vfloat), steps, add ? load(to) : splat(0)));
+}
+
+/* One block of the product that fits in registers. */
+INLINE void multiply_block(number_form form, size_t width, size_t rows, const product *job,
+                           gbs_ahead *ahead)
+{
+    const gbs_tile out = job->out;
+    const gbs_factor factor = job->factor;
+    vuint sums[MULTIPLY_ROWS][MULTIPLY_WIDTH / LANES];
 
     UNROLL
     for (size_t row = 0; row < rows; row++) {
         UNROLL
         for (size_t v = 0; v < width / LANES; v++)
-            sums[row][v] = add ? load(out.data + row * out.stride + v * LANES) : splat(0);
+            sums[row][v] =
+                (vuint)(form == FLOATS && job->add ? load(out.data + row * out.stride + v * LANES)
+                                                   : splat(0));
     }
 
-    for (size_t k = 0; k < panel.rows; k++) {
-        const float *term = panel.data + k * panel.stride;
+    for (size_t k = 0; k < job->panel.rows; k++) {
+        const float *term = job->panel.data + k * job->panel.stride;
 
         fetch_lines(ahead, 1);
 
         UNROLL
         for (size_t row = 0; row < rows; row++) {
-            const vfloat by = splat(factor.data[row * factor.row_step + k * factor.depth_step]);
-
             UNROLL
             for (size_t v = 0; v < width / LANES; v++)
-                sums[row][v] = fused(by, load(term + v * LANES), sums[row][v]);
+                sums[row][v] = multiply_add(
+                    form, sums[row][v], factor.data + row * factor.row_step + k * factor.depth_step,
+                    load(term + v * LANES));
         }
     }
 
     UNROLL
     for (size_t row = 0; row < rows; row++) {
         UNROLL
-        for (size_t v = 0; v < width / LANES; v++)
-            store(out.data + row * out.stride + v * LANES, sums[row][v]);
+        for (size_t v = 0; v < width / LANES; v++) {
+            float *to = out.data + row * out.stride + v * LANES;
+
+            if (form == FLOATS)
+                store(to, (vfloat)sums[row][v]);
+            else
+                store_steps(to, job->add, (vint)sums[row][v],
+                            load(job->column_steps + v * LANES) *
+                                (form == PAIRS ? job->row_steps[row] : 1));
+        }
     }
 }
 
-INLINE void multiply_strip(size_t width, gbs_tile out, bool add, gbs_factor factor, gbs_tile panel,
-                           gbs_ahead *ahead)
+INLINE void multiply_strip(size_t width, number_form form, product job, gbs_ahead *ahead)
 {
-    while (out.rows > 0 && width <= MULTIPLY_WIDTH) {
+    while (job.out.rows > 0 && width <= MULTIPLY_WIDTH) {
         size_t rows = MULTIPLY_ROWS;
 
         fetch_on(ahead);
-        if (out.rows >= MULTIPLY_ROWS)
-            multiply_block(width, rows, out, add, factor, panel, ahead);
-        else if (out.rows >= 4 && MULTIPLY_ROWS > 4)
-            multiply_block(width, rows = 4, out, add, factor, panel, ahead);
-        else if (out.rows >= 2)
-            multiply_block(width, rows = 2, out, add, factor, panel, ahead);
+        if (job.out.rows >= MULTIPLY_ROWS)
+            multiply_block(form, width, rows, &job, ahead);
+        else if (job.out.rows >= 4 && MULTIPLY_ROWS > 4)
+            multiply_block(form, width, rows = 4, &job, ahead);
+        else if (job.out.rows >= 2)
+            multiply_block(form, width, rows = 2, &job, ahead);
         else
-            multiply_block(width, rows = 1, out, add, factor, panel, ahead);
-        out.rows -= rows;
-        out.data += rows * out.stride;
-        factor.data += rows * factor.row_step;
+            multiply_block(form, width, rows = 1, &job, ahead);
+        job.out.rows -= rows;
+        job.out.data += rows * job.out.stride;
+        job.factor.data += rows * job.factor.row_step;
+        if (form == PAIRS)
+            job.row_steps += rows;
+    }
+}
+
+INLINE void multiply_as(number_form form, product job, gbs_ahead *ahead)
+{
+    for (size_t done = 0; done < job.out.width; done += MULTIPLY_WIDTH) {
+        WITH_CONSTANT_WIDTH(at_most(job.out.width - done, MULTIPLY_WIDTH), multiply_strip, form,
+                            job, ahead);
+        job.out.data += MULTIPLY_WIDTH;
+        job.panel.data += MULTIPLY_WIDTH;
+        if (form != FLOATS)
+            job.column_steps += MULTIPLY_WIDTH;
     }
 }
 
 static void multiply(gbs_tile out, bool add, gbs_factor factor, gbs_tile panel, gbs_ahead ahead)
 {
-    for (size_t done = 0; done < out.width; done += MULTIPLY_WIDTH) {
-        const size_t width = out.width - done < MULTIPLY_WIDTH ? out.width - done : MULTIPLY_WIDTH;
-
-        WITH_CONSTANT_WIDTH(width, multiply_strip, out, add, factor, panel, &ahead);
-        out.data += MULTIPLY_WIDTH;
-        panel.data += MULTIPLY_WIDTH;
-    }
+    multiply_as(FLOATS, (product){out, add, factor, panel}, &ahead);
 }
 
 INLINE void flip_panel(size_t width, float *out, gbs_tile panel, gbs_flip flip)

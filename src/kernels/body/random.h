@@ -16,8 +16,8 @@ INLINE vfloat uniform_from(vuint word)
     return (vfloat)(word >> 9 | (vuint)splat(1)) - (1 - 0x1p-24F);
 }
 
-/* The uniforms of the 64 units from `first` on. */
-INLINE void draw_panel(vfloat out[PANEL_VECTORS], const gbs_rng_key *rng, size_t row, size_t first)
+/* The random words of the 64 units from `first` on. */
+INLINE void draw_words(vuint out[PANEL_VECTORS], const gbs_rng_key *rng, size_t row, size_t first)
 {
     UNROLL
     for (size_t part = 0; part < BLOCK_VECTORS; part++) {
@@ -43,7 +43,7 @@ INLINE void draw_panel(vfloat out[PANEL_VECTORS], const gbs_rng_key *rng, size_t
         const vuint words[] = {word_0, word_1, word_2, word_3};
         UNROLL
         for (size_t i = 0; i < 4; i++)
-            out[i * BLOCK_VECTORS + part] = uniform_from(words[i]);
+            out[i * BLOCK_VECTORS + part] = words[i];
     }
 }
 
@@ -52,10 +52,12 @@ static void uniforms(float *out, size_t first, size_t count, const gbs_rng_key *
     const gbs_rng_key address = *rng;
 
     for (size_t at = 0; at < count; at += GBS_PANEL) {
-        vfloat panel[PANEL_VECTORS];
+        vuint words[PANEL_VECTORS];
 
-        draw_panel(panel, &address, row, first + at);
-        memcpy(out + at, panel, sizeof panel);
+        draw_words(words, &address, row, first + at);
+        UNROLL
+        for (size_t v = 0; v < PANEL_VECTORS; v++)
+            store(out + at + v * LANES, uniform_from(words[v]));
     }
 }
 

@@ -57,26 +57,47 @@ static void exponentials(float *x, size_t count)
         store(x + at, keep(first_bits(count - at), exponential(load(x + at))));
 }
 
+INLINE vfloat peak_of(const float *theta, size_t levels)
+{
+    vfloat peak = load(theta);
+
+    for (size_t level = 1; level < levels; level++)
+        peak = greater(peak, load(theta + level * GBS_BLOCK));
+    return peak;
+}
+
 /* The level is the number of running sums that lie below the draw. */
 static void draw_levels(float drawn[GBS_BLOCK], float *theta, size_t levels,
                         const float uniforms[GBS_BLOCK])
 {
     for (size_t lane = 0; lane < GBS_BLOCK; lane += LANES) {
         float *const end = theta + levels * GBS_BLOCK;
-        vfloat peak = load(theta + lane);
+        const vfloat peak = peak_of(theta + lane, levels);
         vfloat sum = {0};
         vint below = {0};
 
-        for (const float *level = theta + lane; level < end; level += GBS_BLOCK)
-            peak = greater(peak, load(level));
         for (float *level = theta + lane; level < end; level += GBS_BLOCK) {
-            sum += exponential(load(level) - peak);
+            sum += odds_against(peak - load(level));
             store(level, sum);
         }
         sum *= load(uniforms + lane);
         for (const float *level = theta + lane; level < end - GBS_BLOCK; level += GBS_BLOCK)
             below -= load(level) < sum;
         store(drawn + lane, __builtin_convertvector(below, vfloat));
+    }
+}
+
+static void add_log_totals(double sums[GBS_BLOCK], const float *theta, size_t levels)
+{
+    for (size_t lane = 0; lane < GBS_BLOCK; lane += LANES) {
+        const vfloat peak = peak_of(theta + lane, levels);
+        vfloat total = {0};
+
+        for (size_t level = 0; level < levels; level++)
+            total += exponential(load(theta + lane + level * GBS_BLOCK) - peak);
+        total = logarithm(total);
+        for (size_t i = 0; i < LANES; i++)
+            sums[lane + i] += (double)peak[i] + total[i];
     }
 }
 

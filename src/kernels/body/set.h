@@ -1,22 +1,29 @@
 /* One set of kernels, over the operations of the file that includes this one. */
 #include "kernels/body/bits.h"
+#include "kernels/body/bytes.h"
+#include "kernels/body/means.h"
+#include "kernels/body/pairs.h"
 #include "kernels/body/rows.h"
 #include "kernels/body/step.h"
-#include "kernels/body/tables.h"
 
 const gbs_kernels KERNELS = {
     .name = KERNELS_NAME,
     .gather = gather,
-    .gather_pairs = gather_pairs,
-    .tabulate_pairs = tabulate_pairs,
-    .count_bits = count_bits,
-    .pair_up = pair_up,
+    .gather_bytes = gather_bytes,
+#ifdef HAS_BYTE_PRODUCTS
+    .multiply_bytes = multiply_bytes,
+#endif
+    .round_block = round_block,
+    .round_means = round_means,
+    .gather_means = gather_means,
     .pair_rows = pair_rows,
-    .round_to_grid = round_to_grid,
+    .pair_columns = pair_columns,
+    .multiply_pairs = multiply_pairs,
+    .count_bits = count_bits,
     .multiply = multiply,
     .add_flip = add_flip,
     .transpose = transpose,
-    .transpose_bits = transpose_bits,
+    .list_columns = list_columns,
     .list_bits = list_bits,
     .draw_bits = draw_bits,
     .sigmoid = sigmoid,
@@ -25,6 +32,7 @@ const gbs_kernels KERNELS = {
     .uniforms = uniforms,
     .normals = normals,
     .draw_levels = draw_levels,
+    .add_log_totals = add_log_totals,
     .drop = drop,
     .exponentials = exponentials,
     .dot_bits = dot_bits,

@@ -6,7 +6,7 @@
 #define LANES 8
 #define MULTIPLY_ROWS 6 /* 12 of the 16 registers hold sums */
 #define MULTIPLY_WIDTH 16
-#define PAIR_WIDTH 32
+#define BYTE_WIDTH 32
 
 #include "kernels/simd/vector.h"
 
@@ -66,6 +66,41 @@ INLINE vfloat zip_low(vfloat a, vfloat b)
 INLINE vfloat zip_high(vfloat a, vfloat b)
 {
     return _mm256_permute2f128_ps(_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b), 0x31);
+}
+
+INLINE vuint zip_bytes(vuint a, vuint b, bool high)
+{
+    return (vuint)(high ? _mm256_unpackhi_epi8((__m256i)a, (__m256i)b)
+                        : _mm256_unpacklo_epi8((__m256i)a, (__m256i)b));
+}
+
+INLINE vuint zip_shorts(vuint a, vuint b, bool high)
+{
+    return (vuint)(high ? _mm256_unpackhi_epi16((__m256i)a, (__m256i)b)
+                        : _mm256_unpacklo_epi16((__m256i)a, (__m256i)b));
+}
+
+INLINE vshort weigh_bytes(vuint a, vuint b, uint32_t scales, bool high)
+{
+    return (vshort)_mm256_maddubs_epi16(_mm256_set1_epi16((short)scales),
+                                        (__m256i)zip_bytes(a, b, high));
+}
+
+INLINE vuint narrow(const vuint x[4])
+{
+    return (vuint)_mm256_packus_epi16(_mm256_packs_epi32((__m256i)x[0], (__m256i)x[1]),
+                                      _mm256_packs_epi32((__m256i)x[2], (__m256i)x[3]));
+}
+
+INLINE vuint held(vuint x)
+{
+    __asm__("" : "+v"(x));
+    return x;
+}
+
+INLINE vuint add_pair_products(vuint sum, vuint a, vuint b)
+{
+    return sum + (vuint)_mm256_madd_epi16((__m256i)a, (__m256i)b);
 }
 
 INLINE size_t list_word(uint32_t *list, uint64_t word, uint32_t first)

@@ -1,12 +1,14 @@
 /* AVX-512. portable.c says what each operation does. */
 #include <immintrin.h>
 
+#ifndef KERNELS
 #define KERNELS gbs_kernels_avx512
 #define KERNELS_NAME "avx512"
+#endif
 #define LANES 16
 #define MULTIPLY_ROWS 6 /* 24 of the 32 registers hold sums */
 #define MULTIPLY_WIDTH 64
-#define PAIR_WIDTH 64
+#define BYTE_WIDTH 64
 
 #include "kernels/simd/vector.h"
 
@@ -74,6 +76,81 @@ INLINE vfloat zip_high(vfloat a, vfloat b)
     return zip_from(LANES / 2, a, b);
 }
 
+INLINE vuint zip_bytes(vuint a, vuint b, bool high)
+{
+    return (vuint)(high ? _mm512_unpackhi_epi8((__m512i)a, (__m512i)b)
+                        : _mm512_unpacklo_epi8((__m512i)a, (__m512i)b));
+}
+
+INLINE vuint zip_shorts(vuint a, vuint b, bool high)
+{
+    return (vuint)(high ? _mm512_unpackhi_epi16((__m512i)a, (__m512i)b)
+                        : _mm512_unpacklo_epi16((__m512i)a, (__m512i)b));
+}
+
+INLINE vshort weigh_bytes(vuint a, vuint b, uint32_t scales, bool high)
+{
+    return (vshort)_mm512_maddubs_epi16(_mm512_set1_epi16((short)scales),
+                                        (__m512i)zip_bytes(a, b, high));
+}
+
+INLINE vuint narrow(const vuint x[4])
+{
+    return (vuint)_mm512_packus_epi16(_mm512_packs_epi32((__m512i)x[0], (__m512i)x[1]),
+                                      _mm512_packs_epi32((__m512i)x[2], (__m512i)x[3]));
+}
+
+INLINE vuint held(vuint x)
+{
+#ifndef GBS_SIMDE
+    __asm__("" : "+v"(x));
+#endif
+    return x;
+}
+
+#ifdef HAS_BYTE_PRODUCTS
+/* Given the intrinsics, GCC copies each sum to another register and back. */
+INLINE vuint add_pair_products(vuint sum, vuint a, vuint b)
+{
+    __asm__("vpdpwssd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+    return sum;
+}
+
+/* The same with four bytes to a word, of which a's are unsigned. */
+INLINE vuint add_byte_products(vuint sum, vuint a, vuint b)
+{
+    __asm__("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+    return sum;
+}
+
+/* Of 64 bytes, or ones for NULL, those whose bit is on, and zeros for the others. */
+INLINE vfloat bytes_where(uint64_t bits, const uint8_t *bytes)
+{
+    return (vfloat)(bytes != NULL ? _mm512_maskz_loadu_epi8(bits, bytes)
+                                  : _mm512_maskz_set1_epi8(bits, 1));
+}
+
+INLINE size_t list_word(uint32_t *list, uint64_t word, uint32_t first)
+{
+    const __m512i all = (__m512i)(lane_numbers() * 0x04040404U + 0x03020100U);
+    const size_t length = (size_t)__builtin_popcountll(word);
+    __m512i places = _mm512_mask_compress_epi8(all, word, all);
+    size_t done = 0;
+
+    do {
+        store((float *)list + done,
+              (vfloat)(first + (vuint)_mm512_cvtepu8_epi32(_mm512_castsi512_si128(places))));
+        places = _mm512_alignr_epi32(places, places, 4);
+        done += LANES;
+    } while (done < length);
+    return length;
+}
+#else
+INLINE vuint add_pair_products(vuint sum, vuint a, vuint b)
+{
+    return sum + (vuint)_mm512_madd_epi16((__m512i)a, (__m512i)b);
+}
+
 INLINE size_t list_word(uint32_t *list, uint64_t word, uint32_t first)
 {
     size_t length = 0;
@@ -89,5 +166,6 @@ INLINE size_t list_word(uint32_t *list, uint64_t word, uint32_t first)
     }
     return length;
 }
+#endif
 
 #include "kernels/body/set.h"

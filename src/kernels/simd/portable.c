@@ -6,7 +6,7 @@
 #define LANES 4
 #define MULTIPLY_ROWS 2
 #define MULTIPLY_WIDTH 16
-#define PAIR_WIDTH 16
+#define BYTE_WIDTH 16
 
 #include "kernels/simd/vector.h"
 
@@ -88,6 +88,61 @@ INLINE vfloat zip_low(vfloat a, vfloat b)
 INLINE vfloat zip_high(vfloat a, vfloat b)
 {
     return (vfloat){a[2], b[2], a[3], b[3]};
+}
+
+typedef int8_t vbyte __attribute__((vector_size(4 * LANES)));
+
+/* The bytes, or the 16-bit numbers, of a and b in turn, from the low or the high half of each.
+ * Wider vectors do this, and the next two, within each 16 bytes. */
+INLINE vuint zip_bytes(vuint a, vuint b, bool high)
+{
+    vbyte zipped = {0};
+
+    UNROLL
+    for (int i = 0; i < 16; i++)
+        zipped[i] = ((vbyte)(i % 2 == 0 ? a : b))[8 * high + i / 2];
+    return (vuint)zipped;
+}
+
+INLINE vuint zip_shorts(vuint a, vuint b, bool high)
+{
+    vshort zipped = {0};
+
+    UNROLL
+    for (int i = 0; i < 8; i++)
+        zipped[i] = ((vshort)(i % 2 == 0 ? a : b))[4 * high + i / 2];
+    return (vuint)zipped;
+}
+
+/* Half of the bytes of a times the low byte of `scales`, plus those of b times the next. */
+INLINE vshort weigh_bytes(vuint a, vuint b, uint32_t scales, bool high)
+{
+    return ((vshort)zip_bytes(a, a, high) >> 8) * (int16_t)(scales & UINT8_MAX) +
+           ((vshort)zip_bytes(b, b, high) >> 8) * (int16_t)(scales >> 8);
+}
+
+/* The lanes of four vectors, one after another, as bytes. They must be below 256. */
+INLINE vuint narrow(const vuint x[4])
+{
+    vbyte bytes = {0};
+
+    UNROLL
+    for (int i = 0; i < 16; i++)
+        bytes[i] = (int8_t)x[i / 4][i % 4];
+    return (vuint)bytes;
+}
+
+/* x, which the compiler is to keep in a register and not load again. */
+INLINE vuint held(vuint x)
+{
+    return x;
+}
+
+/* Each word gains the products of its two signed halves in a with those in b. */
+INLINE vuint add_pair_products(vuint sum, vuint a, vuint b)
+{
+    return sum + (vuint)(((vint)(a << 16) >> 16) * ((vint)(b << 16) >> 16)) +
+           (vuint)(((vint)a >> 16) * ((vint)b >> 16));
 }
 
 INLINE size_t list_word(uint32_t *list, uint64_t word, uint32_t first)

@@ -13,7 +13,13 @@
 typedef float vfloat __attribute__((vector_size(4 * LANES)));
 typedef uint32_t vuint __attribute__((vector_size(4 * LANES)));
 typedef int32_t vint __attribute__((vector_size(4 * LANES)));
+typedef int16_t vshort __attribute__((vector_size(4 * LANES))); /* twice as many lanes */
 typedef double vdouble __attribute__((vector_size(4 * LANES))); /* half as many lanes */
+
+INLINE size_t at_most(size_t count, size_t limit)
+{
+    return count < limit ? count : limit;
+}
 
 INLINE vfloat load(const float *from)
 {

@@ -247,8 +247,7 @@ static bool update(gbs_learner *learner, uint64_t number)
 {
     gbs_update job = gbs_update_begin(learner->self, number);
 
-    gbs_parallel_shares(job.rows.count, gbs_batch_chunks(learner->graph, job.rows.count, 1),
-                        collect_chunk, &job);
+    gbs_for_slices(learner->graph, job.rows.count, 1, collect_chunk, &job);
     finish(&job.objective->gradient, learner->config);
     gbs_update_end(&job);
     return true;

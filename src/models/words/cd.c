@@ -185,10 +185,9 @@ static bool update(gbs_learner *learner, uint64_t number)
     const gbs_rows *rows = &job.rows;
     word_cd *state = objective->state;
     const size_t draws = objective->sweeps * objective->graph->groups[0].units.count;
-    const size_t chunks = gbs_batch_chunks(objective->graph, rows->count, objective->sweeps + 1);
 
     memset(state->accepted, 0, rows->count * sizeof *state->accepted);
-    gbs_parallel_shares(rows->count, chunks, collect_chunk, &job);
+    gbs_for_slices(objective->graph, rows->count, objective->sweeps + 1, collect_chunk, &job);
     gbs_gradient_finish(&objective->gradient);
     gather_vectors(state, &objective->gradient);
     for (size_t row = 0; row < rows->count; row++) {

@@ -23,8 +23,7 @@ static void advance_all(void *context, gbs_range steps)
     const gbs_batch *chains = job->run->chains;
 
     job->steps = (gbs_range){job->run->steps.first + steps.first, steps.count};
-    gbs_parallel_shares(chains->rows, gbs_batch_chunks(chains->graph, chains->rows, steps.count),
-                        advance_slice, job);
+    gbs_for_slices(chains->graph, chains->rows, steps.count, advance_slice, job);
 }
 
 gbs_status gbs_run_chains(const gbs_chain_run *run, const gbs_context *ctx)

@@ -121,7 +121,7 @@ static void prepare(gbs_objective *objective, gbs_train_step now)
     gbs_log_sum sum = gbs_empty_log_sum();
 
     (void)now;
-    gbs_parallel_shares(count, gbs_batch_chunks(objective->graph, count, 1), weigh_chunk, state);
+    gbs_for_slices(objective->graph, count, 1, weigh_chunk, state);
     for (size_t row = 0; row < count; row++)
         gbs_log_sum_add(&sum, state->log_weights[row]);
 

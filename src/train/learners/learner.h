@@ -52,7 +52,7 @@ struct gbs_learner {
     void *self;
     double cost;    /* of one update, in the units of gbs_graph_sweep_cost() */
     size_t chains;  /* that would jump */
-    bool quantizes; /* the 16-bit weights lead, and the model is to be rounded to them */
+    bool quantizes; /* the rounded weights lead, and the model is to be rounded to them */
 };
 
 /* L-BFGS on the pseudo-likelihood of a fully visible machine. The others are in two_phase.h, or

@@ -69,7 +69,7 @@ void gbs_scout(const gbs_scouts *scouts, const gbs_batch *chains, uint64_t seed)
     size_t best = 0;
     size_t heavier = 0;
 
-    gbs_parallel_shares(SCOUTS, gbs_batch_chunks(graph, SCOUTS, FALLING_SWEEPS), fall, &job);
+    gbs_for_slices(graph, SCOUTS, FALLING_SWEEPS, fall, &job);
     weigh(chains, scouts->masses + SCOUTS, scouts->scratch + SCOUTS);
 
     for (size_t scout = 1; scout < SCOUTS; scout++)

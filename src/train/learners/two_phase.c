@@ -51,35 +51,34 @@ void gbs_two_phase_start(gbs_learner *learner)
     gbs_two_phase_start_steps(learner);
 }
 
-/* The data's rows and the chains are cut into the same number of chunks. */
-static size_t chunk_count(const gbs_objective *objective)
+/* The data's rows and the chains are cut at the same shares of this many. */
+static size_t longer_phase(const gbs_objective *objective)
 {
     const gbs_batch *phases = objective->gradient.phases;
 
-    return gbs_batch_chunks(objective->graph,
-                            gbs_max(phases[GBS_POSITIVE].rows, phases[GBS_NEGATIVE].rows),
-                            objective->sweeps + 1);
+    return gbs_max(phases[GBS_POSITIVE].rows, phases[GBS_NEGATIVE].rows);
 }
 
-typedef struct collecting {
-    gbs_update update;
-    size_t chunks;
-} collecting;
-
-static void collect_chunk(void *context, size_t number, size_t worker)
+static gbs_range same_share(gbs_range part, size_t of, size_t count)
 {
-    const collecting *job = context;
-    const gbs_update *update = &job->update;
+    const size_t first = part.first * count / of;
+
+    return (gbs_range){first, (part.first + part.count) * count / of - first};
+}
+
+static void collect_chunk(void *context, gbs_range part, size_t worker)
+{
+    const gbs_update *update = context;
     const gbs_objective *objective = update->objective;
     const gbs_gradient *gradient = &objective->gradient;
-    const gbs_range rows = gbs_share(update->rows.count, job->chunks, number);
+    const gbs_range rows = same_share(part, longer_phase(objective), update->rows.count);
     gbs_batch slice;
     gbs_train_chunk chunk = {
         update->now, &slice, {rows.first * objective->each, rows.count * objective->each}};
 
     (void)worker;
     if (objective->each == 0)
-        chunk.negatives = gbs_share(objective->negatives.rows, job->chunks, number);
+        chunk.negatives = same_share(part, longer_phase(objective), objective->negatives.rows);
 
     gbs_batch_slice(&slice, &gradient->phases[GBS_POSITIVE], rows);
     gbs_positive_fill(&objective->positive, &slice, update->rows.numbers + rows.first, update->now);
@@ -95,26 +94,26 @@ bool gbs_two_phase_update(gbs_learner *learner, uint64_t update)
     gbs_objective *objective = learner->self;
     const gbs_method *method = method_of(objective);
     const bool discriminates = objective->discriminator.candidates.rows > 0;
-    collecting job = {gbs_update_begin(objective, update)};
+    gbs_update job = gbs_update_begin(objective, update);
 
     if (learner->quantizes && !discriminates)
-        gbs_gradient_choose_quantum(&objective->gradient);
+        gbs_gradient_choose_quantum(&objective->gradient, update);
     if (method->prepare != NULL)
-        method->prepare(objective, job.update.now);
+        method->prepare(objective, job.now);
 
-    job.chunks = chunk_count(objective);
-    gbs_parallel_for(job.chunks, collect_chunk, &job);
+    gbs_for_slices(objective->graph, longer_phase(objective), objective->sweeps + 1, collect_chunk,
+                   &job);
     if (method->conclude != NULL)
         method->conclude(objective);
     else
         gbs_gradient_finish(&objective->gradient);
     if (discriminates)
-        gbs_discriminate(&objective->discriminator, &objective->gradient, &job.update.rows,
+        gbs_discriminate(&objective->discriminator, &objective->gradient, &job.rows,
                          objective->batch_rows);
 
-    gbs_update_end(&job.update);
+    gbs_update_end(&job);
     if (method->follow != NULL)
-        method->follow(objective, job.update.now);
+        method->follow(objective, job.now);
     return true;
 }
 
@@ -138,6 +137,12 @@ gbs_status gbs_two_phase_visit(const gbs_learner *learner, gbs_tensor_visitor vi
     const gbs_archive *archive = visitor.archive;
 
     GBS_TRY(gbs_objective_visit(learner, visitor));
+    for (size_t i = 0; learner->quantizes && i < learner->graph->coupling_count; i++) {
+        char name[GBS_NUMBER_SIZE];
+
+        GBS_TRY(gbs_coupling_visit_scales(&learner->graph->couplings[i], visitor,
+                                          gbs_format(name, sizeof name, "run.grid.%zu", i)));
+    }
     if (visitor.restoring || gbs_rank_count(ctx) == 1)
         return visit_rank(objective, visitor, ctx->rank);
 
@@ -176,7 +181,7 @@ bool gbs_relocate_chains(gbs_learner *learner, bool up)
     gbs_upload_batch(device, &objective->negatives);
     for (size_t group = 0; group < graph->group_count; group++) {
         gbs_upload_values(device, objective->gradient.weighted[group]);
-        gbs_upload_values(device, objective->gradient.pairs[group]);
+        gbs_upload_values(device, objective->gradient.rounded[group]);
     }
     gbs_optimizer_upload(&objective->optimizer, device);
     return true;
@@ -212,11 +217,10 @@ static gbs_status settle(void *context)
 {
     settling *job = context;
     const gbs_graph *graph = job->chains->graph;
-    const size_t chunks = gbs_batch_chunks(graph, job->chains->rows, 1);
 
     for (; job->step < SETTLING_STEPS; job->step++) {
         job->temperature = gbs_temper(graph, (float)(job->step + 1) / SETTLING_STEPS, job->scratch);
-        gbs_parallel_shares(job->chains->rows, chunks, settle_chunk, job);
+        gbs_for_slices(graph, job->chains->rows, 1, settle_chunk, job);
     }
     return GBS_OK;
 }

@@ -141,13 +141,12 @@ static gbs_status look(gbs_modes *modes, probing *job, double bar)
 
     job->rows = gbs_rows_draw(&job->arena, &learner->dataset->train, PROBES);
     const size_t count = job->rows.count;
-    const size_t chunks = gbs_batch_chunks(graph, count, PROBE_SWEEPS);
 
     job->probes = alloc_batch(&job->arena, modes, count);
     job->trace = gbs_trace_alloc(&job->arena, graph, count);
     job->jumps = gbs_jumps_alloc(&job->arena, graph, count, false);
     GBS_TRY(gbs_arena_status(&job->arena));
-    gbs_parallel_shares(count, chunks, run_probes, job);
+    gbs_for_slices(graph, count, PROBE_SWEEPS, run_probes, job);
 
     const double memory = PROBE_SWEEPS * gbs_trace_memory(&job->trace, 2);
 
@@ -155,7 +154,7 @@ static gbs_status look(gbs_modes *modes, probing *job, double bar)
         GBS_TRY(map(modes));
         gbs_em_fit_hidden(&modes->em, modes->mixture, seed_of(modes));
         gbs_jumps_aim(&job->jumps, modes->mixture, &(gbs_batch){graph});
-        gbs_parallel_shares(count, chunks, run_probes, job);
+        gbs_for_slices(graph, count, PROBE_SWEEPS, run_probes, job);
         for (size_t probe = 0; probe < count; probe++)
             passes += job->jumps.passes[probe] / (double)(count * PROBE_JUMPS);
     }

@@ -1,7 +1,7 @@
 /* Categorical units: one of several slots is on, and A(theta) = log sum exp(theta[k]). */
 #include <math.h>
 
-#include "units/kind.h"
+#include "units/turned.h"
 
 enum {
     RUN_UNITS = GBS_PANEL /* units worked on together: one panel of draws */
@@ -76,6 +76,10 @@ static void add_log_normalisers(const gbs_units *units, const gbs_fields *fields
 {
     run at;
 
+    if (gbs_can_turn(units)) {
+        gbs_turned_add_log_normaliser(units, fields, sums);
+        return;
+    }
     for (size_t row = 0; row < fields->input.rows; row++) {
         for (at.end = 0; next_run(&at, units, fields, row);) {
             double product = 1; /* of at most 64 totals of at most 2^12, so it fits */
@@ -128,6 +132,10 @@ static void samples(const gbs_units *units, const gbs_fields *fields, const gbs_
     float uniforms[RUN_UNITS];
     run at;
 
+    if (gbs_can_turn(units)) {
+        gbs_turned_sample(units, fields, rng, out);
+        return;
+    }
     for (size_t row = 0; row < fields->input.rows; row++) {
         for (at.end = 0; next_run(&at, units, fields, row);) {
             gbs_cpu()->uniforms(uniforms, at.first - at.first % RUN_UNITS, RUN_UNITS, rng, row);

@@ -193,7 +193,8 @@ def test_the_order_of_named_columns_does_not_matter(trained, name, job):
 @pytest.mark.parametrize("kernels", ["portable", "avx2", "avx512", "neon"])
 def test_every_instruction_set_gives_the_same_models_and_answers(trained, kernels):
     how = {"env": os.environ | {"GIBBSITE_KERNELS": kernels}}
-    if kernels not in run("--version", **how).stdout or kernels in run("--version").stdout:
+    named = f"({kernels} kernels)"
+    if named not in run("--version", **how).stdout or named in run("--version").stdout:
         pytest.skip(f"the {kernels} kernels are not a second set on this processor")
     train_all(Path.cwd(), **how)
 

@@ -11,7 +11,7 @@ from harness import PATIENCE, command, contents, results, run
 from planted import SHARES, Clusters, Machine
 from safetensors import safe_open
 
-BRIEF = "--epochs 400 --learning-rate 0.02"  # a sixth of the default length
+BRIEF = "--epochs 600 --learning-rate 0.02"  # a quarter of the default length
 TABLES = {
     "bits": Clusters(bits=60),
     "labels": Clusters(labels=24),

@@ -26,10 +26,22 @@ Row = list[str]
 
 PIXELS = 28 * 28
 IDX_HEADER_BYTES = 16
+FASHION = Path("/usr/share/datasets/fashion-mnist")
 
 PLAIN_PCD = (
     *("--method", "pcd", "--optimizer", "sgd", "--decay", "none"),
-    *("--centering", "off", "--l2", 0, "--monitor", "none", "--valid-fraction", 0),
+    *(
+        "--centering",
+        "off",
+        "--l2",
+        0,
+        "--monitor",
+        "none",
+        "--valid-fraction",
+        0,
+        "--jumps",
+        "off",
+    ),
 )
 
 # A child's peak memory starts from its parent's size, so a bare interpreter launches it for us.

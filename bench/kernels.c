@@ -6,6 +6,7 @@
 #include "couplings/dense.h"
 #include "couplings/outer.h"
 #include "couplings/quantized.h"
+#include "couplings/rough.h"
 
 /* From OpenBLAS. */
 void cblas_sgemm(int order, int turn_a, int turn_b, int rows, int columns, int depth, float alpha,
@@ -40,7 +41,7 @@ static void push_bits(void)
                     lists[direction]);
 }
 
-static void push_by_tables(void)
+static void push_unlisted(void)
 {
     gbs_dense.input(&coupling, direction, inputs[1 - direction], false, bits[direction],
                     (gbs_lists){0});
@@ -50,6 +51,12 @@ static void push_reals(void)
 {
     gbs_dense.input(&coupling, direction, inputs[1 - direction], false, reals[direction],
                     lists[direction]);
+}
+
+static void push_roughly(void)
+{
+    gbs_rough_input(inputs[1 - direction], false, reals[direction],
+                    gbs_dense_panels(&coupling, direction));
 }
 
 static void push_by_blas(void)
@@ -93,7 +100,7 @@ static void stream(void)
 
     for (size_t row = 0; row < BATCH; row++)
         floats += lists[direction].length[row] * layers[1 - direction].stride /
-                  (gbs_coupling_is_exact(&coupling) ? 2 : 1);
+                  (gbs_coupling_is_exact(&coupling) ? GBS_WORD_BYTES : 1);
     for (size_t at = 0; at < floats / GBS_BLOCK; at += 4) {
         const line *lines = (const line *)(void *)spare + at % (CACHED_FLOATS / GBS_BLOCK);
 
@@ -112,7 +119,7 @@ static void draw_bits(void)
 static void draw_uniforms(void)
 {
     for (size_t row = 0; row < BATCH; row++)
-        gbs_cpu()->uniforms(spare, 0, VISIBLE, &(gbs_rng_key){0}, row);
+        gbs_cpu()->uniforms(spare, 0, VISIBLE / 2, &(gbs_rng_key){0}, row);
 }
 
 static double seconds_of(void (*work)(void))
@@ -174,6 +181,7 @@ int main(void)
 
     if (arena.failed || coupling.quantized == NULL)
         return EXIT_FAILURE;
+    outer = gbs_outer_alloc(&arena, BATCH);
     coupling.weights = weights;
     coupling.mirror = weights + coupling.size;
     spare = weights + 2 * coupling.size;
@@ -185,10 +193,13 @@ int main(void)
     printf("Kernels: %s; OpenBLAS: %s\n\n| Kernel | us | Beside | us | Share of that speed "
            "|\n|---|---|---|---|---|\n",
            gbs_cpu()->name, openblas_get_corename());
-    compare_pushes((const char *[]){"16-bit gather, up", "16-bit gather, down"}, push_bits,
+    compare_pushes((const char *[]){"byte gather, up", "byte gather, down"}, push_bits,
                    "reading the second cache", stream);
-    compare_pushes((const char *[]){"tables, up", "tables, down"}, push_by_tables,
-                   "the 16-bit gather", push_bits);
+    if (gbs_cpu()->multiply_bytes != NULL)
+        compare_pushes((const char *[]){"byte product, up", "byte product, down"}, push_unlisted,
+                       "OpenBLAS", push_by_blas);
+    compare_pushes((const char *[]){"16-bit product, up", "16-bit product, down"}, push_roughly,
+                   "OpenBLAS", push_by_blas);
     coupling.quantized->in_use = false;
     compare_pushes((const char *[]){"float gather, up", "float gather, down"}, push_bits,
                    "reading the second cache", stream);

@@ -54,7 +54,6 @@ TIMED_HIDDEN = [500, 500]
 TIMED_EPOCHS, TIMED_BATCH, TIMED_RATE = 3, 100, 0.002
 TIMED_DROPOUT, TIMED_CORRUPTION = 0.3, 0.25
 
-FASHION = Path("/usr/share/datasets/fashion-mnist")
 SIDE, CLASSES = 28, 10
 IDX_PICTURES_MAGIC, IDX_LABELS_HEADER_BYTES = 0x803, 8
 LOGISTIC_ITERATIONS = 100
@@ -100,7 +99,7 @@ class Study:
     """A set of pictures, and the folder that keeps what was trained on it."""
 
     def __init__(self, gibbsite: Gibbsite, options: argparse.Namespace):
-        folder = FASHION if options.images == "fashion" else options.data / "mnist"
+        folder = common.FASHION if options.images == "fashion" else options.data / "mnist"
         if not folder.is_dir():
             sys.exit(f"{folder} is not a folder; bench/README.md says where the pictures come from")
         most = QUICK_ROWS if options.quick else None
@@ -221,7 +220,9 @@ def speed_rows(study: Study) -> Iterator[Row]:
     rows = len(study.train.labels)
     work = f"{hidden} hidden, batch {TIMED_BATCH}, {TIMED_EPOCHS} x {rows:,} rows"
     contest = race.Race(work, TIMED_EPOCHS * rows, command, {"PyTorch": pytorch})
-    yield race.race_row(study.gibbsite, contest, {"PyTorch": 1}, study.options.repeats, ["PyTorch"])
+    ours, theirs = race.run(study.gibbsite, contest, study.options.repeats)
+    ratio = common.speedup(ours / race.fastest(theirs), 1)
+    yield [work, f"{ours:,.0f}", *race.peer_cells(theirs, ["PyTorch"]), ratio]
 
 
 def main() -> None:

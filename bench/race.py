@@ -11,10 +11,11 @@ from sklearn.neural_network import BernoulliRBM
 from threadpoolctl import threadpool_limits
 
 import common
+import jax_rbm
 import torch_rbm
 from common import Array, Gibbsite, Row
 
-PEERS = ("scikit-learn", "PyTorch")
+PEERS = ("scikit-learn", *torch_rbm.TYPES, "JAX")
 
 # A thread count that is this much slower than the peer's best is not tried again.
 HOPELESS_SLOWDOWN = 1.3
@@ -52,18 +53,26 @@ class Training:
     def peers(self, rows: Array) -> dict[str, Callable[[], object]]:
         """Each makes one pass over the rows, a whole number of batches."""
         floats = torch_rbm.encoded(self.kind, torch.from_numpy(rows))
-        draw = torch_rbm.fastest_draw()
 
-        def pytorch() -> None:
-            machine = torch_rbm.untrained(self.kind, floats.shape[1], self.hidden, draw)
-            machine.train(floats, self.batch, self.rate, self.steps)
+        def pytorch(dtype: torch.dtype) -> Callable[[], object]:
+            with torch_rbm.numbers_in(dtype):
+                numbers, draw = floats.to(dtype), torch_rbm.fastest_draw()
 
-        if self.kind != "binary" or self.steps > 1:
-            return {"PyTorch": pytorch}
-        machine = BernoulliRBM(
-            self.hidden, learning_rate=self.rate, batch_size=self.batch, n_iter=1
-        )
-        return {"PyTorch": pytorch, "scikit-learn": lambda: machine.fit(floats.numpy())}
+            @torch_rbm.numbers_in(dtype)
+            def work() -> None:
+                machine = torch_rbm.untrained(self.kind, floats.shape[1], self.hidden, draw)
+                machine.train(numbers, self.batch, self.rate, self.steps)
+
+            return work
+
+        peers = {name: pytorch(dtype) for name, dtype in torch_rbm.TYPES.items()}
+        if self.kind == "binary" and self.steps == 1:
+            machine = BernoulliRBM(
+                self.hidden, learning_rate=self.rate, batch_size=self.batch, n_iter=1
+            )
+            peers["scikit-learn"] = lambda: machine.fit(floats.numpy())
+            peers["JAX"] = jax_rbm.trainer(rows, self.hidden, self.batch, self.rate)
+        return peers
 
     def race(self, gibbsite: Gibbsite, work: str, rows: Array, epochs: int, peer_rows: int) -> Race:
         command = self.command(gibbsite, rows, epochs)
@@ -105,27 +114,18 @@ def run(gibbsite: Gibbsite, race: Race, repeats: int) -> tuple[float, dict[str, 
     return ours, {peer: max(zip(best.values(), best, strict=True)) for peer, best in theirs.items()}
 
 
-def race_row(
-    gibbsite: Gibbsite,
-    race: Race,
-    targets: dict[str, int],
-    repeats: int,
-    columns: Sequence[str] = PEERS,
-) -> Row:
-    ours, theirs = run(gibbsite, race, repeats)
-    row = [race.work, f"{ours:,.0f}"]
-    for peer in columns:
-        if peer not in theirs:
-            row += ["", ""]
-            continue
-        speed, threads = theirs[peer]
-        ratio = (
-            common.speedup(ours / speed, targets[peer])
-            if peer in targets
-            else f"{ours / speed:.2f}x"
-        )
-        row += [f"{speed:,.0f} ({threads})", ratio]
-    return row
+def fastest(theirs: dict[str, tuple[float, int]]) -> float:
+    return max(speed for speed, _ in theirs.values())
+
+
+def peer_cells(theirs: dict[str, tuple[float, int]], columns: Sequence[str] = PEERS) -> Row:
+    """Each speed, with its thread count."""
+    return [
+        f"{theirs[peer][0]:,.0f} ({'own' if peer == 'JAX' else theirs[peer][1]})"
+        if peer in theirs
+        else ""
+        for peer in columns
+    ]
 
 
 def torch_note() -> str:
@@ -134,10 +134,11 @@ def torch_note() -> str:
     return f"BLAS under PyTorch: {blas[1] if blas else 'unknown'}; its other kernels: {kernels}"
 
 
-def print_setting(gibbsite: Gibbsite, repeats: int) -> None:
+def print_setting(gibbsite: Gibbsite, repeats: int, *notes: str) -> None:
     common.print_setting(
         gibbsite,
-        ["scikit-learn", "torch", "numpy"],
+        ["scikit-learn", "torch", "jax", "numpy"],
         torch_note(),
         f"Speeds are rows or sweeps a second, the best of {repeats} rounds",
+        *notes,
     )

@@ -3,11 +3,12 @@
 import statistics
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import common
 from common import Array, Gibbsite, Row, verdict
 
-HIDDEN, EPOCHS = 500, 5
+HIDDEN, EPOCHS = 500, 10
 PLAIN = (*common.PLAIN_PCD, "--learning-rate", 0.05, "--steps", 1)
 DEFAULT = ("--method", "pcd", "--monitor", "none", "--valid-fraction", 0)
 PARTS = ["adam", "threads", "jobs", "rows"]
@@ -34,9 +35,9 @@ def comparisons(gibbsite: Gibbsite, rows: Array) -> Iterator[tuple[str, str, Tim
             "train", data, "-o", gibbsite.scratch / name, *common_flags, *flags
         )
 
-    def side_by_side() -> float:
+    def side_by_side(jobs: list[Timed]) -> float:
         with ThreadPoolExecutor() as pool:
-            return max(pool.map(lambda name: training(*PLAIN, name=name)(), ["one", "other"]))
+            return sum(pool.map(lambda job: job(), jobs)) / len(jobs)
 
     plain = training(*PLAIN)
     yield (
@@ -46,10 +47,25 @@ def comparisons(gibbsite: Gibbsite, rows: Array) -> Iterator[tuple[str, str, Tim
         training(*DEFAULT, "--steps", 1),
         ">0.7",
     )
-    for title, flags in [("PCD-1", PLAIN), ("the default PCD", (*DEFAULT, "--epochs", 1))]:
+    for title, flags in [("PCD-1", PLAIN), ("the default PCD", (*DEFAULT, "--epochs", 3))]:
         one, two = (training(*flags, "--threads", threads) for threads in (1, 2))
-        yield "threads", f"Speed of two threads over one, {title}", one, two, ">1.8"
-    yield "jobs", "Time of two jobs at once, over one alone", side_by_side, plain, "<2.5"
+        yield "threads", f"Speed of two threads over one, {title}", one, two, ">1.85"
+        alone = [training(*PLAIN, "--threads", 1, name=name) for name in ("one", "other")]
+    yield (
+        "threads",
+        "The machine's limit: speed of two jobs of one thread over one",
+        lambda: 2 * alone[0](),
+        partial(side_by_side, alone),
+        ">1.85",
+    )
+    pair = [training(*PLAIN, name=name) for name in ("one", "other")]
+    yield (
+        "jobs",
+        "Time of two jobs at once, over one alone",
+        partial(side_by_side, pair),
+        plain,
+        "<2.5",
+    )
     yield "rows", "Time of ten times the rows", plain, training(*PLAIN, data=tenth), "<11"
 
 

@@ -1,7 +1,8 @@
-"""An RBM by hand in PyTorch: float32, no autograd, and every large buffer allocated once."""
+"""An RBM by hand in PyTorch, in its default type: no autograd, and buffers allocated once."""
 
 import timeit
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 
 import torch
@@ -9,9 +10,19 @@ from torch import Tensor
 from torch.nn.functional import one_hot, softplus
 
 INITIAL_DEVIATION = 0.01
-LEVELS = 20  # of a categorical unit
+TYPES = {"PyTorch": torch.float32, "PyTorch, bfloat16": torch.bfloat16}
+LEVELS = 21  # of a categorical unit
 
 Draw = Callable[[Tensor, Tensor], Tensor]
+
+
+@contextmanager
+def numbers_in(dtype: torch.dtype) -> Iterator[None]:
+    torch.set_default_dtype(dtype)
+    try:
+        yield
+    finally:
+        torch.set_default_dtype(torch.float32)
 
 
 def draw_by_bernoulli(means: Tensor, out: Tensor) -> Tensor:

@@ -35,6 +35,11 @@ typedef struct gbs_statistics {
     size_t term_count;
     gbs_weighted upper;
     const gbs_touched *touched;
+
+    /* NULL, or for each lower slot the mean number of updates from one in which it is on to the
+     * next. A dense coupling then steps only the slots that are on, and leaves its transpose
+     * behind. */
+    const float *waits;
 } gbs_statistics;
 
 /* One update of a coupling's weights. */

@@ -61,6 +61,19 @@ void gbs_dense_add_gradient(const gbs_coupling *coupling, size_t number,
         gbs_outer_add(&outer, statistics->upper, column, block_in(sums, coupling, &outer, column));
 }
 
+static void fetch_slots_on(const gbs_ahead *blocks, const gbs_outer *outer)
+{
+    for (size_t row = 0; row < outer->slots; row++) {
+        for (const gbs_ahead *block = blocks; outer->rows_on.length[row] > 0 && block != NULL;
+             block = block->then) {
+            const size_t width = (size_t)(block->end - block->next) / outer->slots;
+
+            for (size_t at = 0; at < width; at += GBS_BLOCK)
+                __builtin_prefetch(block->next + row * width + at, 1, 2);
+        }
+    }
+}
+
 /* Meanwhile, the block's weights and the optimiser's memory of them come into cache. */
 static gbs_tile find_gradient(const gbs_coupling *coupling, const gbs_weight_step *step,
                               const gbs_outer *outer, gbs_range columns)
@@ -79,6 +92,10 @@ static gbs_tile find_gradient(const gbs_coupling *coupling, const gbs_weight_ste
                 gbs_ahead_of(parts[i], block.values.rows * block.values.stride, aheads + count + 1);
     }
     aheads[count - 1].then = NULL;
+    if (step->statistics.waits != NULL) {
+        fetch_slots_on(aheads, outer);
+        aheads[0] = (gbs_ahead){0};
+    }
     return gbs_outer_block(outer, step->statistics.upper, columns.first, aheads[0]);
 }
 
@@ -97,6 +114,46 @@ static void pass_on(const gbs_coupling *coupling, const gbs_weight_step *step, g
 static gbs_centre centre_at(const gbs_weight_step *step, size_t end, size_t slot, float *shift)
 {
     return (gbs_centre){step->centres[end] + slot, step->bias_gradients[end] + slot, shift};
+}
+
+/* One step that stands for `wait` of them, of which one has a gradient. The gradient is to be
+ * scaled by `*scale`, which keeps Adam's mean square what all those steps would leave. */
+static gbs_rule rule_after(gbs_rule rule, bool is_adam, float wait, float *scale)
+{
+    const float square_memory = powf(rule.square_memory, wait);
+
+    *scale = is_adam ? sqrtf((1 - rule.square_memory) / (1 - square_memory)) : 1;
+    return (gbs_rule){rule.rate / *scale, powf(rule.momentum, wait), square_memory,
+                      rule.l1 * wait * *scale, rule.l2 * wait * *scale};
+}
+
+static void step_slots_on(const gbs_stepped *block, const gbs_rule *rule, const gbs_centre sides[2],
+                          const gbs_outer *outer, const float *waits)
+{
+    const gbs_kernels *cpu = gbs_cpu();
+
+    for (size_t row = 0; row < block->values.rows; row++) {
+        const size_t at = row * block->values.stride;
+        float scale = 1;
+
+        if (outer->rows_on.length[row] == 0)
+            continue;
+
+        const gbs_rule own = rule_after(*rule, block->second != NULL, waits[row], &scale);
+        const gbs_stepped one = {{block->values.data + at, 1, block->values.width},
+                                 block->first != NULL ? block->first + at : NULL,
+                                 block->second != NULL ? block->second + at : NULL,
+                                 {block->gradient.data + row * block->gradient.stride}};
+
+        cpu->scale_row(one.gradient.data, scale, block->values.width);
+        if (sides == NULL)
+            cpu->step(&one, &own, NULL);
+        else
+            cpu->step(&one, &own,
+                      (gbs_centre[]){{sides->mean + row, &(float){scale * sides->gradient[row]},
+                                      sides->shift + row * GBS_BLOCK},
+                                     sides[1]});
+    }
 }
 
 void gbs_dense_step(const gbs_coupling *coupling, size_t number, const gbs_weight_step *step,
@@ -150,6 +207,11 @@ void gbs_dense_step(const gbs_coupling *coupling, size_t number, const gbs_weigh
             sides[1] = centre_at(step, 1, column, column_shift + (column - at.column));
         }
 
+        if (statistics->waits != NULL) {
+            step_slots_on(&block, &rule, centred ? sides : NULL, &outer,
+                          statistics->waits + outer.first_slot);
+            continue;
+        }
         gbs_cpu()->step(&block, &rule, centred ? sides : NULL);
         if (gbs_is_within(coupling))
             gbs_dense_clear_loops(coupling, at.row, column, centred ? sides : NULL);

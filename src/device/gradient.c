@@ -73,5 +73,6 @@ gbs_statistics gbs_gradient_statistics(const gbs_gradient *gradient, const gbs_c
                             {gradient->weighted[coupling->upper],
                              gradient->rounded[coupling->upper],
                              gbs_can_quantize(coupling) ? gradient->step : 0},
-                            &gradient->touched};
+                            &gradient->touched,
+                            gradient->waits};
 }

@@ -33,6 +33,7 @@ typedef struct gbs_gradient {
     float step;                          /* of those, or 0 where nothing is rounded */
     uint32_t dither;                     /* where the first row's rounding starts */
     gbs_touched touched;
+    const float *waits; /* see gbs_statistics */
 
     /* Laid out like the unit parameters. The couplings' part is made later, a block at a time. */
     float *params;

@@ -27,7 +27,8 @@ typedef enum gbs_purpose {
     GBS_FOR_MIXTURE,
     GBS_FOR_JUMPS,
     GBS_FOR_COUPLING,
-    GBS_FOR_PROBES
+    GBS_FOR_PROBES,
+    GBS_FOR_THINNING
 } gbs_purpose;
 
 /* The address of the numbers for one group of units, in the rows from `row` on. */

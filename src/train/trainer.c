@@ -134,6 +134,18 @@ static gbs_status next_stage(gbs_trainer *trainer)
     return GBS_OK;
 }
 
+/* A run whose length was left to us ends once learning has. Clusters' shares hardly show in the
+ * likelihood, and a checkpoint of 0.1.0 comes to the length that it had. */
+static void hasten_if_flat(gbs_trainer *trainer)
+{
+    const bool may_end = trainer->asked.epochs == GBS_AUTO && trainer->asked.patience == GBS_AUTO &&
+                         trainer->monitor.held_out &&
+                         trainer->monitor.metric == &gbs_likelihood_metric &&
+                         trainer->model->graph.mixture == NULL && !trainer->model->schema.is_of_0_1;
+
+    trainer->learner.closing = may_end ? gbs_monitor_closing(&trainer->monitor) : (gbs_range){0};
+}
+
 /* An update, with all that must not be parted from it by a checkpoint. */
 static gbs_status run_update(gbs_trainer *trainer)
 {
@@ -145,8 +157,11 @@ static gbs_status run_update(gbs_trainer *trainer)
         trainer->learner.ops->relocate != NULL)
         trainer->is_uploaded = trainer->learner.ops->relocate(&trainer->learner, true);
 
+    hasten_if_flat(trainer);
     trainer->converged = !trainer->learner.ops->update(&trainer->learner, trainer->update);
     trainer->update++;
+    trainer->converged |= gbs_share_left(&trainer->learner, trainer->update) == 0 &&
+                          trainer->learner.closing.count > 0;
     if (trainer->sequel == NULL ||
         (trainer->update < trainer->learner.updates && !trainer->converged))
         return GBS_OK;

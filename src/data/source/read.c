@@ -104,6 +104,19 @@ void gbs_source_read(const gbs_source *source, size_t row, float *const cells[])
     }
 }
 
+void gbs_source_read_bits(const gbs_source *source, size_t row, uint64_t *bits)
+{
+    const gbs_table *table = source->table;
+
+    memset(bits, 0, gbs_words(source->schema->groups->count) * sizeof *bits);
+    for (size_t at = table->row_start[row]; at < table->row_start[row + 1]; at++) {
+        const uint32_t bit = source->bit_at[table->entry_column[at]];
+
+        if (bit != UINT32_MAX)
+            gbs_set_bit(bits, bit, gbs_table_stored(table, at) != 0);
+    }
+}
+
 void gbs_source_expect(const gbs_source *source, size_t row)
 {
     const gbs_table *table = source->table;

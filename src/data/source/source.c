@@ -228,7 +228,7 @@ static gbs_status prepare_reading(gbs_source *source)
             GBS_TRY(prepare_plain(source, group));
             continue;
         }
-        source->zero_row[group] = gbs_arena_alloc(&source->arena, count, sizeof(float));
+        source->zero_row[group] = gbs_arena_alloc(&source->arena, gbs_padded(count), sizeof(float));
         GBS_TRY(gbs_arena_status(&source->arena));
         for (size_t unit = 0; unit < count; unit++) {
             const size_t index = schema->columns_of[group][unit];
@@ -309,6 +309,26 @@ gbs_status gbs_source_begin(gbs_source *source, const gbs_schema *schema, const 
     return GBS_OK;
 }
 
+static gbs_status find_bits(gbs_source *source)
+{
+    const gbs_units *units = source->schema->groups;
+
+    if (source->table->row_start == NULL || source->schema->group_count != 1 ||
+        units->kind->form != GBS_BITS || source->has_greys || source->missing > 0 ||
+        source->classes != NULL || !gbs_cpu()->all_within(source->zero_row[0], units->count, 0))
+        return GBS_OK;
+
+    source->bit_at =
+        gbs_arena_alloc(&source->arena, source->table->columns, sizeof *source->bit_at);
+    GBS_TRY(gbs_arena_status(&source->arena));
+    for (size_t place = 0; place < source->table->columns; place++) {
+        const gbs_column *column = gbs_source_column(source, place);
+
+        source->bit_at[place] = column != NULL ? (uint32_t)column->unit : UINT32_MAX;
+    }
+    return GBS_OK;
+}
+
 static gbs_status summarise(gbs_source *source)
 {
     if (source->summaries == NULL)
@@ -335,7 +355,8 @@ static gbs_status bind(gbs_source *source, const gbs_context *ctx, const gbs_dat
     GBS_TRY(summarise(source));
     GBS_TRY(check_cells(source, ctx, origin, &unseen));
     gbs_warn_of_sentinels(source, ctx, config, origin);
-    return find_greys_and_missing(source, unseen);
+    GBS_TRY(find_greys_and_missing(source, unseen));
+    return find_bits(source);
 }
 
 gbs_status gbs_source_bind(gbs_source *source, const gbs_context *ctx,

@@ -23,6 +23,10 @@ typedef struct gbs_source {
     bool plain[GBS_MAX_KINDS]; /* a group is a run of the table's columns of numbers, uncoded */
     double *shifts[GBS_MAX_KINDS], *factors[GBS_MAX_KINDS]; /* that standardise such a group */
 
+    /* Where the table is sparse, and its rows are bits that its entries turn on: the bit of each of
+     * its columns, or UINT32_MAX. Else NULL. */
+    uint32_t *bit_at;
+
     bool has_greys;           /* some binary unit is given a value between 0 and 1 */
     bool as_given;            /* or even outside them: the option of that name is in force */
     uint32_t *missing_in_row; /* each row, or NULL where no row has any */
@@ -55,6 +59,9 @@ gbs_status gbs_source_open_new(gbs_source *source, gbs_schema *schema, const gbs
 /* Writes one row's values, a float for each unit of each group. A missing cell is NaN, as is a
  * label that training did not see. A categorical unit's value is its category. */
 void gbs_source_read(const gbs_source *source, size_t row, float *const cells[]);
+
+/* The same as a row of bits, where the source has `bit_at`. */
+void gbs_source_read_bits(const gbs_source *source, size_t row, uint64_t *bits);
 
 /* Starts to bring a row into cache, for a read that will follow. */
 void gbs_source_expect(const gbs_source *source, size_t row);

@@ -8,6 +8,7 @@
 enum {
     TASK_UNITS = 64,
     TASK_SLOTS = 4 * GBS_PANEL,
+    MAX_TASKS = 32,
     MIN_SHARED_CELLS = 1 << 16 /* fewer are added up faster by one thread */
 };
 
@@ -150,7 +151,10 @@ void gbs_cpu_finish(gbs_gradient *gradient)
         const gbs_units *units = &graph->groups[group].units;
         const bool shared = units->kind->form != GBS_INDICES &&
                             gradient->max_rows * units->stride >= MIN_SHARED_CELLS;
-        summing job = {gradient, group, shared ? TASK_SLOTS : units->stride};
+        summing job = {gradient, group,
+                       shared ? TASK_SLOTS *
+                                    gbs_div_ceil(units->stride, (size_t)TASK_SLOTS * MAX_TASKS)
+                              : units->stride};
 
         memset(gradient->params + graph->groups[group].offset, 0,
                units->kind->param_count * units->stride * sizeof(float));

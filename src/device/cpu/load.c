@@ -59,6 +59,8 @@ static void load_rows(const gbs_batch *batch, const gbs_source *source, const ui
 {
     const gbs_schema *schema = source->schema;
     const bool drawn = source->has_greys && binarize != GBS_BINARIZE_THRESHOLD;
+    const bool reads_bits = source->bit_at != NULL && keys == NULL && !batch->clamps &&
+                            batch->groups->values.form == GBS_BITS;
     float *cells[GBS_MAX_KINDS];
 
     /* The visible inputs are stale from here on, so their first row serves as scratch. */
@@ -68,6 +70,10 @@ static void load_rows(const gbs_batch *batch, const gbs_source *source, const ui
     for (size_t row = 0; row < batch->rows; row++) {
         gbs_rng_key address = rng;
 
+        if (reads_bits) {
+            gbs_source_read_bits(source, rows[row], gbs_bits_of(batch->groups->values, row));
+            continue;
+        }
         if (row + 1 < batch->rows)
             gbs_source_expect(source, rows[row + 1]);
         gbs_source_read(source, rows[row], cells);

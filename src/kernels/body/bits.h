@@ -135,6 +135,16 @@ INLINE void transpose_bits(uint64_t words[GBS_PANEL])
 
 static void list_columns(gbs_lists lists, uint64_t words[GBS_PANEL], uint32_t first)
 {
+    if (count_bits(words, NULL, GBS_PANEL) < GBS_PANEL) {
+        for (uint32_t row = 0; row < GBS_PANEL; row++) {
+            for (uint64_t word = words[row]; word != 0; word &= word - 1) {
+                const size_t column = (size_t)__builtin_ctzll(word);
+
+                lists.index[column * lists.stride + lists.length[column]++] = first + row;
+            }
+        }
+        return;
+    }
     transpose_bits(words);
     for (size_t column = 0; column < GBS_PANEL; column++)
         lists.length[column] += (uint32_t)list_word(
@@ -157,8 +167,16 @@ static double dot_bits(const uint64_t *bits, const float *vector, size_t count)
 
 static void add_bits(float *sums, float weight, const uint64_t *bits, size_t count)
 {
-    for (size_t at = 0; at < count; at += LANES)
-        store(sums + at, load(sums + at) + keep(bits_from(bits, at), splat(weight)));
+    for (size_t first = 0; first < count; first += GBS_PANEL) {
+        const uint64_t word = bits[first / GBS_PANEL];
+
+        if (word == 0)
+            continue;
+        UNROLL
+        for (size_t at = 0; at < GBS_PANEL; at += LANES)
+            if (first + at < count)
+                store(sums + first + at, load(sums + first + at) + keep(word >> at, splat(weight)));
+    }
 }
 
 #endif

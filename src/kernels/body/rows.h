@@ -129,6 +129,11 @@ static void dot_rows(float *out, gbs_tile table, const uint32_t *indices, size_t
     for (size_t first = 0; first < count; first += GBS_BLOCK) {
         for (size_t i = 0; i < GBS_BLOCK && first + i < count; i++) {
             const float *row = table.data + indices[first + i] * table.stride;
+            const float *later =
+                table.data + indices[at_most(first + i + GBS_BLOCK, count - 1)] * table.stride;
+
+            for (size_t at = 0; at < table.width; at += GBS_BLOCK)
+                __builtin_prefetch(later + at, 0, 2);
 
             UNROLL for (size_t lane = 0; lane < GBS_BLOCK; lane += LANES)
             {

@@ -45,7 +45,7 @@ gbs_status gbs_settle_machine(gbs_trainer *trainer, gbs_stage_setup *setup, bool
     gbs_train_config *config = &trainer->config;
 
     GBS_TRY(gbs_resolve_config(&trainer->ctx, config, graph, &trainer->dataset, pretrained));
-    *setup = (gbs_stage_setup){gbs_learner_of(graph, config),
+    *setup = (gbs_stage_setup){gbs_learner_of(&trainer->ctx, graph, config, &trainer->dataset),
                                gbs_learns_label(graph, config) ? &gbs_accuracy_metric
                                                                : &gbs_likelihood_metric,
                                gbs_refit_stage(trainer)};

@@ -12,10 +12,6 @@
 #include "train/learners/two_phase.h"
 #include "train/optimizers/optimizer.h"
 
-enum {
-    SCOUTING_PERIOD = 64 /* updates */
-};
-
 #define FAST_MEMORY 0.95F /* the share of the fast weights that is left after an update */
 
 /* The fast weights' constant rate, as a share of the slow weights' first. With Adam's momentum on
@@ -123,7 +119,7 @@ static void fill_persistent(const gbs_objective *objective, const gbs_train_chun
 
 static void send_scouts(gbs_objective *objective, gbs_train_step now)
 {
-    if (objective->learner->jumps != NULL && (now.update + 1) % SCOUTING_PERIOD == 0)
+    if (gbs_scouts_are_due(objective->learner, now.update))
         gbs_scout(objective->state, &objective->negatives, gbs_subseed(now.seed, now.update, 0));
 }
 

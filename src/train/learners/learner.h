@@ -45,15 +45,28 @@ struct gbs_learner {
     const gbs_graph *graph;
     gbs_dataset *dataset;
     uint64_t updates;       /* of the stage */
+    gbs_range closing;      /* the updates that end it sooner, or none */
     bool pretrained;        /* the graph starts far from the independent model */
     const gbs_jumps *jumps; /* to make while the graph has a mixture, or NULL */
 
     /* The learner's to set. */
     void *self;
     double cost;    /* of one update, in the units of gbs_graph_sweep_cost() */
+    double spared;  /* that it would cost besides, if its sweeps were not thinned */
     size_t chains;  /* that would jump */
     bool quantizes; /* the rounded weights lead, and the model is to be rounded to them */
 };
+
+/* The share of its first rate that a decaying one has left. */
+static inline double gbs_share_left(const gbs_learner *learner, uint64_t update)
+{
+    const gbs_range closing = learner->closing;
+    const double left = 1 - (double)update / (double)learner->updates;
+
+    return closing.count > 0
+               ? left * fmax(0, 1 - (double)(update - closing.first) / (double)closing.count)
+               : left;
+}
 
 /* L-BFGS on the pseudo-likelihood of a fully visible machine. The others are in two_phase.h, or
  * belong to one type of model. */

@@ -79,7 +79,7 @@ gbs_update gbs_update_begin(gbs_objective *objective, uint64_t update)
     const size_t negatives =
         objective->each > 0 ? share.count * objective->each : objective->negatives.rows;
     const double left = objective->config->optimizer.decay == GBS_DECAY_LINEAR
-                            ? 1 - (double)update / (double)learner->updates
+                            ? gbs_share_left(learner, update)
                             : 1;
 
     objective->batch_rows = rows.count;

@@ -7,6 +7,7 @@
 #include "sample/transitions/sweep.h"
 
 enum {
+    PERIOD = 64, /* updates */
     SCOUTS = 16,
     FALLING_SWEEPS = 24,
     OUTWEIGHED = 10 /* a well is heavy if no more than one chain in so many is in a heavier */
@@ -20,6 +21,14 @@ gbs_scouts gbs_scouts_alloc(gbs_arena *arena, const gbs_graph *graph, size_t cha
     scouts.masses = gbs_arena_alloc(arena, SCOUTS + chains, sizeof *scouts.masses);
     scouts.scratch = gbs_arena_alloc(arena, SCOUTS + chains, sizeof *scouts.scratch);
     return scouts;
+}
+
+/* Scouts make whole sweeps, so beside thinned ones they go out less often. */
+bool gbs_scouts_are_due(const gbs_learner *learner, uint64_t update)
+{
+    const double rarity = learner->graph->mixture == NULL ? 1 + learner->spared / learner->cost : 1;
+
+    return learner->jumps != NULL && (update + 1) % (uint64_t)(PERIOD * rarity) == 0;
 }
 
 /* A well's log weight is about that of a state in it, plus the entropy of each retained unit given

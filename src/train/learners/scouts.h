@@ -4,7 +4,7 @@
 #ifndef GBS_TRAIN_LEARNERS_SCOUTS_H
 #define GBS_TRAIN_LEARNERS_SCOUTS_H
 
-#include "device/batch.h"
+#include "train/learners/learner.h"
 
 typedef struct gbs_scouts {
     gbs_batch states;
@@ -13,6 +13,8 @@ typedef struct gbs_scouts {
 } gbs_scouts;
 
 gbs_scouts gbs_scouts_alloc(gbs_arena *arena, const gbs_graph *graph, size_t chains);
+
+bool gbs_scouts_are_due(const gbs_learner *learner, uint64_t update);
 
 /* The chains must hold both sides of a state. Their inputs are stale afterwards. */
 void gbs_scout(const gbs_scouts *scouts, const gbs_batch *chains, uint64_t seed);

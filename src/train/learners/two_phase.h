@@ -35,9 +35,12 @@ typedef struct gbs_method {
     bool allows_quantized; /* it meets the weights only through inputs */
 } gbs_method;
 
-extern const gbs_method gbs_cd, gbs_jumping_cd, gbs_pcd, gbs_fast_pcd, gbs_parallel_tempering,
-    gbs_exact_gradient, gbs_pseudo_likelihood, gbs_score_matching, gbs_ratio_matching,
-    gbs_no_chains;
+extern const gbs_method gbs_cd, gbs_jumping_cd, gbs_pcd, gbs_thinned_pcd, gbs_fast_pcd,
+    gbs_parallel_tempering, gbs_exact_gradient, gbs_pseudo_likelihood, gbs_score_matching,
+    gbs_ratio_matching, gbs_no_chains;
+
+/* The share of PCD's cost that gbs_thinned_pcd would have, or one where it does not suit. */
+double gbs_thinned_share(const gbs_graph *graph, const gbs_dataset *dataset);
 
 #define GBS_TWO_PHASE(name)                                                                        \
     name, gbs_two_phase_create, gbs_two_phase_start, gbs_two_phase_update, gbs_two_phase_visit

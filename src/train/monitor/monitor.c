@@ -8,7 +8,9 @@
 
 enum {
     MAX_ROWS = 10000,
-    MAX_TRAINING_ROWS = 2000
+    MAX_TRAINING_ROWS = 2000,
+    FLAT_CHECKS = 6,   /* in a row, that show that learning has stopped */
+    CLOSING_CHECKS = 2 /* over which the rate then falls to zero */
 };
 
 /* The share of training's own cost that the checks may add. Small runs may always spend the
@@ -18,6 +20,11 @@ enum {
 
 /* An earlier check stays the best only if it leads by this many errors of the difference. */
 #define CLEAR_LEAD 2
+
+/* As shares of the lead over the baseline: how far flat checks may differ, and how far the later
+ * half of them may be above the earlier. */
+#define FLAT_RANGE 0.02
+#define FLAT_RISE 0.001
 
 static double budget_of_check(double training, size_t checks)
 {
@@ -153,6 +160,31 @@ size_t gbs_monitor_wait(const gbs_monitor *monitor)
         if (monitor->metric->sign * (monitor->history[i].value - monitor->history[best].value) > 0)
             best = i;
     return monitor->done > 0 ? monitor->done - 1 - best : 0;
+}
+
+static bool is_flat(const gbs_check *checks)
+{
+    double least = INFINITY;
+    double most = -INFINITY;
+    double rise = 0;
+
+    for (size_t i = 0; i < FLAT_CHECKS; i++) {
+        least = checks[i].value < least ? checks[i].value : least;
+        most = checks[i].value > most ? checks[i].value : most;
+        rise += (2 * i < FLAT_CHECKS ? -2 : 2) * checks[i].value / FLAT_CHECKS;
+    }
+    return most - least < FLAT_RANGE * (least - checks->baseline) &&
+           rise < FLAT_RISE * (least - checks->baseline);
+}
+
+gbs_range gbs_monitor_closing(const gbs_monitor *monitor)
+{
+    for (size_t end = FLAT_CHECKS; end <= monitor->done && end + CLOSING_CHECKS < monitor->checks;
+         end++)
+        if (is_flat(monitor->history + end - FLAT_CHECKS))
+            return (gbs_range){(size_t)monitor->history[end - 1].update,
+                               CLOSING_CHECKS * monitor->updates / monitor->checks};
+    return (gbs_range){0};
 }
 
 void gbs_monitor_recall(const gbs_monitor *monitor, const gbs_graph *graph)

@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "base/run/ranks.h"
 #include "graph/precision.h"
 #include "sample/transitions/enumerate.h"
 #include "train/learners/two_phase.h"
@@ -14,6 +15,7 @@ enum {
     SMALL_TABLE = 256,     /* slots, and */
     FEW_STATES = 1024,     /* up to which the exact gradient costs no more than chains */
     COMPARED_COLUMNS = 16, /* of each row, for methods that compare rows with their neighbours */
+    THINNED_STEPS = 2,     /* beyond which sparse rows gain next to nothing */
     MIN_UPDATES = 2000,    /* before which sweeps are given up */
     FEWEST_UPDATES = 200,  /* whatever they cost */
     MAX_EPOCHS = 4000
@@ -160,6 +162,13 @@ static bool resumes_0_1(const gbs_train_config *config, const gbs_dataset *datas
     return config->resume && dataset->source.schema->is_of_0_1;
 }
 
+static bool thins(const gbs_train_config *config, const gbs_graph *graph,
+                  const gbs_dataset *dataset)
+{
+    return config->method == GBS_METHOD_PCD && !resumes_0_1(config, dataset) &&
+           gbs_thinned_share(graph, dataset) < 1;
+}
+
 double gbs_affordable_updates(const gbs_train_config *config, const gbs_graph *graph,
                               const gbs_dataset *dataset, double sweeps)
 {
@@ -175,6 +184,8 @@ static size_t default_steps(const gbs_train_config *config, const gbs_graph *gra
 
     if (config->method >= GBS_METHOD_PSEUDO_LIKELIHOOD)
         return COMPARED_COLUMNS;
+    if (thins(config, graph, dataset))
+        return THINNED_STEPS;
     while (steps > 1 &&
            gbs_affordable_updates(config, graph, dataset,
                                   (double)config->chains * (double)(steps + 2)) < MIN_UPDATES)
@@ -242,7 +253,8 @@ gbs_status gbs_resolve_config(const gbs_context *ctx, gbs_train_config *config,
     return GBS_OK;
 }
 
-const gbs_learner_ops *gbs_learner_of(const gbs_graph *graph, const gbs_train_config *config)
+const gbs_learner_ops *gbs_learner_of(const gbs_context *ctx, const gbs_graph *graph,
+                                      const gbs_train_config *config, const gbs_dataset *dataset)
 {
     static const gbs_method *const methods[] = {
         [GBS_METHOD_CD] = &gbs_cd,
@@ -262,6 +274,8 @@ const gbs_learner_ops *gbs_learner_of(const gbs_graph *graph, const gbs_train_co
         return &gbs_no_chains.learner;
     if (config->method == GBS_METHOD_CD && gbs_learns_label(graph, config))
         return &gbs_jumping_cd.learner;
+    if (thins(config, graph, dataset) && gbs_rank_count(ctx) == 1)
+        return &gbs_thinned_pcd.learner;
     return &methods[config->method]->learner;
 }
 

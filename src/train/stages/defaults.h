@@ -21,7 +21,8 @@ gbs_status gbs_resolve_config(const gbs_context *ctx, gbs_train_config *config,
                               const gbs_graph *graph, const gbs_dataset *dataset, bool pretrained);
 
 /* The learner that a machine's config names, once it is resolved. */
-const gbs_learner_ops *gbs_learner_of(const gbs_graph *graph, const gbs_train_config *config);
+const gbs_learner_ops *gbs_learner_of(const gbs_context *ctx, const gbs_graph *graph,
+                                      const gbs_train_config *config, const gbs_dataset *dataset);
 
 /* The optimiser and its rate, for a learner that takes neither centring nor L-BFGS. */
 gbs_status gbs_choose_uncentred_optimizer(gbs_train_config *config, double adam_rate);

@@ -182,7 +182,7 @@ gbs_status gbs_modes_look(gbs_modes *modes, uint64_t update)
 
 bool gbs_is_worth_watching(const gbs_learner *learner, uint64_t updates)
 {
-    return (double)(updates * gbs_rank_count(learner->ctx)) * learner->cost >=
+    return (double)(updates * gbs_rank_count(learner->ctx)) * (learner->cost + learner->spared) >=
            MIN_LOOKS_OF_WORK * PROBES * PROBE_SWEEPS * gbs_graph_sweep_cost(learner->graph);
 }
 

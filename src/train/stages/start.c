@@ -135,6 +135,31 @@ static void count_table(const gbs_graph *graph, const gbs_dataset *dataset, cons
     }
 }
 
+static gbs_status count_entries(gbs_arena *arena, const gbs_dataset *dataset, double *sums)
+{
+    const gbs_rows *rows = &dataset->train;
+    const size_t count = dataset->source.schema->groups->count;
+    const gbs_values bits = gbs_values_alloc(arena, GBS_BITS, 1, count);
+    const gbs_lists on = gbs_lists_alloc(arena, bits);
+    double total = 0;
+
+    GBS_TRY(gbs_arena_status(arena));
+    for (size_t i = 0; i < rows->count; i++) {
+        const double weight = gbs_row_weight(rows, i) / dataset->mean_weight;
+
+        gbs_source_read_bits(&dataset->source, rows->numbers[i], gbs_bits_of(bits, 0));
+        gbs_list_active(on, bits);
+        for (size_t entry = 0; entry < *on.length; entry++)
+            sums[count + on.index[entry]] += weight;
+        total += weight;
+    }
+    for (size_t unit = 0; unit < count; unit++) {
+        sums[unit] = total;
+        sums[2 * count + unit] = sums[count + unit];
+    }
+    return GBS_OK;
+}
+
 static gbs_status count_stack(gbs_arena *arena, const gbs_graph *graph, const gbs_dataset *dataset,
                               bool means, const tally *counts)
 {
@@ -174,6 +199,8 @@ gbs_status gbs_fit_base(gbs_arena *arena, const gbs_graph *graph, const gbs_data
     GBS_TRY(gbs_arena_status(arena));
     if (!gbs_sees_cells(graph))
         GBS_TRY(count_stack(arena, graph, dataset, means, &counts));
+    else if (dataset->source.bit_at != NULL)
+        GBS_TRY(count_entries(arena, dataset, counts.sums[0]));
     else
         count_table(graph, dataset, &counts);
 

@@ -75,6 +75,7 @@ void gbs_source_read(const gbs_source *source, size_t row, float *const cells[])
     const gbs_schema *schema = source->schema;
     const size_t start = row * source->table->columns;
     const size_t inputs = gbs_input_groups(schema);
+    const uint8_t *bytes = source->table->cells;
 
     if (source->classes != NULL)
         cells[inputs][0] = source->classes[row];
@@ -97,8 +98,12 @@ void gbs_source_read(const gbs_source *source, size_t row, float *const cells[])
         }
         for (size_t unit = 0; unit < count; unit++) {
             const size_t place = source->place_of[members[unit]];
+            const int known = source->by_byte[group] != NULL
+                                  ? source->by_byte[group][unit][bytes[start + place]]
+                                  : GBS_NO_SHORTCUT;
 
             cells[group][unit] =
+                known != GBS_NO_SHORTCUT ? (float)known :
                 read_cell(source, &schema->columns[members[unit]], row, place, start + place);
         }
     }

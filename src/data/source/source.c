@@ -1,6 +1,8 @@
 /* Opens a source: checks every cell once, and prepares to read rows fast. */
 #include "data/source/source.h"
 
+#include <string.h>
+
 #include "data/source/label.h"
 #include "data/source/sentinels.h"
 #include "data/source/totals.h"
@@ -329,6 +331,33 @@ static gbs_status find_bits(gbs_source *source)
     return GBS_OK;
 }
 
+static gbs_status tabulate_bytes(gbs_source *source, size_t group)
+{
+    const gbs_schema *schema = source->schema;
+    const size_t count = schema->groups[group].count;
+
+    if (source->plain[group] || source->table->row_start != NULL ||
+        source->table->type != GBS_CELLS_BYTE)
+        return GBS_OK;
+    source->by_byte[group] = gbs_arena_alloc(&source->arena, count, sizeof *source->by_byte[group]);
+    GBS_TRY(gbs_arena_status(&source->arena));
+
+    for (size_t unit = 0; unit < count; unit++) {
+        const gbs_column *column = &schema->columns[schema->columns_of[group][unit]];
+        const size_t place = source->place_of[schema->columns_of[group][unit]];
+        uint8_t *values = source->by_byte[group][unit];
+
+        memset(values, GBS_NO_SHORTCUT, UINT8_MAX + 1);
+        for (int byte = 0; byte <= source->summaries[place].high; byte++) {
+            const float value = gbs_source_encode(source, column, place, byte);
+
+            if (value >= 0 && value < GBS_NO_SHORTCUT && value == floorf(value))
+                values[byte] = (uint8_t)value;
+        }
+    }
+    return GBS_OK;
+}
+
 static gbs_status summarise(gbs_source *source)
 {
     if (source->summaries == NULL)
@@ -356,6 +385,8 @@ static gbs_status bind(gbs_source *source, const gbs_context *ctx, const gbs_dat
     GBS_TRY(check_cells(source, ctx, origin, &unseen));
     gbs_warn_of_sentinels(source, ctx, config, origin);
     GBS_TRY(find_greys_and_missing(source, unseen));
+    for (size_t group = 0; group < gbs_input_groups(source->schema); group++)
+        GBS_TRY(tabulate_bytes(source, group));
     return find_bits(source);
 }
 

@@ -4,6 +4,10 @@
 
 #include "data/schema/cell.h"
 
+enum {
+    GBS_NO_SHORTCUT = UINT8_MAX
+};
+
 /* It starts from {0}, borrows the table and the schema, and is read-only once it is open. */
 typedef struct gbs_source {
     const gbs_table *table; /* `given`, or else `masked` */
@@ -22,6 +26,9 @@ typedef struct gbs_source {
     float *zero_row[GBS_MAX_KINDS]; /* what a sparse table's absent entries come to */
     bool plain[GBS_MAX_KINDS]; /* a group is a run of the table's columns of numbers, uncoded */
     double *shifts[GBS_MAX_KINDS], *factors[GBS_MAX_KINDS]; /* that standardise such a group */
+
+    /* For another group in a table of bytes: each unit's value for each byte, or GBS_NO_SHORTCUT. */
+    uint8_t (*by_byte[GBS_MAX_KINDS])[UINT8_MAX + 1];
 
     /* Where the table is sparse, and its rows are bits that its entries turn on: the bit of each of
      * its columns, or UINT32_MAX. Else NULL. */

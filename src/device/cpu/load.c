@@ -7,6 +7,10 @@
 
 #define HASH_FACTOR 0x9E3779B97F4A7C15U /* 2^64 over the golden ratio */
 
+enum {
+    ROWS_AHEAD = 6 /* that are on their way from memory while one is read */
+};
+
 static uint64_t hash_cells(uint64_t hash, const float *cells, size_t count)
 {
     for (size_t unit = 0; unit < count; unit++) {
@@ -67,15 +71,15 @@ static void load_rows(const gbs_batch *batch, const gbs_source *source, const ui
     for (size_t group = 0; group < schema->group_count; group++)
         cells[group] = gbs_reals_of(batch->groups[group].input, 0);
 
-    for (size_t row = 0; row < batch->rows; row++) {
+    for (size_t row = 0, expected = 0; row < batch->rows; row++) {
         gbs_rng_key address = rng;
 
         if (reads_bits) {
             gbs_source_read_bits(source, rows[row], gbs_bits_of(batch->groups->values, row));
             continue;
         }
-        if (row + 1 < batch->rows)
-            gbs_source_expect(source, rows[row + 1]);
+        for (; expected < gbs_min(row + ROWS_AHEAD, batch->rows); expected++)
+            gbs_source_expect(source, rows[expected]);
         gbs_source_read(source, rows[row], cells);
 
         if (keys != NULL) {

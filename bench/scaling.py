@@ -50,7 +50,7 @@ def comparisons(gibbsite: Gibbsite, rows: Array) -> Iterator[tuple[str, str, Tim
     for title, flags in [("PCD-1", PLAIN), ("the default PCD", (*DEFAULT, "--epochs", 3))]:
         one, two = (training(*flags, "--threads", threads) for threads in (1, 2))
         yield "threads", f"Speed of two threads over one, {title}", one, two, ">1.85"
-        alone = [training(*PLAIN, "--threads", 1, name=name) for name in ("one", "other")]
+    alone = [training(*PLAIN, "--threads", 1, name=name) for name in ("one", "other")]
     yield (
         "threads",
         "The machine's limit: speed of two jobs of one thread over one",

@@ -101,7 +101,7 @@ def gaussian(gibbsite: Gibbsite, data: Path) -> Work:
     rows += 0.1 * np.random.default_rng(0).standard_normal(rows.shape, dtype=np.float32)
     rows = np.asarray((rows - rows.mean(axis=0)) / rows.std(axis=0), dtype=np.float32)
     title = "PCD-1, batch 100, Gaussian units"
-    return training(gibbsite, title, Training("gaussian", rate=0.001), rows, 4)
+    return training(gibbsite, title, Training("gaussian", rate=0.001), rows, 10)
 
 
 def protein(gibbsite: Gibbsite, data: Path, jumps: str) -> Work:

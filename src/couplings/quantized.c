@@ -256,10 +256,12 @@ void gbs_quantized_input(const gbs_coupling *coupling, gbs_direction direction, 
                 ? (gbs_bytes){words, NULL, 1, quantized->steps + column}
                 : (gbs_bytes){words, quantized->scales, quantized->largest_scale, quanta};
 
+        /* A later sweep, which adds changes, finds the bytes in cache. */
+        const gbs_ahead ahead = add ? (gbs_ahead){0} : gbs_next_panel(bytes, word);
+
         if (lists.index != NULL)
-            gbs_cpu()->gather_bytes(out, add, lists, &panel, gbs_next_panel(bytes, word));
+            gbs_cpu()->gather_bytes(out, add, lists, &panel, ahead);
         else
-            gbs_cpu()->multiply_bytes(out, add, gbs_bits_of(values, 0), &panel,
-                                      gbs_next_panel(bytes, word));
+            gbs_cpu()->multiply_bytes(out, add, gbs_bits_of(values, 0), &panel, ahead);
     }
 }

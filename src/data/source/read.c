@@ -103,17 +103,42 @@ void gbs_source_read(const gbs_source *source, size_t row, float *const cells[])
                                   : GBS_NO_SHORTCUT;
 
             cells[group][unit] =
-                known != GBS_NO_SHORTCUT ? (float)known :
-                read_cell(source, &schema->columns[members[unit]], row, place, start + place);
+                known != GBS_NO_SHORTCUT
+                    ? (float)known
+                    : read_cell(source, &schema->columns[members[unit]], row, place, start + place);
         }
     }
+}
+
+/* One product brings the lowest bits of eight bytes together. */
+static uint8_t pack_eight(const uint8_t *bytes, size_t count)
+{
+    uint64_t word = 0;
+
+    memcpy(&word, bytes, count);
+    return (uint8_t)((word & 0x0101010101010101U) * 0x0102040810204080U >> 56);
+}
+
+static void pack_bytes(uint8_t *packed, const uint8_t *bytes, size_t count)
+{
+    for (; count >= 8; count -= 8, bytes += 8)
+        *packed++ = pack_eight(bytes, 8);
+    if (count > 0)
+        *packed = pack_eight(bytes, count);
 }
 
 void gbs_source_read_bits(const gbs_source *source, size_t row, uint64_t *bits)
 {
     const gbs_table *table = source->table;
+    const size_t count = source->schema->groups->count;
 
-    memset(bits, 0, gbs_words(source->schema->groups->count) * sizeof *bits);
+    memset(bits, 0, gbs_words(count) * sizeof *bits);
+    if (table->row_start == NULL) {
+        const size_t at = row * table->columns + source->place_of[source->schema->columns_of[0][0]];
+
+        pack_bytes((uint8_t *)bits, (const uint8_t *)table->cells + at, count);
+        return;
+    }
     for (size_t at = table->row_start[row]; at < table->row_start[row + 1]; at++) {
         const uint32_t bit = source->bit_at[table->entry_column[at]];
 

@@ -314,10 +314,16 @@ gbs_status gbs_source_begin(gbs_source *source, const gbs_schema *schema, const 
 static gbs_status find_bits(gbs_source *source)
 {
     const gbs_units *units = source->schema->groups;
+    const gbs_table *table = source->table;
 
-    if (source->table->row_start == NULL || source->schema->group_count != 1 ||
-        units->kind->form != GBS_BITS || source->has_greys || source->missing > 0 ||
-        source->classes != NULL || !gbs_cpu()->all_within(source->zero_row[0], units->count, 0))
+    if (source->schema->group_count != 1 || units->kind->form != GBS_BITS || source->has_greys ||
+        source->missing > 0 || source->classes != NULL)
+        return GBS_OK;
+    source->holds_bits = table->row_start != NULL
+                             ? gbs_cpu()->all_within(source->zero_row[0], units->count, 0)
+                             : source->plain[0] && table->type == GBS_CELLS_BYTE &&
+                                   table->divisor * source->schema->scale == 1 && !source->as_given;
+    if (!source->holds_bits || table->row_start == NULL)
         return GBS_OK;
 
     source->bit_at =

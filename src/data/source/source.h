@@ -27,12 +27,12 @@ typedef struct gbs_source {
     bool plain[GBS_MAX_KINDS]; /* a group is a run of the table's columns of numbers, uncoded */
     double *shifts[GBS_MAX_KINDS], *factors[GBS_MAX_KINDS]; /* that standardise such a group */
 
-    /* For another group in a table of bytes: each unit's value for each byte, or GBS_NO_SHORTCUT. */
+    /* For another group in a table of bytes: each unit's value for each byte, or GBS_NO_SHORTCUT.
+     */
     uint8_t (*by_byte[GBS_MAX_KINDS])[UINT8_MAX + 1];
 
-    /* Where the table is sparse, and its rows are bits that its entries turn on: the bit of each of
-     * its columns, or UINT32_MAX. Else NULL. */
-    uint32_t *bit_at;
+    bool holds_bits;  /* its rows are a run of bytes of 0 and 1, or entries that turn bits on */
+    uint32_t *bit_at; /* in the second case, each column's bit, or UINT32_MAX; else NULL */
 
     bool has_greys;           /* some binary unit is given a value between 0 and 1 */
     bool as_given;            /* or even outside them: the option of that name is in force */
@@ -67,7 +67,7 @@ gbs_status gbs_source_open_new(gbs_source *source, gbs_schema *schema, const gbs
  * label that training did not see. A categorical unit's value is its category. */
 void gbs_source_read(const gbs_source *source, size_t row, float *const cells[]);
 
-/* The same as a row of bits, where the source has `bit_at`. */
+/* The same as a row of bits, where the source `holds_bits`. */
 void gbs_source_read_bits(const gbs_source *source, size_t row, uint64_t *bits);
 
 /* Starts to bring a row into cache, for a read that will follow. */

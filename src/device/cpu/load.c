@@ -63,7 +63,7 @@ static void load_rows(const gbs_batch *batch, const gbs_source *source, const ui
 {
     const gbs_schema *schema = source->schema;
     const bool drawn = source->has_greys && binarize != GBS_BINARIZE_THRESHOLD;
-    const bool reads_bits = source->bit_at != NULL && keys == NULL && !batch->clamps &&
+    const bool reads_bits = source->holds_bits && keys == NULL && !batch->clamps &&
                             batch->groups->values.form == GBS_BITS;
     float *cells[GBS_MAX_KINDS];
 
@@ -74,12 +74,12 @@ static void load_rows(const gbs_batch *batch, const gbs_source *source, const ui
     for (size_t row = 0, expected = 0; row < batch->rows; row++) {
         gbs_rng_key address = rng;
 
+        for (; expected < gbs_min(row + ROWS_AHEAD, batch->rows); expected++)
+            gbs_source_expect(source, rows[expected]);
         if (reads_bits) {
             gbs_source_read_bits(source, rows[row], gbs_bits_of(batch->groups->values, row));
             continue;
         }
-        for (; expected < gbs_min(row + ROWS_AHEAD, batch->rows); expected++)
-            gbs_source_expect(source, rows[expected]);
         gbs_source_read(source, rows[row], cells);
 
         if (keys != NULL) {

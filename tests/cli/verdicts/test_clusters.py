@@ -100,6 +100,14 @@ def test_rows_without_clusters_get_no_mixture():
     assert not [name for name in tensors("model") if "mixture" in name]
 
 
+def test_without_jumps_the_shares_are_not_learnt(few_hidden):
+    model, rows = few_hidden
+    run("train", rows, "--hidden 12 --jumps off --monitor none", BRIEF, "-o plain")
+    jumping, plain = (results("eval", each, rows)["log_likelihood"] for each in (model, "plain"))
+
+    assert plain < jumping - 0.1
+
+
 def test_a_run_that_jumps_gives_the_same_bytes_at_any_threads_and_when_resumed():
     table = TABLES["mixed"]
     rows, _ = table.rows(500)

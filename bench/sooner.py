@@ -16,6 +16,7 @@ import torch_rbm
 from common import Row
 
 HIDDEN, GOAL, TARGET = 500, -90, 8
+MORE_EPOCHS = 4
 CENTRE_RATE = 0.01
 
 
@@ -23,10 +24,11 @@ CENTRE_RATE = 0.01
 class Recipe:
     """PCD with centred Adam at a falling rate. It was chosen on the validation rows."""
 
-    epochs: int = 8
-    steps: int = 2
+    epochs: int = 28
+    steps: int = 4
     batch: int = 100
-    rate: float = 0.01
+    rate: float = 0.004
+    l2: float = 1e-4
 
 
 def train_in_pytorch(rows: Tensor, recipe: Recipe, dtype: torch.dtype) -> list[Tensor]:
@@ -38,7 +40,8 @@ def train_in_pytorch(rows: Tensor, recipe: Recipe, dtype: torch.dtype) -> list[T
     visible_bias = visible_centre.logit() - hidden_centre @ weights
     hidden_bias = -weights @ visible_centre
     parameters = [weights, visible_bias, hidden_bias]
-    adam = torch.optim.Adam(parameters, maximize=True, fused=True)
+    groups = [{"params": [weights], "weight_decay": recipe.l2}, {"params": parameters[1:]}]
+    adam = torch.optim.Adam(groups, maximize=True, fused=True)
 
     with torch_rbm.numbers_in(dtype):
         rows, draw = rows.to(dtype), torch_rbm.fastest_draw()
@@ -68,7 +71,8 @@ def train_in_pytorch(rows: Tensor, recipe: Recipe, dtype: torch.dtype) -> list[T
         # The centred biases stand still while the weights move.
         visible_bias.addmv_(weights.T, hidden_centre)
         hidden_bias.addmv_(weights, visible_centre)
-        adam.param_groups[0]["lr"] = recipe.rate * (1 - update / updates)
+        for group in adam.param_groups:
+            group["lr"] = recipe.rate * (1 - update / updates)
         adam.step()
         visible_bias.addmv_(weights.T, hidden_centre, alpha=-1)
         hidden_bias.addmv_(weights, visible_centre, alpha=-1)
@@ -79,8 +83,8 @@ def ours(bench: common.Bench, rows: common.Array, recipe: Recipe) -> float:
     return bench.train(
         bench.gibbsite.save("rows", rows),
         *("--hidden", HIDDEN, "--epochs", recipe.epochs, "--steps", recipe.steps),
-        *("--batch-size", recipe.batch, "--learning-rate", recipe.rate, "--l2", 0),
-        *("--monitor", "none"),
+        *("--batch-size", recipe.batch, "--learning-rate", recipe.rate, "--l2", recipe.l2),
+        *("--monitor", "none", "--jumps", "off"),
     )
 
 
@@ -120,7 +124,7 @@ def main() -> None:
 
         def row(name: str, train: Callable[[common.Bench, common.Array, Recipe], float]) -> Row:
             """Adds epochs until the likelihood is past the goal."""
-            for epochs in count(Recipe.epochs):
+            for epochs in count(Recipe.epochs, MORE_EPOCHS):
                 seconds = train(bench, rows, Recipe(epochs))
                 results = bench.evaluate(common.binarized_mnist_path(options.data, "test"))
                 if results["log_likelihood"] >= GOAL:

@@ -238,7 +238,7 @@ typedef struct gbs_kernels {
      * chance. */
     void (*drop)(float *row, const float *uniforms, float prob, size_t count);
 
-    /* x = exp(x), for x <= 0. It fills whole blocks. */
+    /* x = exp(x), with x held to 60 either way. It fills whole blocks. */
     void (*exponentials)(float *x, size_t count);
 
     /* Dot products with a vector, added up in double. */

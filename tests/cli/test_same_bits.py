@@ -102,3 +102,13 @@ def test_another_seed_gives_another_model(data):
         run("train", data, f"--hidden 3 --epochs 2 --seed {seed} -o model{seed}")
 
     assert results("eval model0", data)["log_z"] != results("eval model1", data)["log_z"]
+
+
+def test_bytes_that_are_added_to_floats_give_one_result_in_every_way_of_adding():
+    """The small coupling stays in floats, and the large one sends to the same layer."""
+    np.save("rows.npy", np.random.default_rng(0).random((300, 20)) < 0.5)
+    line = "train rows.npy --model dbm --hidden 100,900 --epochs 1 --monitor none"
+    run(line, "-o fastest")
+    run(line, "-o listed", env=os.environ | {"GIBBSITE_KERNELS": "avx2"})
+
+    assert contents("fastest") == contents("listed")

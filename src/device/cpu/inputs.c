@@ -53,11 +53,15 @@ static void compute_inputs(const gbs_batch *batch, gbs_set from, extent what)
 {
     const gbs_graph *graph = batch->graph;
     gbs_set begun = what == CHANGES ? ~(gbs_set)0 : 0;
+    bool on_grid = what != CHANGES; /* all that has been sent so far */
 
     for (size_t group = 0; gbs_next_in(from, &group); group++) {
         const gbs_state *state = &batch->groups[group];
+
+        on_grid = on_grid && sums_exactly(batch, group);
+
         const bool unlisted =
-            what != CHANGES && sums_exactly(batch, group) &&
+            on_grid &&
             gbs_unlisted_cost(state->values.rows, state->values.count) < listed_cost(state, false);
         const gbs_lists lists = unlisted ? (gbs_lists){0} : list_values(state, what == CHANGES);
 

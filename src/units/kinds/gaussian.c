@@ -60,10 +60,11 @@ static void samples(const gbs_units *units, const gbs_fields *fields, const gbs_
         float deviation[GBS_STRIP];
         float noise[GBS_STRIP];
 
-        for (size_t i = 0; i < strip.count; i++) {
-            deviation[i] = expf(-0.5F * units->params[units->stride + strip.first + i]);
+        for (size_t i = 0; i < gbs_padded(strip.count); i++) {
+            deviation[i] = -0.5F * units->params[units->stride + strip.first + i];
             noise[i] = 0;
         }
+        gbs_cpu()->exponentials(deviation, strip.count);
         for (size_t row = 0; row < fields->input.rows; row++) {
             const float *input = fields->input.data + row * fields->input.stride + strip.first;
             float *x = gbs_reals_of(out, row) + strip.first;
@@ -86,9 +87,12 @@ static void gradient_at(const gbs_units *units, gbs_range part, gbs_values value
 {
     for (gbs_range strip = {0}; gbs_next_strip(&strip, part.count);) {
         const size_t first = part.first + strip.first;
-        const float *log_precision = units->params + units->stride + first;
+        float precision[GBS_STRIP];
         float squares[GBS_STRIP];
 
+        memcpy(precision, units->params + units->stride + first,
+               gbs_padded(strip.count) * sizeof *precision);
+        gbs_cpu()->exponentials(precision, strip.count);
         memset(squares, 0, strip.count * sizeof *squares);
         for (size_t row = 0; row < values.rows; row++) {
             const float *x = gbs_reals_of(values, row) + first;
@@ -97,7 +101,7 @@ static void gradient_at(const gbs_units *units, gbs_range part, gbs_values value
                 squares[i] += weights[row] * x[i] * x[i];
         }
         for (size_t i = 0; i < strip.count; i++)
-            gradient[units->stride + first + i] -= 0.5F * expf(log_precision[i]) * squares[i];
+            gradient[units->stride + first + i] -= 0.5F * precision[i] * squares[i];
     }
 }
 

@@ -41,7 +41,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.11)
 pkg_check_modules(UTF8PROC REQUIRED IMPORTED_TARGET libutf8proc)
 set(dependencies ZLIB::ZLIB PNG::PNG PkgConfig::JANSSON PkgConfig::UTF8PROC Iconv::Iconv
-                 Threads::Threads m)
+                 Threads::Threads ${CMAKE_DL_LIBS} m)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER sources EXCLUDE REGEX "/src/kernels/simd/[^/]*$") # cmake/kernels.cmake picks those
@@ -58,11 +58,25 @@ file(CONFIGURE OUTPUT generated/digits.inc CONTENT "${digits}")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS data/digits.txt)
 target_include_directories(gibbsite_objects PRIVATE ${PROJECT_BINARY_DIR}/generated)
 
-# The script that reads and writes Parquet, in the same way.
-file(READ src/formats/parquet/bridge.py bridge HEX)
-string(REGEX REPLACE "(..)" "0x\\1," bridge "${bridge}")
-file(CONFIGURE OUTPUT generated/bridge.inc CONTENT "${bridge}\n")
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/formats/parquet/bridge.py)
+# The script that reads and writes Parquet, and the GPU's kernels, in the same way. The kernels'
+# files follow each other, and so lose their includes.
+function(embed name)
+  set(whole "")
+  foreach(path ${ARGN})
+    file(READ ${path} text)
+    string(REGEX REPLACE "#include \"[a-z]+.h\"" "" text "${text}")
+    string(APPEND whole "${text}")
+  endforeach()
+  string(HEX "${whole}" whole)
+  string(REGEX REPLACE "(..)" "0x\\1," whole "${whole}")
+  file(CONFIGURE OUTPUT generated/${name} CONTENT "${whole}\n")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+endfunction()
+
+embed(bridge.inc src/formats/parquet/bridge.py)
+set(gpu_kernels dialect jobs numbers rows products draws energies updates)
+list(TRANSFORM gpu_kernels REPLACE ".+" "src/device/gpu/kernels/\\0.h")
+embed(gpu_kernels.inc ${gpu_kernels})
 
 add_library(gibbsite_shared SHARED $<TARGET_OBJECTS:gibbsite_objects>)
 add_library(gibbsite_static STATIC $<TARGET_OBJECTS:gibbsite_objects>)

@@ -16,7 +16,7 @@ ORDER = """
     couplings
     data/schema data/text data/source data
     graph
-    device device/cpu
+    device device/cpu device/gpu/kernels device/gpu/drivers device/gpu
     sample/transitions sample/annealing sample/samplers
     eval/log_z eval/rows eval
     model

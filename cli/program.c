@@ -68,6 +68,8 @@ static gbs_status dispatch(const char *program, char *const *words, const team *
         return show_help(words[1]);
     if (text_has_word(version_words, words[0])) {
         printf("gibbsite %s (%s kernels)\n", gbs_version(), gbs_kernels_name());
+        for (size_t i = 0; gbs_device_name(i) != NULL; i++)
+            printf("device %s\n", gbs_device_name(i));
         return GBS_OK;
     }
 

@@ -44,7 +44,8 @@ typedef enum gbs_status {
     GBS_ERROR_MEMORY = 4,   /* sizes that do not fit in memory */
     GBS_ERROR_DIVERGED = 5, /* training left the range of sensible parameters */
     GBS_CANCELLED = 6,      /* the progress callback asked to stop */
-    GBS_ERROR_RANK = 7      /* the reduce callback failed */
+    GBS_ERROR_RANK = 7,     /* the reduce callback failed */
+    GBS_ERROR_DEVICE = 8    /* a GPU that is missing, unfit or lost */
 } gbs_status;
 
 /* The message of this thread's latest failure: the place, the cause and the remedy. Any further
@@ -56,6 +57,10 @@ GBS_API const char *gbs_version(void);
 
 /* The instruction set of the kernels in use. The variable GIBBSITE_KERNELS can ask for another. */
 GBS_API const char *gbs_kernels_name(void);
+
+/* Device number `index` among those that the option "device" can name, as "cuda:0 (NVIDIA H100)";
+ * or NULL past the last. The first call loads the drivers. */
+GBS_API const char *gbs_device_name(size_t index);
 
 /* The threads of a call whose option "threads" is auto: OMP_NUM_THREADS, or else the cores that the
  * process may use, within OMP_THREAD_LIMIT and its cgroup's quota. Setting 0 brings that back. */

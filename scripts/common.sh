@@ -30,6 +30,7 @@ is_met() {
     # The tests of faults need Linux's tracer, and glibc's sources of locales.
     strace) [ "$(uname)" != Linux ] || has strace ;;
     locales) ! getconf GNU_LIBC_VERSION || [ -f /usr/share/i18n/locales/tr_TR ] ;;
+    pocl) [ "$(uname)" != Linux ] || ls /etc/OpenCL/vendors/pocl* ;;
     mpi) has mpirun && has mpicc ;;
     python) python3 -c 'import ensurepip, venv' ;;
     *) has "$1" ;;

@@ -12,9 +12,12 @@ foreach(program ${programs})
   get_filename_component(name ${program} NAME_WE)
   add_executable(${name} ${program})
   target_link_libraries(${name} PRIVATE test_support)
-  add_test(NAME ${name} COMMAND ${name})
+  if(NOT name STREQUAL test_device)
+    add_test(NAME ${name} COMMAND ${name})
+  endif()
 endforeach()
 
+add_subdirectory(device)
 add_subdirectory(fuzz)
 add_subdirectory(compatibility)
 

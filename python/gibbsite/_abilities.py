@@ -147,6 +147,7 @@ class Sampling(Reporting):
         sampler: str = "auto",
         scan: str = "systematic",
         steps: int | Auto = "auto",
+        chains: int | Auto = "auto",
         rungs: int | Auto = "auto",
         temperature: float | Auto = "auto",
         seed: int = 0,

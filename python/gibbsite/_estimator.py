@@ -70,6 +70,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     seed: int = 0
     random_state: int | np.random.RandomState | None = None
     threads: int | Auto = "auto"
+    device: str = "cpu"
     verbose: bool = False
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -178,7 +179,10 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return self._model
 
     def _call(self, arguments: dict[str, Any]) -> Call:
-        return Call(options_among(arguments) | {"threads": self.threads}, self.verbose)
+        return Call(
+            options_among(arguments) | {"threads": self.threads, "device": self.device},
+            self.verbose,
+        )
 
     def _ask(
         self, function: Any, data: Input | None, arguments: dict[str, Any], *more: Any

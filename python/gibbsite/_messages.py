@@ -17,6 +17,7 @@ EXCEPTIONS: dict[int, type[BaseException]] = {
     4: MemoryError,
     5: FloatingPointError,
     CANCELLED: KeyboardInterrupt,
+    8: RuntimeError,
 }
 
 

@@ -5,6 +5,7 @@
 #include "api/options.h"
 #include "data/source/label.h"
 #include "data/source/totals.h"
+#include "device/gpu/gpu.h"
 #include "diagnose/page/page.h"
 
 static gbs_job job_of(const gbs_model *model, const gbs_table *data, const gbs_options *options)
@@ -13,13 +14,37 @@ static gbs_job job_of(const gbs_model *model, const gbs_table *data, const gbs_o
     return (gbs_job){&options->ctx, &options->data, &options->job, model, data};
 }
 
+static gbs_status sample(gbs_job *job)
+{
+    if (job->count == 0 || job->count > UINT32_MAX)
+        return GBS_FAIL(GBS_ERROR_USAGE, "-n: %zu rows cannot be drawn; ask for 1 to %u",
+                        job->count, UINT32_MAX);
+    return job->model->type->sample(job);
+}
+
+/* The other jobs do not take the option. */
+static gbs_status open_device(gbs_context *ctx, const gbs_model *model, gbs_job_fn work)
+{
+    const gbs_model_type *type = model->type;
+
+    if (work != sample && work != type->evaluate && work != type->score && work != type->transform)
+        return GBS_OK;
+    GBS_TRY(gbs_open_device(ctx));
+    GBS_TRY(gbs_check_device(ctx, &model->graph));
+    gbs_announce_device(ctx);
+    return GBS_OK;
+}
+
 /* `table` is NULL for a job that makes none. */
 static gbs_status run(gbs_job job, gbs_job_fn work, gbs_table **table, gbs_report **report)
 {
-    const gbs_context ctx = gbs_with_threads_fixed(*job.ctx);
+    gbs_context ctx = gbs_with_threads_fixed(*job.ctx);
+    gbs_status status = open_device(&ctx, job.model, work);
 
     job.ctx = &ctx;
-    gbs_status status = gbs_job_run(&job, work);
+    if (status == GBS_OK)
+        status = gbs_job_run(&job, work);
+    gbs_close_device(ctx.device);
 
     gbs_report_clear(report);
     if (status == GBS_OK)
@@ -118,14 +143,6 @@ gbs_status gbs_mutations(const gbs_model *model, const gbs_table *sequences,
 {
     return run_typed(job_of(model, sequences, options), model->type->mutations, "score mutations",
                      mutations, report);
-}
-
-static gbs_status sample(gbs_job *job)
-{
-    if (job->count == 0 || job->count > UINT32_MAX)
-        return GBS_FAIL(GBS_ERROR_USAGE, "-n: %zu rows cannot be drawn; ask for 1 to %u",
-                        job->count, UINT32_MAX);
-    return job->model->type->sample(job);
 }
 
 gbs_status gbs_sample(const gbs_model *model, size_t count, const gbs_options *options,

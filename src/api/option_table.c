@@ -132,9 +132,9 @@ const gbs_option gbs_option_table[] = {
      "train finetune sample diagnose report impute denoise",
      "Gibbs sweeps: for each update in training, and otherwise for each chain.", RANGE(1, MOST),
      RECIPE, ON(METHOD)},
-    {SHARED(train, job.sampler, chains, INTEGER), "N", "auto", "train impute denoise",
-     "Chains: negative ones in training, and otherwise those for each row.", RANGE(1, MOST), RECIPE,
-     ON(CHAINS)},
+    {SHARED(train, job.sampler, chains, INTEGER), "N", "auto", "train sample impute denoise",
+     "Chains: negative ones in training, those that run at once in sampling, and otherwise those for "
+     "each row.", RANGE(1, MOST), RECIPE, ON(CHAINS)},
     {SHARED(train, job.sampler, rungs, INTEGER), "N", "auto", "train sample diagnose report",
      "The temperatures on a tempering ladder.", RANGE(2, 1024), RECIPE, ON(CHAINS)},
     {OPTION(train, epochs, INTEGER), "N", "auto", "train finetune",
@@ -271,6 +271,9 @@ const gbs_option gbs_option_table[] = {
      "The seed of every random choice.", RANGE(0, 0x1p63), RECIPE},
     {OPTION(ctx, threads, INTEGER), "N", "auto", "all",
      "Threads to use. Results do not depend on it.", RANGE(1, 1024)},
+    {NAMED(device, ctx.device_name, TEXT), "NAME", "cpu", "train sample eval score transform",
+     "Where to run: cpu, gpu, cuda or opencl. A number picks one of several, as in cuda:1, and "
+     "--version lists them. Results do not depend on it."},
     {OPTION(ctx, force, FLAG), "", "off", "all",
      "Replace an existing output."},
 };

@@ -5,6 +5,7 @@
 #include "api/options.h"
 #include "base/files/output.h"
 #include "base/run/ranks.h"
+#include "device/gpu/gpu.h"
 #include "model/structure.h"
 
 /* A trainer, with what it was asked. */
@@ -141,6 +142,7 @@ static gbs_status set_up(request *run, const gbs_model *from, const gbs_table *d
     GBS_TRY(gbs_check_not_same(config->checkpoint, data->origin, "the training data"));
     GBS_TRY(gbs_check_not_same(config->checkpoint, config->init, "the model of --init"));
     GBS_TRY(check_options(&run->options));
+    GBS_TRY(gbs_open_device(&trainer->ctx));
     if (from != NULL)
         GBS_TRY(copy_pretrained(trainer, from));
     else if (config->init != NULL)
@@ -213,6 +215,8 @@ static gbs_status keep_last_good(gbs_trainer *trainer)
     gbs_trainer_release_buffers(trainer);
     gbs_dataset_release(&trainer->dataset);
     gbs_stack_release(&trainer->model->graph);
+    gbs_close_device(trainer->ctx.device);
+    trainer->ctx.device = NULL;
 
     gbs_status status =
         gbs_trainer_create_from(trainer->finetunes ? trainer->init : NULL, data, &again, &replay);
@@ -233,6 +237,10 @@ static gbs_status keep_unfinished(gbs_trainer *trainer, gbs_status status)
         return status;
     if (status == GBS_CANCELLED && (gbs_rank_count(&trainer->ctx) == 1 || trainer->all_stopped))
         return keep_interrupted(trainer);
+    if (status != GBS_OK && trainer->has_saved && trainer->ctx.device != NULL &&
+        trainer->ctx.device->ops->wait(trainer->ctx.device) != GBS_OK)
+        return GBS_FAIL(status, "%s; --resume continues from %s", gbs_last_error(),
+                        trainer->asked.checkpoint);
     return status == GBS_ERROR_DIVERGED ? keep_last_good(trainer) : status;
 }
 
@@ -277,7 +285,11 @@ gbs_status gbs_train_further(gbs_model *model, const gbs_table *data, const gbs_
 
     gbs_trainer trainer = {gbs_with_threads_fixed(asked.ctx), asked.data, asked.train,
                            .model = model, .stage_count = 1};
-    const gbs_status status = gbs_train_in_place(&trainer, data, chains, count);
+    gbs_status status = gbs_open_device(&trainer.ctx);
+
+    if (status == GBS_OK)
+        status = gbs_train_in_place(&trainer, data, chains, count);
+    gbs_close_device(trainer.ctx.device);
     gbs_dataset_release(&trainer.dataset);
     gbs_trainer_release_buffers(&trainer);
     return gbs_report_or_empty(status, report);

@@ -35,7 +35,7 @@ static gbs_status shape_quantized(gbs_coupling *coupling, gbs_arena *arena, cons
 }
 
 /* Hidden bits that send to reals are seldom so few that a list would be faster. */
-static bool is_rough(const gbs_coupling *coupling, gbs_direction direction, gbs_form form)
+bool gbs_dense_is_rough(const gbs_coupling *coupling, gbs_direction direction, gbs_form form)
 {
     return coupling->quantized != NULL && coupling->quantized->leads &&
            (form == GBS_REALS ||
@@ -52,7 +52,7 @@ void gbs_dense_input(const gbs_coupling *coupling, gbs_direction direction, gbs_
         gbs_quantized_input(coupling, direction, input, add, values, lists);
         return;
     }
-    if (is_rough(coupling, direction, values.form)) {
+    if (gbs_dense_is_rough(coupling, direction, values.form)) {
         gbs_rough_input(input, add, values, weights);
         return;
     }

@@ -6,6 +6,11 @@
 
 #include "couplings/coupling.h"
 
+enum {
+    GBS_TILE_COLUMNS =
+        8 * GBS_PANEL /* of a step; enough to repay listing the rows of its 64 lower slots */
+};
+
 /* Neither takes a layout. The second keeps a copy in bytes too, where that would pay. */
 extern const gbs_coupling_ops gbs_dense, gbs_quantized_dense;
 
@@ -16,6 +21,13 @@ static inline gbs_panels gbs_dense_panels(const gbs_coupling *coupling, gbs_dire
                                                                           : coupling->mirror,
                         coupling->ends[direction].stride, coupling->ends[1 - direction].stride};
 }
+
+/* Whether inputs from values of this form are rounded products (rough.h). */
+bool gbs_dense_is_rough(const gbs_coupling *coupling, gbs_direction direction, gbs_form form);
+
+/* Moves the biases by the shifts that the tiles have left in the step's scratch, so that the
+ * weights' step changes no input at the centres. */
+void gbs_dense_shift_biases(const gbs_coupling *coupling, const gbs_weight_step *step);
 
 /* Copies some rows, within 64 slots, of the panel at `column` into the transpose. */
 void gbs_dense_mirror_block(const gbs_coupling *coupling, gbs_range rows, size_t column);

@@ -4,8 +4,8 @@
 #include "couplings/quantized.h"
 
 enum {
-    TILE_COLUMNS = 8 * GBS_PANEL, /* enough to repay listing the rows of its 64 lower slots */
-    TILE_SHIFTS = GBS_PANEL + TILE_COLUMNS /* what centring takes from the biases on each side */
+    TILE_SHIFTS =
+        GBS_PANEL + GBS_TILE_COLUMNS /* what centring takes from the biases on each side */
 };
 
 typedef struct tile {
@@ -16,7 +16,7 @@ typedef struct tile {
 static size_t tiles_across(const gbs_coupling *coupling, size_t row)
 {
     return gbs_div_ceil(coupling->ends[1].stride - (gbs_is_within(coupling) ? row : 0),
-                        TILE_COLUMNS);
+                        GBS_TILE_COLUMNS);
 }
 
 void gbs_dense_cut(gbs_coupling *coupling)
@@ -35,8 +35,8 @@ static tile tile_at(const gbs_coupling *coupling, size_t number)
     for (; number >= tiles_across(coupling, row); row += GBS_PANEL)
         number -= tiles_across(coupling, row);
 
-    const size_t column = (gbs_is_within(coupling) ? row : 0) + number * TILE_COLUMNS;
-    return (tile){row, column, gbs_min(column + TILE_COLUMNS, coupling->ends[1].stride)};
+    const size_t column = (gbs_is_within(coupling) ? row : 0) + number * GBS_TILE_COLUMNS;
+    return (tile){row, column, gbs_min(column + GBS_TILE_COLUMNS, coupling->ends[1].stride)};
 }
 
 /* The block that `outer` is at, in a buffer that is laid out like the weights. */
@@ -226,7 +226,6 @@ void gbs_dense_step(const gbs_coupling *coupling, size_t number, const gbs_weigh
             row_shift[row] += lane_shifts[row][lane];
 }
 
-/* The biases move so that the weights' step changes no input at the centres. */
 void gbs_dense_end_step(const gbs_coupling *coupling, const gbs_weight_step *step)
 {
     gbs_quantized *quantized = coupling->quantized;
@@ -238,7 +237,11 @@ void gbs_dense_end_step(const gbs_coupling *coupling, const gbs_weight_step *ste
     } else if (quantized != NULL) {
         quantized->in_use = false;
     }
+    gbs_dense_shift_biases(coupling, step);
+}
 
+void gbs_dense_shift_biases(const gbs_coupling *coupling, const gbs_weight_step *step)
+{
     for (size_t number = 0; step->centres[0] != NULL && number < coupling->tiles; number++) {
         const tile at = tile_at(coupling, number);
         const float *shifts = step->scratch + number * TILE_SHIFTS;

@@ -81,6 +81,23 @@ void gbs_for_slices(const gbs_graph *graph, size_t rows, size_t sweeps, gbs_rang
                         run, context);
 }
 
+void gbs_for_slices_of(const gbs_batch *batch, size_t rows, size_t sweeps, gbs_range_fn run,
+                       void *context)
+{
+    if (batch->device != NULL)
+        run(context, (gbs_range){0, rows}, 0);
+    else
+        gbs_for_slices(batch->graph, rows, sweeps, run, context);
+}
+
+bool gbs_batch_lists_changes(const gbs_batch *batch, gbs_set groups)
+{
+    for (size_t group = 0; gbs_next_in(groups, &group); group++)
+        if (gbs_outgoing(&batch->groups[group]).form == GBS_REALS)
+            return false;
+    return true;
+}
+
 gbs_fields gbs_batch_fields(const gbs_batch *batch, size_t group, gbs_temperature temperature)
 {
     return (gbs_fields){temperature.params + batch->graph->groups[group].offset,
@@ -110,7 +127,7 @@ void gbs_batch_trade_places(const gbs_batch *batch, size_t one, size_t other)
         return;
     gbs_batch_slice(&left, batch, (gbs_range){one, 1});
     gbs_batch_slice(&right, batch, (gbs_range){other, 1});
-    gbs_batch_swap_rows(&left, &right, 0);
+    gbs_batch_swap_rows(&left, &right, NULL);
     for (size_t group = 0; group < batch->graph->group_count; group++)
         gbs_values_swap(gbs_values_slice(batch->groups[group].before, (gbs_range){one, 1}),
                         gbs_values_slice(batch->groups[group].before, (gbs_range){other, 1}), 0);

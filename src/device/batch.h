@@ -6,6 +6,15 @@
 #include "data/source/source.h"
 #include "graph/stack.h"
 
+enum {
+    GBS_MAX_SITE_LEVELS = 256, /* of laterally coupled units that are drawn side by side */
+
+    /* Addresses of their random numbers, past those of the groups and of their momenta. */
+    GBS_FOR_SITE_VALUES = 2 * GBS_MAX_GROUPS,
+    GBS_FOR_SITE_ORDER,
+    GBS_FOR_SITE_LAWS
+};
+
 typedef struct gbs_state {
     gbs_values values;
     gbs_values before;  /* the values before they were last sampled */
@@ -75,6 +84,13 @@ static inline bool gbs_batch_sees(const gbs_batch *batch, size_t row, const gbs_
 void gbs_for_slices(const gbs_graph *graph, size_t rows, size_t sweeps, gbs_range_fn run,
                     void *context);
 
+/* The same for a batch, of which a device takes all rows at once. */
+void gbs_for_slices_of(const gbs_batch *batch, size_t rows, size_t sweeps, gbs_range_fn run,
+                       void *context);
+
+/* Whether the inputs from some groups can follow their changes. */
+bool gbs_batch_lists_changes(const gbs_batch *batch, gbs_set groups);
+
 /* Works out the inputs that the groups in `from`, a whole side, give: lateral ones too. */
 void gbs_batch_compute_inputs(const gbs_batch *batch, gbs_set from);
 
@@ -112,6 +128,17 @@ void gbs_batch_mean(const gbs_batch *batch, size_t group, gbs_temperature temper
 void gbs_batch_log_weights(const gbs_batch *batch, gbs_set side, gbs_temperature temperature,
                            double *log_weights);
 
+/* Minus the own energies of some groups at their values. Unless beta is zero, they must be all the
+ * groups, and the couplings count too. */
+void gbs_batch_state_weights(const gbs_batch *batch, gbs_set groups, gbs_temperature temperature,
+                             double *log_weights);
+
+/* Each unit of `side` has a value x from one independent model in `before`, and a fresh y from
+ * another. A Metropolis exchange of the two leaves it with a draw from the second, which is x
+ * wherever that can be. Both temperatures choose among the same sets of parameters. */
+void gbs_batch_keep_suitable(const gbs_batch *batch, gbs_set side, gbs_temperature from,
+                             gbs_temperature to, gbs_rng_key rng);
+
 /* sums[row] += log P(the values of `target` | the input of `group`), which is the same group or one
  * of its shape. Where the batch clamps the target, only the clamped units count. */
 void gbs_batch_add_log_conditional(const gbs_batch *batch, size_t group, size_t target,
@@ -120,9 +147,13 @@ void gbs_batch_add_log_conditional(const gbs_batch *batch, size_t group, size_t 
 /* The logarithm of the independent model's sum over all units that one row does not clamp. */
 double gbs_batch_base_log_z(const gbs_batch *batch, size_t row);
 
-/* Copies one row's retained values, or exchanges two rows' values and inputs. */
+/* Copies one row's retained values. */
 void gbs_batch_copy_row(const gbs_batch *to, size_t to_row, const gbs_batch *from, size_t from_row);
-void gbs_batch_swap_rows(const gbs_batch *left, const gbs_batch *right, size_t row);
+
+/* The chosen rows, or all for NULL: copies some values on a batch's device, or exchanges two
+ * batches' values and inputs. */
+void gbs_copy_rows(const gbs_batch *batch, gbs_values to, gbs_values from, const bool *chosen);
+void gbs_batch_swap_rows(const gbs_batch *left, const gbs_batch *right, const bool *chosen);
 
 /* Exchanges two rows of one batch, with all that they hold but their clamps. */
 void gbs_batch_trade_places(const gbs_batch *batch, size_t one, size_t other);

@@ -1,22 +1,49 @@
 /* Hands the work on a batch to its device. */
 #include "device/device.h"
 
+gbs_status gbs_refuse_device(const gbs_context *ctx, const char *reason)
+{
+    return GBS_FAIL(GBS_ERROR_USAGE, "--device %s cannot do this: %s; use --device cpu",
+                    ctx->device_name, reason);
+}
+
+gbs_status gbs_check_device(const gbs_context *ctx, const gbs_graph *graph)
+{
+    const char *reason = ctx->device != NULL ? ctx->device->ops->refusal(graph) : NULL;
+
+    return reason != NULL ? gbs_refuse_device(ctx, reason) : GBS_OK;
+}
+
+void gbs_announce_device(const gbs_context *ctx)
+{
+    if (ctx->device != NULL)
+        gbs_notice(ctx, "the device is %s", ctx->device->name);
+}
+
+void gbs_note_host_work(const gbs_context *ctx, const char *work)
+{
+    if (ctx->device != NULL)
+        gbs_notice(ctx, "%s on the CPU, and not on the device", work);
+}
+
 bool gbs_upload_weights(gbs_device *device, const gbs_graph *graph)
 {
-    if (device == NULL || !device->ops->supports(device, graph))
+    if (device == NULL || device->ops->refusal(graph) != NULL)
         return false;
-
-    for (const gbs_coupling *its = graph->couplings; its < graph->couplings + graph->coupling_count;
-         its++) {
-        device->ops->upload(device, its->weights, its->size * sizeof(float));
-        device->ops->upload(device, its->mirror, its->mirror_size * sizeof(float));
-    }
+    device->ops->upload_weights(device, graph);
     return true;
 }
 
-void gbs_upload_values(gbs_device *device, gbs_values values)
+void gbs_fetch(const gbs_batch *batch, gbs_values values)
 {
-    device->ops->upload(device, values.data, values.rows * values.stride);
+    if (batch->device != NULL)
+        batch->device->ops->transfer(batch->device, values, false);
+}
+
+void gbs_store(const gbs_batch *batch, gbs_values values)
+{
+    if (batch->device != NULL)
+        batch->device->ops->transfer(batch->device, values, true);
 }
 
 void gbs_upload_batch(gbs_device *device, gbs_batch *batch)
@@ -28,7 +55,7 @@ void gbs_upload_batch(gbs_device *device, gbs_batch *batch)
                                   state->lateral, state->clamped, state->fed};
 
         for (size_t i = 0; i < GBS_COUNT_OF(all); i++)
-            gbs_upload_values(device, all[i]);
+            device->ops->upload(device, all[i].data, all[i].rows * all[i].stride);
     }
 }
 
@@ -60,9 +87,42 @@ void gbs_batch_log_weights(const gbs_batch *batch, gbs_set side, gbs_temperature
     gbs_ops_of(batch->device)->log_weights(batch, side, temperature, log_weights);
 }
 
-void gbs_batch_swap_rows(const gbs_batch *left, const gbs_batch *right, size_t row)
+void gbs_batch_state_weights(const gbs_batch *batch, gbs_set groups, gbs_temperature temperature,
+                             double *log_weights)
 {
-    gbs_ops_of(left->device)->swap_rows(left, right, row);
+    gbs_ops_of(batch->device)->state_weights(batch, groups, temperature, log_weights);
+}
+
+void gbs_batch_keep_suitable(const gbs_batch *batch, gbs_set side, gbs_temperature from,
+                             gbs_temperature to, gbs_rng_key rng)
+{
+    gbs_ops_of(batch->device)->keep_suitable(batch, side, from, to, rng);
+}
+
+void gbs_mixture_scores(const gbs_mixture *mixture, const gbs_batch *batch, gbs_set groups,
+                        gbs_by_component *scores)
+{
+    gbs_ops_of(batch->device)->mixture_scores(mixture, batch, groups, scores);
+}
+
+void gbs_copy_rows(const gbs_batch *batch, gbs_values to, gbs_values from, const bool *chosen)
+{
+    gbs_ops_of(batch->device)->move_rows(batch, to, from, chosen, false);
+}
+
+void gbs_batch_swap_rows(const gbs_batch *left, const gbs_batch *right, const bool *chosen)
+{
+    const gbs_device_ops *ops = gbs_ops_of(left->device);
+
+    for (size_t group = 0; group < left->graph->group_count; group++) {
+        const gbs_state *these = &left->groups[group];
+        const gbs_state *those = &right->groups[group];
+
+        ops->move_rows(left, these->values, those->values, chosen, true);
+        ops->move_rows(left, these->input, those->input, chosen, true);
+        if (these->lateral.data != NULL)
+            ops->move_rows(left, these->lateral, those->lateral, chosen, true);
+    }
 }
 
 void gbs_gradient_weigh(const gbs_gradient *gradient, int phase, const gbs_batch *slice)
@@ -72,6 +132,9 @@ void gbs_gradient_weigh(const gbs_gradient *gradient, int phase, const gbs_batch
 
 void gbs_gradient_finish(gbs_gradient *gradient)
 {
+    gradient->total = 0;
+    for (size_t row = 0; row < gradient->phases[GBS_POSITIVE].rows; row++)
+        gradient->total += gradient->weights[row];
     gbs_ops_of(gradient->phases[GBS_POSITIVE].device)->finish(gradient);
 }
 

@@ -76,3 +76,15 @@ gbs_statistics gbs_gradient_statistics(const gbs_gradient *gradient, const gbs_c
                             &gradient->touched,
                             gradient->waits};
 }
+
+void gbs_centre_step(gbs_weight_step *step, const gbs_graph *graph, const gbs_coupling *coupling,
+                     float *centres, float *gradients)
+{
+    for (gbs_direction end = GBS_UP; end <= GBS_DOWN; end++) {
+        const gbs_group *group = &graph->groups[gbs_direction_from(coupling, end)];
+
+        step->centres[end] = centres + group->offset;
+        step->bias_gradients[end] = gradients + group->offset;
+        step->biases[end] = group->units.params;
+    }
+}

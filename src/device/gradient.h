@@ -82,6 +82,11 @@ void gbs_gradient_weigh(const gbs_gradient *gradient, int phase, const gbs_batch
 /* Adds up `params` and `data_means`, once every row is weighed. */
 void gbs_gradient_finish(gbs_gradient *gradient);
 
+/* Centres a coupling's step on some centres, given the biases' gradients. Both are laid out like
+ * the unit parameters. */
+void gbs_centre_step(gbs_weight_step *step, const gbs_graph *graph, const gbs_coupling *coupling,
+                     float *centres, float *gradients);
+
 /* A coupling's part of the gradient. It points to `terms`. */
 gbs_statistics gbs_gradient_statistics(const gbs_gradient *gradient, const gbs_coupling *coupling,
                                        gbs_outer_term terms[GBS_PHASES]);

@@ -58,8 +58,8 @@ static void add_group(const gbs_mixture *mixture, const gbs_batch *batch, size_t
     }
 }
 
-void gbs_mixture_scores(const gbs_mixture *mixture, const gbs_batch *batch, gbs_set groups,
-                        gbs_by_component *scores)
+void gbs_cpu_mixture_scores(const gbs_mixture *mixture, const gbs_batch *batch, gbs_set groups,
+                            gbs_by_component *scores)
 {
     memset(scores, 0, batch->rows * sizeof *scores);
     for (size_t group = 0; gbs_next_in(groups, &group); group++)

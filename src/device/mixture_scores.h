@@ -9,6 +9,10 @@
 void gbs_mixture_scores(const gbs_mixture *mixture, const gbs_batch *batch, gbs_set groups,
                         gbs_by_component *scores);
 
+/* The CPU's way to that. */
+void gbs_cpu_mixture_scores(const gbs_mixture *mixture, const gbs_batch *batch, gbs_set groups,
+                            gbs_by_component *scores);
+
 /* The same where x is the row's observed cells: its visible values, or if the batch clamps, the
  * clamped ones. */
 void gbs_mixture_observed_scores(const gbs_mixture *mixture, const gbs_batch *batch,

@@ -103,7 +103,7 @@ gbs_status gbs_graph_twin(gbs_graph *twin, gbs_arena *arena, const gbs_graph *gr
 /* Copies the parameters of a graph of the same shape. */
 void gbs_graph_assign(const gbs_graph *to, const gbs_graph *from);
 
-/* Brings the transposed and 16-bit weights up to date, after the parameters were written to. */
+/* Brings the transposed and rounded weights up to date, after the parameters were written to. */
 void gbs_graph_refresh(const gbs_graph *graph);
 
 /* Makes inputs use the rounded weights of the couplings that keep a quantized copy, or ends that.
@@ -181,6 +181,10 @@ double gbs_graph_sweep_cost(const gbs_graph *graph);
 typedef struct gbs_temperature {
     float beta; /* multiplies every coupling */
     float *params;
+
+    /* NULL, or for draws: which set of `params` each row takes. There is one for each component of
+     * the graph's mixture. */
+    const uint8_t *choices;
 } gbs_temperature;
 
 static inline gbs_temperature gbs_untempered(const gbs_graph *graph)
@@ -191,6 +195,13 @@ static inline gbs_temperature gbs_untempered(const gbs_graph *graph)
 static inline gbs_temperature gbs_independent(const gbs_graph *graph)
 {
     return (gbs_temperature){0, graph->base};
+}
+
+static inline gbs_temperature gbs_temperature_of_row(const gbs_graph *graph,
+                                                     gbs_temperature temperature, size_t row)
+{
+    return (gbs_temperature){temperature.beta, temperature.params + temperature.choices[row] *
+                                                                        graph->unit_params_size};
 }
 
 /* Interpolates the unit parameters from `start`, or from the base, into `scratch`, which holds

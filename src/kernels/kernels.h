@@ -107,6 +107,12 @@ enum {
     GBS_PAIR_DEPTH = 256 /* terms that one product of pairs may add */
 };
 
+/* How many rows of bytes can be added up in 16 bits. */
+static inline size_t gbs_byte_run(size_t largest_scale)
+{
+    return INT16_MAX / -INT8_MIN / largest_scale;
+}
+
 /* A dense matrix in either orientation: entry (r, k) is data[r * row_step + k * depth_step]. */
 typedef struct gbs_factor {
     const float *data;

@@ -5,6 +5,7 @@
 #include "base/report.h"
 #include "base/run/ranks.h"
 #include "base/text.h"
+#include "device/gpu/gpu.h"
 #include "sample/samplers/sampler.h"
 #include "train/trainer.h"
 
@@ -56,6 +57,7 @@ gbs_status gbs_trainer_alloc_buffers(gbs_trainer *trainer, gbs_stage_setup setup
                              dataset,
                              (uint64_t)trainer->config.epochs * dataset->batches};
     GBS_TRY(ops->create(learner, &trainer->arena));
+    GBS_TRY(gbs_check_learner_device(learner));
 
     trainer->sequel = setup.sequel;
     trainer->converged = false;
@@ -185,6 +187,7 @@ void gbs_announce_run(const gbs_trainer *trainer)
     const bool has_checkpoint = gbs_has_checkpoint(config);
 
     gbs_announce_stage(trainer);
+    gbs_announce_device(&trainer->ctx);
     if (config->resume && trainer->update > 0)
         gbs_notice(&trainer->ctx, "resuming after %llu of %llu updates",
                    (unsigned long long)trainer->update,
@@ -252,5 +255,6 @@ void gbs_trainer_destroy(gbs_trainer *trainer)
     gbs_model_destroy(trainer->model);
     gbs_model_destroy(trainer->init);
     gbs_trainer_release_buffers(trainer);
+    gbs_close_device(trainer->ctx.device);
     free(trainer);
 }

@@ -7,7 +7,12 @@
 #include "train/side_runs.h"
 
 enum {
-    CHECKS_TOLD = 5 /* in notices; the model keeps the whole curve */
+    CHECKS_TOLD = 5, /* in notices; the model keeps the whole curve */
+
+    /* A look at the parameters brings all back from a device, so there the chunks between two looks
+     * last this many times as long. Ranks, which cannot go by the clock, count periods. */
+    DEVICE_PATIENCE = 8,
+    DEVICE_PERIODS = 64
 };
 
 /* In standardised units, no sensible parameter comes near this. */
@@ -53,7 +58,8 @@ gbs_status gbs_trainer_check(const gbs_trainer *trainer)
                         "the run has diverged; start again with a lower --learning-rate");
     if (trainer->broken)
         return GBS_FAIL(GBS_ERROR_USAGE, "the run could not begin its next stage; start again");
-    return GBS_OK;
+    return trainer->ctx.device != NULL ? trainer->ctx.device->ops->wait(trainer->ctx.device)
+                                       : GBS_OK;
 }
 
 static uint64_t rows_in(const gbs_trainer *trainer, uint64_t updates)
@@ -82,10 +88,7 @@ static gbs_status check_soundness(gbs_trainer *trainer)
     const float largest = trainer->dataset.source.as_given ? LARGEST_AS_GIVEN : LARGEST_PARAMETER;
     bool unused = false;
 
-    if (trainer->is_uploaded) {
-        trainer->is_uploaded = trainer->learner.ops->relocate(&trainer->learner, false);
-        GBS_TRY(trainer->ctx.device->ops->download(trainer->ctx.device));
-    }
+    GBS_TRY(gbs_learner_download(&trainer->learner));
 
     /* An update passes over a failed sum, and this finds it. */
     GBS_TRY(gbs_follow_first(&trainer->ctx, &unused));
@@ -151,11 +154,11 @@ static gbs_status run_update(gbs_trainer *trainer)
 {
     if (trainer->update == 0 && trainer->asked.optimizer.l2 == GBS_AUTO)
         GBS_TRY(gbs_choose_l2(trainer));
-    if (trainer->learner.jumps != NULL)
+    if (trainer->learner.jumps != NULL && gbs_modes_are_due(&trainer->modes, trainer->update)) {
+        GBS_TRY(gbs_learner_download(&trainer->learner));
         GBS_TRY(gbs_modes_watch(&trainer->modes, trainer->update));
-    if (trainer->ctx.device != NULL && !trainer->is_uploaded &&
-        trainer->learner.ops->relocate != NULL)
-        trainer->is_uploaded = trainer->learner.ops->relocate(&trainer->learner, true);
+    }
+    gbs_learner_upload(&trainer->learner);
 
     hasten_if_flat(trainer);
     trainer->converged = !trainer->learner.ops->update(&trainer->learner, trainer->update);
@@ -189,7 +192,7 @@ static gbs_status run_updates(void *context)
         const bool due = is_check_due(trainer);
 
         if (due || trainer->diverged || job->left == 0 || is_stage_over(trainer) ||
-            trainer->update % trainer->period == 0)
+            (trainer->update % trainer->period == 0 && !trainer->learner.is_uploaded))
             GBS_TRY(check_soundness(trainer));
         if (due)
             GBS_TRY(check_held_out(trainer));
@@ -216,6 +219,14 @@ gbs_status gbs_trainer_step(gbs_trainer *trainer, uint64_t updates)
 
 /* ---- A whole run ----------------------------------------------------------------------------- */
 
+static size_t next_periods(const gbs_context *ctx, size_t periods, double seconds)
+{
+    if (gbs_rank_count(ctx) > 1)
+        return ctx->device != NULL ? DEVICE_PERIODS : 1;
+    return gbs_next_chunk_length(periods, ctx->device != NULL ? seconds / DEVICE_PATIENCE : seconds,
+                                 1);
+}
+
 static gbs_status run_to_end(void *context)
 {
     gbs_trainer *trainer = context;
@@ -223,7 +234,7 @@ static gbs_status run_to_end(void *context)
     const gbs_train_config *config = &trainer->config;
 
     /* Chunks end on whole periods, so where a divergence is found does not depend on the clock.
-     * Ranks must all stop at the same updates, so theirs are one period long. */
+     * Ranks must all stop at the same updates, so theirs have a fixed length. */
     for (size_t periods = 1; !gbs_trainer_finished(trainer);) {
         const double start = gbs_clock();
 
@@ -232,9 +243,7 @@ static gbs_status run_to_end(void *context)
         GBS_TRY(gbs_trainer_step(trainer,
                                  gbs_min(gbs_max(1, left), periods * trainer->period -
                                                                trainer->update % trainer->period)));
-        periods = left > 0 && gbs_rank_count(&trainer->ctx) == 1
-                      ? gbs_next_chunk_length(periods, gbs_clock() - start, 1)
-                      : 1;
+        periods = left > 0 ? next_periods(&trainer->ctx, periods, gbs_clock() - start) : 1;
 
         const bool is_cancelled = report_progress(trainer) != GBS_OK;
         const bool is_due = trainer->ctx.rank == 0 && config->checkpoint != NULL &&

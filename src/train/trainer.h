@@ -60,7 +60,6 @@ struct gbs_trainer {
     uint64_t last_good;     /* the latest update after which the parameters were found sound */
     uint64_t period;        /* updates between such looks */
     bool converged;
-    bool is_uploaded; /* the learner works on the device, until the next look */
     gbs_arena arena;
 
     bool diverged;
@@ -111,7 +110,7 @@ gbs_status gbs_trainer_resume(gbs_trainer *trainer);
 /* The size of the first hidden layer in a checkpoint's options, or 0. */
 gbs_status gbs_kept_hidden(const char *checkpoint, size_t *size);
 
-/* Fails if the run has diverged or is broken. */
+/* Fails if the run has diverged, is broken or has lost its device. */
 gbs_status gbs_trainer_check(const gbs_trainer *trainer);
 
 #endif

@@ -16,6 +16,10 @@ PATIENCE = 120  # seconds; it only keeps a hang from lasting for ever
 os.environ["ASAN_OPTIONS"] = "exitcode=99:allocator_may_return_null=1"
 os.environ["UBSAN_OPTIONS"] = "exitcode=99:print_stacktrace=1"
 
+# Only the tests of devices are to load OpenCL's drivers, which are slow to start and leak.
+VENDORS = os.environ.setdefault("GIBBSITE_VENDORS", os.environ.get("OCL_ICD_VENDORS", ""))
+os.environ["OCL_ICD_VENDORS"] = os.devnull
+
 
 def command(words):
     """Text is split at its spaces, and a path stays whole."""
@@ -33,9 +37,9 @@ def run(*words, status=0, **how):
     return done
 
 
-def results(*words):
+def results(*words, **how):
     """The one object that the command prints under --json."""
-    printed = json.loads(run(*words, "--json").stdout)
+    printed = json.loads(run(*words, "--json", **how).stdout)
     assert isinstance(printed, dict)
     return printed
 
@@ -44,10 +48,10 @@ def snapshot():
     return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
 
 
-def refusal(*words, status=FAILED):
+def refusal(*words, status=FAILED, **how):
     """The one line with which the command fails, having changed no file."""
     before = snapshot()
-    done = run(*words, "--quiet", status=status)
+    done = run(*words, "--quiet", status=status, **how)
 
     assert snapshot() == before
     assert done.stdout == ""

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from devices import logged, mocked, only_on_linux
 from harness import BUILD, FAILED, PATIENCE, USAGE, command, contents, results, run
 from planted import SHARES, Clusters
 
@@ -31,9 +32,13 @@ def shared(*words):
     return ["mpirun", "-n", "2", PROGRAM, *command([*words, "--threads 1"])[1:]]
 
 
-def launch(words, status):
+def launch(words, status, more=None):
     done = subprocess.run(
-        words, capture_output=True, encoding="utf-8", timeout=PATIENCE, env=ENVIRONMENT
+        words,
+        capture_output=True,
+        encoding="utf-8",
+        timeout=PATIENCE,
+        env=(more or {}) | ENVIRONMENT | {"LD_LIBRARY_PATH": mocked()["LD_LIBRARY_PATH"]},
     )
     assert done.returncode == status, done.stderr
     return done
@@ -227,3 +232,13 @@ def test_ranks_give_clusters_their_shares():
     run_shared("sample model -n 2000 -o drawn.csv")
 
     assert table.shares(table.read("drawn.csv")) == pytest.approx(SHARES, abs=0.04)
+
+
+@only_on_linux
+def test_each_rank_takes_its_own_card_and_gives_the_cpus_bytes(data):
+    line = f"train {data} --hidden 20 --method pcd --epochs 5 --monitor none --l2 0"
+    launch(shared(line, "-o cpu"), 0)
+    launch(shared(line, "--device gpu -o device"), 0, mocked(cards=2, log="log"))
+
+    assert contents("device") == contents("cpu")
+    assert {entry["card"] for entry in logged("log")} == {0, 1}

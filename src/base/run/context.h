@@ -22,7 +22,8 @@ typedef struct gbs_context {
     int64_t threads; /* or GBS_AUTO */
     bool force;      /* an output may replace a file */
 
-    struct gbs_device *device; /* device/device.h; NULL is the CPU */
+    const char *device_name;   /* as the user gave it */
+    struct gbs_device *device; /* once that is open (device/device.h); NULL is the CPU */
 
     gbs_progress_fn progress;
     void *progress_user;

@@ -5,8 +5,24 @@ enum {
     MIN_SHARED_WEIGHTS = 8192 /* fewer are stepped faster by one thread */
 };
 
-static void sample(const gbs_batch *batch, gbs_set groups, gbs_temperature temperature,
-                   gbs_rng_key rng)
+/* Moves on to the next neighbours that share their parameters, from no rows at first. */
+static bool next_run(gbs_batch *run, gbs_temperature *its, const gbs_batch *batch,
+                     gbs_temperature temperature)
+{
+    const size_t first = run->rows > 0 ? run->first - batch->first + run->rows : 0;
+    size_t end = first;
+
+    while (end < batch->rows && temperature.choices[end] == temperature.choices[first])
+        end++;
+    if (end == first)
+        return false;
+    gbs_batch_slice(run, batch, (gbs_range){first, end - first});
+    *its = gbs_temperature_of_row(batch->graph, temperature, first);
+    return true;
+}
+
+static void sample_alike(const gbs_batch *batch, gbs_set groups, gbs_temperature temperature,
+                         gbs_rng_key rng)
 {
     rng.row += (uint32_t)batch->first;
     for (size_t group = 0; gbs_next_in(groups & ~batch->fixed, &group); group++) {
@@ -23,13 +39,42 @@ static void sample(const gbs_batch *batch, gbs_set groups, gbs_temperature tempe
     }
 }
 
-static void swap_rows(const gbs_batch *left, const gbs_batch *right, size_t row)
+static void sample(const gbs_batch *batch, gbs_set groups, gbs_temperature temperature,
+                   gbs_rng_key rng)
 {
-    for (size_t group = 0; group < left->graph->group_count; group++) {
-        gbs_values_swap(left->groups[group].values, right->groups[group].values, row);
-        gbs_values_swap(left->groups[group].input, right->groups[group].input, row);
-        if (left->groups[group].lateral.data != NULL)
-            gbs_values_swap(left->groups[group].lateral, right->groups[group].lateral, row);
+    gbs_batch run;
+    gbs_temperature its;
+
+    if (temperature.choices == NULL)
+        sample_alike(batch, groups, temperature, rng);
+    else
+        for (run.rows = 0; next_run(&run, &its, batch, temperature);)
+            sample_alike(&run, groups, its, rng);
+}
+
+static void sample_sites(const gbs_batch *batch, gbs_temperature temperature, gbs_rng_key rng)
+{
+    gbs_batch run;
+    gbs_temperature its;
+
+    if (temperature.choices == NULL)
+        gbs_cpu_sample_sites(batch, temperature, rng);
+    else
+        for (run.rows = 0; next_run(&run, &its, batch, temperature);)
+            gbs_cpu_sample_sites(&run, its, rng);
+}
+
+static void move_rows(const gbs_batch *batch, gbs_values to, gbs_values from, const bool *chosen,
+                      bool swaps)
+{
+    (void)batch;
+    for (size_t row = 0; row < from.rows; row++) {
+        if (chosen != NULL && !chosen[row])
+            continue;
+        if (swaps)
+            gbs_values_swap(to, from, row);
+        else
+            gbs_values_copy_row(to, row, from, row);
     }
 }
 
@@ -71,15 +116,17 @@ static void take_tiles(stepping job)
             take_tile(&job, tile, 0);
 }
 
-static void sum_gradient(const gbs_graph *graph, const gbs_coupling_update *updates,
-                         const gbs_outer *scratch)
+static void sum_gradient(const gbs_graph *graph, const gbs_gradient *gradient,
+                         const gbs_coupling_update *updates, const gbs_outer *scratch)
 {
+    (void)gradient;
     take_tiles((stepping){graph, updates, scratch, true});
 }
 
-static void step(const gbs_graph *graph, const gbs_coupling_update *updates,
-                 const gbs_outer *scratch)
+static void step(const gbs_graph *graph, const gbs_gradient *gradient,
+                 const gbs_coupling_update *updates, const gbs_outer *scratch)
 {
+    (void)gradient;
     take_tiles((stepping){graph, updates, scratch});
     for (size_t i = 0; i < graph->coupling_count; i++) {
         const gbs_coupling *coupling = &graph->couplings[i];
@@ -91,14 +138,10 @@ static void step(const gbs_graph *graph, const gbs_coupling_update *updates,
     }
 }
 
-const gbs_device_ops gbs_cpu_device = {gbs_cpu_load_rows,
-                                       gbs_cpu_compute_inputs,
-                                       gbs_cpu_update_inputs,
-                                       sample,
-                                       gbs_cpu_sample_sites,
-                                       gbs_cpu_log_weights,
-                                       swap_rows,
-                                       gbs_cpu_weigh,
-                                       gbs_cpu_finish,
-                                       sum_gradient,
-                                       step};
+const gbs_device_ops gbs_cpu_device = {gbs_cpu_load_rows,      gbs_cpu_compute_inputs,
+                                       gbs_cpu_update_inputs,  sample,
+                                       sample_sites,           gbs_cpu_keep_suitable,
+                                       gbs_cpu_log_weights,    gbs_cpu_state_weights,
+                                       gbs_cpu_mixture_scores, move_rows,
+                                       gbs_cpu_weigh,          gbs_cpu_finish,
+                                       sum_gradient,           step};

@@ -51,6 +51,28 @@ void gbs_cpu_log_weights(const gbs_batch *batch, gbs_set side, gbs_temperature t
     }
 }
 
+void gbs_cpu_state_weights(const gbs_batch *batch, gbs_set groups, gbs_temperature temperature,
+                           double *log_weights)
+{
+    const gbs_graph *graph = batch->graph;
+
+    memset(log_weights, 0, batch->rows * sizeof *log_weights);
+    for (size_t group = 0; gbs_next_in(groups, &group); group++) {
+        const gbs_state *state = &batch->groups[group];
+        const gbs_units units = gbs_graph_units(graph, group, temperature.params);
+        const bool marginalized = graph->marginalized & gbs_only(group);
+
+        gbs_units_subtract_energy(&units, state->values, log_weights);
+        if (temperature.beta == 0 || !(marginalized || graph->lateral))
+            continue;
+        for (size_t row = 0; row < batch->rows; row++)
+            log_weights[row] +=
+                (marginalized ? 1 : 0.5) * temperature.beta *
+                gbs_values_dot(state->values, row,
+                               gbs_reals_of(marginalized ? state->input : state->lateral, row));
+    }
+}
+
 static bool is_complete(const gbs_state *state, size_t row)
 {
     size_t seen = 0;

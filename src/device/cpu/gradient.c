@@ -143,9 +143,6 @@ static void add_further(void *context, size_t task, size_t worker)
 void gbs_cpu_finish(gbs_gradient *gradient)
 {
     const gbs_graph *graph = gradient->graph;
-    gradient->total = 0;
-    for (size_t row = 0; row < gradient->phases[GBS_POSITIVE].rows; row++)
-        gradient->total += gradient->weights[row];
 
     for (size_t group = 0; gbs_next_in(graph->learnt, &group); group++) {
         const gbs_units *units = &graph->groups[group].units;

@@ -91,10 +91,9 @@ void gbs_cpu_compute_inputs(const gbs_batch *batch, gbs_set from)
 void gbs_cpu_update_inputs(const gbs_batch *batch, gbs_set from)
 {
     const gbs_set changed = from & ~batch->fixed;
-    bool by_changes = changed != from || !is_cheaper_afresh(batch, from);
+    const bool by_changes = gbs_batch_lists_changes(batch, changed) &&
+                            (changed != from || !is_cheaper_afresh(batch, from));
 
-    for (size_t group = 0; gbs_next_in(changed, &group); group++)
-        by_changes &= gbs_outgoing(&batch->groups[group]).form != GBS_REALS;
     if (batch->graph->marginalized != 0)
         compute_inputs(batch, by_changes ? changed : from, by_changes ? CHANGES : OTHER_SIDE);
 }

@@ -7,13 +7,7 @@
 
 enum {
     /* Chains that visit a unit together, while its weights are in cache. */
-    RUN_ROWS = 4 * GBS_BLOCK,
-    MAX_VECTOR_LEVELS = 256,
-
-    /* Addresses of random numbers, past those of the groups and of their momenta. */
-    FOR_VALUES = 2 * GBS_MAX_GROUPS,
-    FOR_ORDER,
-    FOR_LAWS
+    RUN_ROWS = 4 * GBS_BLOCK
 };
 
 typedef struct scanning {
@@ -68,7 +62,7 @@ static float draw_alone(scanning *job, site at, size_t row, size_t visit)
     gbs_log_sum seen = gbs_empty_log_sum();
     size_t drawn = 0;
 
-    rng.group = FOR_LAWS;
+    rng.group = GBS_FOR_SITE_LAWS;
     find_theta(job, at, row, job->theta, 1);
 
     gbs_stream stream = gbs_stream_at(&rng, row, visit);
@@ -116,7 +110,7 @@ static void visit_site(scanning *job, site at, gbs_range rows, size_t visit, con
     const gbs_values values = job->batch->groups[at.group].values;
     float drawn[GBS_BLOCK];
 
-    if (gbs_has_plain_levels(units->kind) && units->levels[at.unit] <= MAX_VECTOR_LEVELS)
+    if (gbs_has_plain_levels(units->kind) && units->levels[at.unit] <= GBS_MAX_SITE_LEVELS)
         draw_together(job, at, rows, uniforms, drawn);
     else
         for (size_t lane = 0; lane < rows.count; lane++)
@@ -165,9 +159,9 @@ static void scan_rows(scanning *job, gbs_range rows, size_t sites)
         const size_t turn = visit % GBS_PANEL;
 
         if (turn == 0)
-            draw_uniforms(job, FOR_VALUES, uniforms, rows, visit);
+            draw_uniforms(job, GBS_FOR_SITE_VALUES, uniforms, rows, visit);
         if (turn == 0 && at_random)
-            draw_uniforms(job, FOR_ORDER, places, rows, visit);
+            draw_uniforms(job, GBS_FOR_SITE_ORDER, places, rows, visit);
         for (size_t row = 0; row < rows.count; row += together)
             visit_site(
                 job, site_at(job, at_random ? (size_t)(places[turn][row] * (double)sites) : visit),

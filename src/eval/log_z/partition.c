@@ -3,6 +3,7 @@
 
 #include "base/report.h"
 #include "base/run/ranks.h"
+#include "device/device.h"
 #include "graph/precision.h"
 #include "sample/samplers/confirm.h"
 
@@ -154,6 +155,7 @@ gbs_status gbs_find_partition(const gbs_graph *graph, const gbs_source *source, 
         return refuse_exact(graph, source->schema);
     if (config->ais_steps != GBS_AUTO || config->ais_chains != GBS_AUTO)
         gbs_notice(ctx, "log Z is enumerated; --estimator ais would anneal instead");
+    gbs_note_host_work(ctx, "log Z is enumerated");
     partition->exact = true;
     partition->reliable = true;
     return gbs_exact_log_z(graph, &plan, ctx, &partition->forward.value);

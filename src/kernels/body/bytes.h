@@ -68,7 +68,7 @@ INLINE void store_sums(size_t width, float *out, size_t columns, bool add, vshor
 INLINE void gather_byte_rows(size_t width, gbs_tile out, bool add, gbs_lists lists, gbs_bytes panel,
                              gbs_ahead *ahead)
 {
-    const size_t run = INT16_MAX / BYTE_OFFSET / panel.largest_scale;
+    const size_t run = gbs_byte_run(panel.largest_scale);
 
     for (size_t row = 0; row < out.rows && width <= BYTE_WIDTH; row++) {
         const uint32_t *list = lists.index + row * lists.stride;

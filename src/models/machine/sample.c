@@ -3,6 +3,7 @@
 
 #include "base/run/ranks.h"
 #include "data/schema/cell.h"
+#include "device/device.h"
 #include "models/machine/machine.h"
 #include "models/machine/shares.h"
 #include "models/shared/settings.h"
@@ -238,6 +239,7 @@ static gbs_status draw_rows(void *context)
 
 gbs_status gbs_sample_rows(gbs_job *job)
 {
+    const int kind = job->config->sampler.kind;
     gbs_context ctx = *job->ctx;
     sampling work = {&ctx,
                      job->config,
@@ -250,6 +252,8 @@ gbs_status gbs_sample_rows(gbs_job *job)
     if (job->config->keep_blanks)
         return GBS_FAIL(GBS_ERROR_USAGE, "--keep-blanks: only a table model learns where the "
                                          "blanks are; drop the flag, or train with --model table");
+    if (ctx.device != NULL && (kind == GBS_SAMPLER_HMC || kind == GBS_SAMPLER_EXACT))
+        return gbs_refuse_device(&ctx, "its samplers are gibbs, tempering and anneal");
     ctx.seed = (int64_t)gbs_rank_seed(ctx.seed, ctx.rank);
 
     const gbs_status status = gbs_with_team(&ctx, draw_rows, &work);

@@ -106,7 +106,7 @@ static gbs_status run_free(gbs_arena *arena, const gbs_model *model, const gbs_c
 
     GBS_TRY(gbs_arena_status(arena));
     own.kind = GBS_SAMPLER_AUTO;
-    own.steps = GBS_AUTO;
+    own.steps = own.chains = GBS_AUTO;
     GBS_TRY(
         gbs_samplers_try(&samplers, arena, &none, GBS_VETTING_ROWS, VETTING_BUDGET, &alone, &own));
     gbs_tally_add(&tally, &samplers.chosen->chains);

@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#include "device/device.h"
 #include "sample/annealing/chains.h"
 
 enum {
@@ -17,6 +16,7 @@ gbs_annealer gbs_annealer_alloc(gbs_arena *arena, const gbs_graph *graph, size_t
         gbs_arena_alloc(arena, graph->unit_params_size, starts * sizeof *scratch.params)};
 
     scratch.log_weights = gbs_arena_alloc(arena, rows, sizeof *scratch.log_weights);
+    scratch.base_weights = gbs_arena_alloc(arena, rows, sizeof *scratch.base_weights);
     scratch.scores = gbs_arena_alloc(arena, rows, sizeof *scratch.scores);
     scratch.components = gbs_arena_alloc(arena, rows, sizeof *scratch.components);
     return scratch;
@@ -75,48 +75,24 @@ static void anneal_from_base(const gbs_batch *batch, gbs_path path, gbs_rng_key 
     }
 }
 
-/* log_ratios[row] = log P(x) + log Z - log base(x) - log Z of the base, for the whole state x. */
-static void find_log_ratios(const gbs_batch *batch, double *log_ratios)
-{
-    const gbs_graph *graph = batch->graph;
-
-    memset(log_ratios, 0, batch->rows * sizeof *log_ratios);
-    for (size_t group = 0; group < graph->group_count; group++) {
-        const gbs_units base = gbs_graph_units(graph, group, graph->base);
-
-        gbs_units_subtract_energy(&base, batch->groups[group].values, log_ratios);
-    }
-    for (size_t row = 0; row < batch->rows; row++)
-        log_ratios[row] = -log_ratios[row];
-
-    for (size_t group = 0; group < graph->group_count; group++) {
-        const gbs_state *state = &batch->groups[group];
-        const bool marginalized = graph->marginalized & gbs_only(group);
-
-        gbs_units_subtract_energy(&graph->groups[group].units, state->values, log_ratios);
-        for (size_t row = 0; (marginalized || graph->lateral) && row < batch->rows; row++)
-            log_ratios[row] +=
-                (marginalized ? 1 : 0.5) *
-                gbs_values_dot(state->values, row,
-                               gbs_reals_of(marginalized ? state->input : state->lateral, row));
-    }
-}
-
 /* Moves the chains' weights from one beta to the next, and draws their components there. */
 static void reweigh(const gbs_batch *batch, const float betas[2], double sign, gbs_rng_key rng,
                     gbs_annealer scratch, double *log_ratios)
 {
     const gbs_graph *graph = batch->graph;
     const gbs_mixture *mixture = graph->mixture;
+    const gbs_set all = graph->retained | graph->marginalized;
     bool is_tempered[GBS_MAX_COMPONENTS] = {0};
 
-    gbs_mixture_scores(mixture, batch, graph->retained | graph->marginalized, scratch.scores);
-    find_log_ratios(batch, scratch.log_weights);
+    gbs_mixture_scores(mixture, batch, all, scratch.scores);
+    gbs_batch_state_weights(batch, all, gbs_untempered(graph), scratch.log_weights);
+    gbs_batch_state_weights(batch, all, gbs_independent(graph), scratch.base_weights);
     for (size_t row = 0; row < batch->rows; row++) {
         const gbs_by_component *scores = &scratch.scores[row];
         gbs_by_component posterior;
 
-        log_ratios[row] += sign * (((double)betas[1] - betas[0]) * scratch.log_weights[row] +
+        log_ratios[row] += sign * (((double)betas[1] - betas[0]) *
+                                       (scratch.log_weights[row] - scratch.base_weights[row]) +
                                    gbs_mixture_posterior(mixture, &mixture->log_weights, scores,
                                                          1 - betas[1], &posterior) -
                                    gbs_mixture_posterior(mixture, &mixture->log_weights, scores,
@@ -129,30 +105,6 @@ static void reweigh(const gbs_batch *batch, const float betas[2], double sign, g
                             scratch.params + z * graph->unit_params_size);
         is_tempered[z] = true;
         scratch.components[row] = (uint8_t)z;
-    }
-}
-
-typedef struct tempered_rows {
-    float beta;
-    gbs_annealer scratch;
-} tempered_rows;
-
-/* Draws one side of each row under its own component. Neighbours that share one go together. */
-static void draw_side(const void *context, const gbs_batch *batch, gbs_set side, gbs_rng_key rng)
-{
-    const tempered_rows *at = context;
-    const gbs_annealer scratch = at->scratch;
-    const gbs_graph *graph = batch->graph;
-
-    for (size_t first = 0, end = 1; first < batch->rows; first = end++) {
-        const gbs_temperature temperature = {
-            at->beta, scratch.params + scratch.components[first] * graph->unit_params_size};
-        gbs_batch run;
-
-        while (end < batch->rows && scratch.components[end] == scratch.components[first])
-            end++;
-        gbs_batch_slice(&run, batch, (gbs_range){first, end - first});
-        gbs_sample_side(&run, side, temperature, rng);
     }
 }
 
@@ -171,10 +123,8 @@ static void anneal_from_mixture(const gbs_batch *batch, gbs_path path, gbs_rng_k
 
         now.tick += step;
         reweigh(batch, betas, path.reversed ? -1 : 1, now, scratch, log_ratios);
-        gbs_gibbs_sweeps(
-            batch,
-            &(gbs_gibbs_config){.rng = rng, .draw = draw_side, &(tempered_rows){betas[1], scratch}},
-            (gbs_range){step, 1});
+        gbs_sweep(batch, (gbs_temperature){betas[1], scratch.params, scratch.components}, rng,
+                  (gbs_range){step, 1});
     }
 }
 
@@ -213,16 +163,10 @@ gbs_status gbs_anneal_all(gbs_arena *arena, const gbs_batch *chains, gbs_path pa
         job.scratches[worker] = gbs_annealer_alloc(arena, chains->graph, chains->rows);
     GBS_TRY(gbs_arena_status(arena));
 
-    /* The path from a mixture is the host's work. */
     gbs_batch batch = *chains;
-    if (batch.graph->mixture == NULL && gbs_upload_weights(ctx->device, batch.graph))
-        gbs_upload_batch(ctx->device, &batch);
 
-    const gbs_status status =
-        gbs_run_chains(&(gbs_chain_run){&batch, advance, &job, {0, path.length}, task}, ctx);
-    if (batch.device != NULL)
-        GBS_TRY(batch.device->ops->download(batch.device));
-    return status;
+    return gbs_run_chains(
+        &(gbs_chain_run){&batch, advance, &job, {0, path.length}, task, .states = &batch}, ctx);
 }
 
 void gbs_complete_rows(gbs_batch *rows, gbs_rng_key rng)

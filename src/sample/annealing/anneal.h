@@ -19,7 +19,7 @@ typedef struct gbs_path {
 /* One thread's scratch space for annealing. */
 typedef struct gbs_annealer {
     float *params; /* at the present temperature, for each component */
-    double *log_weights;
+    double *log_weights, *base_weights;
     gbs_by_component *scores;
     uint8_t *components;
 } gbs_annealer;

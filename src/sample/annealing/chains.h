@@ -16,6 +16,10 @@ typedef struct gbs_chain_run {
 
     const char *task;
     uint64_t sweeps_before, sweeps_in_all; /* of single chains, where the run is one of several */
+
+    /* For a run that a device can make: the other states that it uses, or else the chains. Those
+     * may be a part of them. */
+    gbs_batch *states;
 } gbs_chain_run;
 
 gbs_status gbs_run_chains(const gbs_chain_run *run, const gbs_context *ctx);

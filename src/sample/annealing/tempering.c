@@ -19,6 +19,7 @@ gbs_ladder gbs_ladder_alloc(gbs_arena *arena, const gbs_graph *graph, size_t cha
     ladder.accepted = gbs_arena_alloc(arena, rows, sizeof *ladder.accepted);
     ladder.offered = gbs_arena_alloc(arena, rows, sizeof *ladder.offered);
     ladder.renewed = gbs_arena_alloc(arena, rows, sizeof *ladder.renewed);
+    ladder.swaps = gbs_arena_alloc(arena, chains, sizeof *ladder.swaps);
     ladder.scratch = gbs_arena_alloc(arena, 2 * chains + rungs, sizeof *ladder.scratch);
     for (size_t rung = 0; rung < rungs && !arena->failed; rung++)
         ladder.betas[rung] = 1 - (double)rung / (double)(rungs - 1);
@@ -61,6 +62,7 @@ static void trade(const gbs_ladder *ladder, size_t rung, gbs_range chains, gbs_r
 {
     double *log_odds = ladder->scratch + chains.first;
     double *term = log_odds + ladder->chains;
+    bool *swaps = ladder->swaps + chains.first;
     gbs_batch pair[2];
 
     memset(log_odds, 0, chains.count * sizeof *log_odds);
@@ -77,14 +79,15 @@ static void trade(const gbs_ladder *ladder, size_t rung, gbs_range chains, gbs_r
 
         ladder->accepted[at] += prob;
         ladder->offered[at]++;
-        if (gbs_row_uniform(rng, pair[0].first + row, 0) < prob) {
+        swaps[row] = gbs_row_uniform(rng, pair[0].first + row, 0) < prob;
+        if (swaps[row]) {
             const bool renewed = ladder->renewed[at];
 
-            gbs_batch_swap_rows(&pair[0], &pair[1], row);
             ladder->renewed[at] = ladder->renewed[at + ladder->chains];
             ladder->renewed[at + ladder->chains] = renewed;
         }
     }
+    gbs_batch_swap_rows(&pair[0], &pair[1], swaps);
 }
 
 void gbs_ladder_step(const gbs_ladder *ladder, gbs_range chains, gbs_rng_key rng, size_t step,

@@ -15,6 +15,7 @@ typedef struct gbs_ladder {
     /* For each row of `states`. The counts are of trades with the rung below, since the tuning. */
     double *accepted, *offered;
     bool *renewed; /* the state has been at the independent model since the start */
+    bool *swaps;   /* of each chain, in the latest trade */
     double *scratch;
 } gbs_ladder;
 

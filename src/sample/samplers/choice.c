@@ -1,6 +1,7 @@
 /* The choice of a sampler, and what it says of its run. docs/sampling.md states the rules. */
 #include "base/run/ranks.h"
 #include "base/text.h"
+#include "device/device.h"
 #include "sample/samplers/sampler.h"
 
 #define EXACT_SHARE 0.07 /* of the budget: by default a second or two */
@@ -36,8 +37,10 @@ gbs_status gbs_samplers_try(gbs_samplers *samplers, gbs_arena *arena, const gbs_
 
     *first = (gbs_sampler){transitions[config->kind], count, budget, ctx, config};
     *ladder = (gbs_sampler){&gbs_tempered_transition, count, budget, ctx, config};
-    if (automatic && gbs_can_draw_exactly(clamps, budget * EXACT_SHARE))
+    if (automatic && gbs_can_draw_exactly(clamps, budget * EXACT_SHARE)) {
         first->transition = &gbs_exact_transition;
+        gbs_note_host_work(ctx, "the model is small enough for exact draws, which are made");
+    }
 
     samplers->chosen = first;
     GBS_TRY(settle_together(first, arena, clamps));

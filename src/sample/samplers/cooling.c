@@ -32,6 +32,7 @@ static gbs_status begin(gbs_sampler *sampler, gbs_arena *arena, const gbs_batch 
                            gbs_arena_alloc(arena, gbs_thread_count(sampler->ctx),
                                            graph->unit_params_size * sizeof(float))};
     sampler->self = gbs_arena_copy(arena, &plan, 1, sizeof plan);
+    sampler->states = &sampler->chains;
     sampler->steps = gbs_count_or(sampler->config->steps, COOLING_STEPS);
     return gbs_arena_status(arena);
 }

@@ -6,6 +6,7 @@ static gbs_status begin(gbs_sampler *sampler, gbs_arena *arena, const gbs_batch 
 {
     const gbs_graph *graph = clamps->graph;
 
+    sampler->states = &sampler->chains;
     if (graph->mixture == NULL)
         return GBS_OK;
 
@@ -16,7 +17,10 @@ static gbs_status begin(gbs_sampler *sampler, gbs_arena *arena, const gbs_batch 
     sampler->sweeps += GBS_JUMP_SWEEPS;
     sampler->accepted = jumps.passes;
     sampler->acceptance_key = "jump_acceptance";
-    return gbs_arena_status(arena);
+    GBS_TRY(gbs_arena_status(arena));
+
+    sampler->states = &((gbs_jumps *)sampler->self)->proposals;
+    return GBS_OK;
 }
 
 /* Dispersed chains would fall into wells between the clusters, which weigh nothing but are deep. */

@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "device/device.h"
+
 enum {
     MAX_DIRECTIONS = 64 /* of each hidden group */
 };
@@ -47,13 +49,17 @@ void gbs_trace_record(const gbs_trace *trace, size_t snapshot, const gbs_batch *
 
     gbs_batch_log_weights(slice, graph->retained, gbs_untempered(graph),
                           gbs_trace_series(trace, snapshot, quantity++) + first);
-    for (size_t group = 0; gbs_next_in(traced(graph), &group); group++)
+    for (size_t group = 0; gbs_next_in(traced(graph), &group); group++) {
+        const gbs_state *state = &slice->groups[group];
+        const gbs_values input =
+            graph->marginalized & gbs_only(group) ? state->input : state->lateral;
+
+        gbs_fetch(slice, input);
         for (size_t slot = 0; slot < directions_of(graph, group); slot++, quantity++)
             for (size_t row = 0; row < slice->rows; row++)
-                gbs_trace_series(trace, snapshot, quantity)[first + row] = gbs_reals_of(
-                    graph->marginalized & gbs_only(group) ? slice->groups[group].input
-                                                          : slice->groups[group].lateral,
-                    row)[slot];
+                gbs_trace_series(trace, snapshot, quantity)[first + row] =
+                    gbs_reals_of(input, row)[slot];
+    }
 }
 
 gbs_reach gbs_trace_reach(const gbs_trace *trace, size_t quantity, size_t snapshots)

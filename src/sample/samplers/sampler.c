@@ -33,6 +33,19 @@ typedef struct running {
     gbs_rng_key rng;
 } running;
 
+static void start(void *context, gbs_range rows, size_t worker)
+{
+    const running *job = context;
+    const gbs_sampler *sampler = job->sampler;
+    gbs_batch slice;
+
+    gbs_batch_slice(&slice, &sampler->chains, rows);
+    if (sampler->transition->start != NULL)
+        sampler->transition->start(sampler, &(gbs_move){&slice, rows.first, 0, worker, job->rng});
+    else
+        gbs_disperse_chains(&slice, gbs_untempered(slice.graph), sampler->broad, job->rng);
+}
+
 /* Snapshots are evenly spread over the second half of the run, the last at its end. */
 static void advance(void *context, const gbs_batch *slice, size_t first, gbs_range steps,
                     size_t worker)
@@ -46,10 +59,6 @@ static void advance(void *context, const gbs_batch *slice, size_t first, gbs_ran
         const size_t left = sampler->steps - 1 - step;
         gbs_move move = {slice, first, step, worker, job->rng};
 
-        if (step == 0 && transition->start != NULL)
-            transition->start(sampler, &move);
-        else if (step == 0)
-            gbs_disperse_chains(slice, gbs_untempered(slice->graph), sampler->broad, move.rng);
         move.rng.tick++;
         if (!transition->is_exact)
             transition->move(sampler, &move);
@@ -68,8 +77,11 @@ gbs_status gbs_sampler_run(const gbs_sampler *sampler, gbs_range steps, size_t b
     const gbs_context *ctx = sampler->ctx;
     running job = {sampler, {gbs_subseed((uint64_t)ctx->seed, block, 0), GBS_FOR_SAMPLING}};
     gbs_chain_run chains = {
-        &sampler->chains, advance, &job, steps, task, sampler->chains.rows * steps.first};
+        &sampler->chains,         advance, &job, steps, task, sampler->chains.rows * steps.first,
+        .states = sampler->states};
 
+    if (steps.first == 0)
+        gbs_for_slices(sampler->chains.graph, sampler->chains.rows, sampler->copies, start, &job);
     if (sampler->first_row > 0) {
         chains.sweeps_before = sampler->first_row * steps.count;
         chains.sweeps_in_all = sampler->count * steps.count;
@@ -81,8 +93,9 @@ static gbs_status begin(gbs_sampler *sampler, gbs_arena *arena, const gbs_batch 
 {
     const gbs_transition *transition = sampler->transition;
     const gbs_graph *graph = clamps->graph;
-    const size_t rows = gbs_min(gbs_max(sampler->count, MIN_CHAINS),
-                                transition->block > 0 ? transition->block : BLOCK_CHAINS);
+    const size_t block = gbs_count_or(sampler->config->chains,
+                                      transition->block > 0 ? transition->block : BLOCK_CHAINS);
+    const size_t rows = gbs_max(gbs_min(sampler->count, block), MIN_CHAINS);
 
     sampler->chains = gbs_batch_alloc(arena, graph, rows, false);
     sampler->broad = gbs_arena_alloc(arena, graph->unit_params_size, sizeof *sampler->broad);

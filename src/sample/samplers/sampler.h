@@ -97,6 +97,7 @@ struct gbs_sampler {
 
     /* The transition may set these, and `steps`. */
     void *self;
+    gbs_batch *states; /* as in gbs_chain_run, where a device can make its moves */
     const char *subject;
     size_t copies;          /* states that each chain has */
     size_t sweeps;          /* what a step costs each of those */

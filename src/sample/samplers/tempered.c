@@ -30,6 +30,7 @@ static gbs_status begin(gbs_sampler *sampler, gbs_arena *arena, const gbs_batch 
     gbs_batch_repeat(&ladder->states, clamps, 0);
     gbs_ladder_rung(&sampler->chains, ladder, 0, (gbs_range){0, ladder->chains});
     gbs_ladder_temper(ladder);
+    sampler->states = &ladder->states;
 
     for (size_t round = 0; round < TUNING_ROUNDS; round++) {
         GBS_TRY(gbs_sampler_run(sampler, (gbs_range){0, TUNING_STEPS << round / 2},

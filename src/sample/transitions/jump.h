@@ -20,8 +20,10 @@ typedef struct gbs_jumps {
     gbs_batch proposals;
     gbs_by_component *scores;
     double *log_odds, *scratch;
-    bool *leaves;   /* whether each chain's latest jump was aimed at another component */
-    double *passes; /* for each chain, the sum of such jumps' probabilities of acceptance */
+    uint8_t *from, *to; /* the components of each chain's latest jump */
+    bool *are_accepted;
+    double
+        *passes; /* for each chain, the probabilities of its jumps to other components, added up */
 } gbs_jumps;
 
 /* The groups that jump: the marginalized side, whose few units sum a cluster up, if the retained

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "device/classes.h"
+#include "device/device.h"
 #include "device/mean_field.h"
 #include "sample/transitions/sweep.h"
 
@@ -50,6 +51,8 @@ static void exchange(const gbs_positive *phase, const gbs_batch *batch, const ui
 {
     const gbs_graph *graph = batch->graph;
 
+    for (size_t group = 0; gbs_next_in(graph->visible, &group); group++)
+        gbs_fetch(batch, batch->groups[group].values);
     for (size_t row = 0; row < batch->rows; row++) {
         float *missing_cell = phase->missing + phase->first_missing[rows[row]];
 
@@ -68,6 +71,8 @@ static void exchange(const gbs_positive *phase, const gbs_batch *batch, const ui
             }
         }
     }
+    for (size_t group = 0; !storing && gbs_next_in(graph->visible, &group); group++)
+        gbs_store(batch, batch->groups[group].values);
 }
 
 /* Draws the hidden units given the visible, and leaves all inputs right. */

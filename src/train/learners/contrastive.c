@@ -57,8 +57,8 @@ static void fill_restarting(const gbs_objective *objective, const gbs_train_chun
         data.groups[group].values = chains.groups[group].values;
         data.groups[group].before = chains.groups[group].before;
     }
-    for (size_t row = 0; graph->lateral && row < chains.rows; row++)
-        gbs_batch_copy_row(&chains, row, &data, row);
+    for (size_t group = 0; graph->lateral && gbs_next_in(graph->retained, &group); group++)
+        gbs_copy_rows(&chains, chains.groups[group].values, data.groups[group].values, NULL);
     gbs_batch_sample(&data, graph->marginalized, gbs_untempered(graph), rng);
     run_chains(objective, &chains, rng);
 }
@@ -119,7 +119,8 @@ static void fill_persistent(const gbs_objective *objective, const gbs_train_chun
 
 static void send_scouts(gbs_objective *objective, gbs_train_step now)
 {
-    if (gbs_scouts_are_due(objective->learner, now.update))
+    if (gbs_scouts_are_due(objective->learner, now.update) &&
+        gbs_learner_download(objective->learner) == GBS_OK)
         gbs_scout(objective->state, &objective->negatives, gbs_subseed(now.seed, now.update, 0));
 }
 

@@ -27,9 +27,9 @@ typedef struct gbs_learner_ops {
 
     int (*report)(const gbs_learner *learner, json_t *report); /* adds to it, or is NULL */
 
-    /* Moves its work to the context's device if it can, and says whether it has; or with `up`
-     * false, takes note that all is back on the host. It may be NULL. */
-    bool (*relocate)(gbs_learner *learner, bool up);
+    /* Moves its work to the context's device, or with `up` false, back from it before a download.
+     * It is NULL for one that no device runs. */
+    void (*relocate)(gbs_learner *learner, bool up);
 
     const char *rank_refusal; /* the message of one that ranks cannot share, or NULL */
     bool is_solver;           /* an update takes all the rows, and it is to converge */
@@ -44,10 +44,11 @@ struct gbs_learner {
     const gbs_train_config *config; /* with every "auto" resolved */
     const gbs_graph *graph;
     gbs_dataset *dataset;
-    uint64_t updates;       /* of the stage */
-    gbs_range closing;      /* the updates that end it sooner, or none */
-    bool pretrained;        /* the graph starts far from the independent model */
-    const gbs_jumps *jumps; /* to make while the graph has a mixture, or NULL */
+    uint64_t updates;  /* of the stage */
+    gbs_range closing; /* the updates that end it sooner, or none */
+    bool pretrained;   /* the graph starts far from the independent model */
+    gbs_jumps *jumps;  /* to make while the graph has a mixture, or NULL */
+    bool is_uploaded;  /* it works on the device */
 
     /* The learner's to set. */
     void *self;
@@ -56,6 +57,13 @@ struct gbs_learner {
     size_t chains;  /* that would jump */
     bool quantizes; /* the rounded weights lead, and the model is to be rounded to them */
 };
+
+/* Fails unless the context's device is the CPU or can make the learner's updates. */
+gbs_status gbs_check_learner_device(const gbs_learner *learner);
+
+/* Puts its work on the device, if there is one, or brings all back for the host to look at. */
+void gbs_learner_upload(gbs_learner *learner);
+gbs_status gbs_learner_download(gbs_learner *learner);
 
 /* The share of its first rate that a decaying one has left. */
 static inline double gbs_share_left(const gbs_learner *learner, uint64_t update)

@@ -66,5 +66,15 @@ static gbs_status visit(const gbs_objective *objective, gbs_tensor_visitor visit
     return gbs_visit_chains(visitor, "run.chains.", &ladder->states, objective->graph->retained);
 }
 
-const gbs_method gbs_parallel_tempering = {{GBS_TWO_PHASE("pt")}, alloc, fill, start, prepare,
-                                           .visit = visit};
+static gbs_batch *all_states(const gbs_objective *objective)
+{
+    return &((gbs_ladder *)objective->state)->states;
+}
+
+const gbs_method gbs_parallel_tempering = {{GBS_TWO_PHASE("pt"), .relocate = gbs_relocate_chains},
+                                           alloc,
+                                           fill,
+                                           start,
+                                           prepare,
+                                           .visit = visit,
+                                           .all_states = all_states};

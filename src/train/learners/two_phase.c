@@ -101,8 +101,8 @@ bool gbs_two_phase_update(gbs_learner *learner, uint64_t update)
     if (method->prepare != NULL)
         method->prepare(objective, job.now);
 
-    gbs_for_slices(objective->graph, longer_phase(objective), objective->sweeps + 1, collect_chunk,
-                   &job);
+    gbs_for_slices_of(&objective->negatives, longer_phase(objective), objective->sweeps + 1,
+                      collect_chunk, &job);
     if (method->conclude != NULL)
         method->conclude(objective);
     else
@@ -164,27 +164,27 @@ gbs_status gbs_two_phase_visit(const gbs_learner *learner, gbs_tensor_visitor vi
     return GBS_OK;
 }
 
-/* Missing cells, latent units, labels, stacks and jumps are the host's work. */
-bool gbs_relocate_chains(gbs_learner *learner, bool up)
+void gbs_relocate_chains(gbs_learner *learner, bool up)
 {
     gbs_objective *objective = learner->self;
-    const gbs_graph *graph = learner->graph;
     gbs_device *device = learner->ctx->device;
+    const gbs_method *method = method_of(objective);
+    const bool jumps = learner->jumps != NULL && learner->graph->mixture != NULL;
+    gbs_batch *const batches[] = {method->all_states != NULL ? method->all_states(objective) : NULL,
+                                  jumps ? &learner->jumps->proposals : NULL,
+                                  &objective->positive.batch, &objective->negatives};
 
-    objective->positive.batch.device = objective->negatives.device = NULL;
-    if (!up || learner->jumps != NULL || objective->positive.missing != NULL || graph->lateral ||
-        graph->depth > 1 || graph->label != 0 || !gbs_sees_cells(graph) ||
-        !gbs_upload_weights(device, graph))
-        return false;
-
-    gbs_upload_batch(device, &objective->positive.batch);
-    gbs_upload_batch(device, &objective->negatives);
-    for (size_t group = 0; group < graph->group_count; group++) {
-        gbs_upload_values(device, objective->gradient.weighted[group]);
-        gbs_upload_values(device, objective->gradient.rounded[group]);
+    if (up) {
+        device->ops->keep_rows(device, objective->positive.source, &objective->positive.batch);
+        gbs_upload_weights(device, learner->graph);
+        gbs_optimizer_upload(&objective->optimizer, device);
     }
-    gbs_optimizer_upload(&objective->optimizer, device);
-    return true;
+    for (size_t i = 0; i < GBS_COUNT_OF(batches); i++) {
+        if (batches[i] != NULL && up)
+            gbs_upload_batch(device, batches[i]);
+        else if (batches[i] != NULL)
+            batches[i]->device = NULL;
+    }
 }
 
 /* ---- The first chains ------------------------------------------------------------------------ */

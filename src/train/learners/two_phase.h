@@ -33,6 +33,9 @@ typedef struct gbs_method {
     void (*conclude)(gbs_objective *objective);
 
     bool allows_quantized; /* it meets the weights only through inputs */
+
+    /* The batch of which its negative states are only a part, or NULL. */
+    gbs_batch *(*all_states)(const gbs_objective *objective);
 } gbs_method;
 
 extern const gbs_method gbs_cd, gbs_jumping_cd, gbs_pcd, gbs_thinned_pcd, gbs_fast_pcd,
@@ -50,9 +53,8 @@ void gbs_two_phase_start(gbs_learner *learner);
 bool gbs_two_phase_update(gbs_learner *learner, uint64_t update);
 gbs_status gbs_two_phase_visit(const gbs_learner *learner, gbs_tensor_visitor visitor);
 
-/* `relocate`, for a method whose negative states are all in its `negatives`, and move only by
- * sweeps. */
-bool gbs_relocate_chains(gbs_learner *learner, bool up);
+/* `relocate`, for a method whose negative states move only by the device's operations. */
+void gbs_relocate_chains(gbs_learner *learner, bool up);
 
 /* All of the start but the method's own, for a caller who has set the chains. */
 void gbs_two_phase_start_steps(gbs_learner *learner);

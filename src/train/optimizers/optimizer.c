@@ -66,8 +66,7 @@ static void describe_updates(const gbs_optimizer *optimizer, const gbs_gradient 
 
     for (size_t i = 0; i < graph->coupling_count; i++) {
         const gbs_coupling *coupling = &graph->couplings[i];
-        const gbs_group *ends[] = {&graph->groups[coupling->lower],
-                                   &graph->groups[coupling->upper]};
+
         gbs_coupling_update *update = &optimizer->couplings[i];
 
         update->step =
@@ -81,13 +80,10 @@ static void describe_updates(const gbs_optimizer *optimizer, const gbs_gradient 
                               optimizer->sizes_rows,
                               gbs_graph_latent(graph) != 0,
                               .scratch = update->step.scratch};
-        update->step.statistics.lower = &ends[0]->units;
+        update->step.statistics.lower = &graph->groups[coupling->lower].units;
 
-        for (size_t end = 0; optimizer->centres != NULL && end < 2; end++) {
-            update->step.centres[end] = optimizer->centres + ends[end]->offset;
-            update->step.bias_gradients[end] = gradient->params + ends[end]->offset;
-            update->step.biases[end] = ends[end]->units.params;
-        }
+        if (optimizer->centres != NULL)
+            gbs_centre_step(&update->step, graph, coupling, optimizer->centres, gradient->params);
     }
 }
 
@@ -190,7 +186,7 @@ static void share(const gbs_optimizer *optimizer, gbs_gradient *gradient)
     memset(optimizer->shared, 0, (graph->size + graph->unit_params_size) * sizeof(float));
     describe_updates(optimizer, gradient, (gbs_rule){0});
     gbs_ops_of(gradient->phases->device)
-        ->sum_gradient(graph, optimizer->couplings, optimizer->outers);
+        ->sum_gradient(graph, gradient, optimizer->couplings, optimizer->outers);
     memcpy(optimizer->shared, gradient->params, graph->unit_params_size * sizeof(float));
     gbs_cpu()->add_row(means, gradient->total, gradient->data_means, graph->unit_params_size);
     means[graph->unit_params_size] = gradient->total;
@@ -225,7 +221,8 @@ void gbs_optimizer_step(const gbs_optimizer *optimizer, const gbs_gradient *grad
     }
 
     describe_updates(optimizer, gradient, rule);
-    gbs_ops_of(gradient->phases->device)->step(graph, optimizer->couplings, optimizer->outers);
+    gbs_ops_of(gradient->phases->device)
+        ->step(graph, gradient, optimizer->couplings, optimizer->outers);
     for (size_t group = 0; gbs_next_in(graph->learnt, &group); group++)
         step_unit_params(optimizer, gradient, group, rule);
     gbs_precision_constrain(&optimizer->precision, graph);

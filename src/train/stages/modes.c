@@ -186,11 +186,20 @@ bool gbs_is_worth_watching(const gbs_learner *learner, uint64_t updates)
            MIN_LOOKS_OF_WORK * PROBES * PROBE_SWEEPS * gbs_graph_sweep_cost(learner->graph);
 }
 
+static bool is_look_due(uint64_t update)
+{
+    return update >= FIRST_LOOK && ((update & (update - 1)) == 0 || update % LOOK_PERIOD == 0);
+}
+
+bool gbs_modes_are_due(const gbs_modes *modes, uint64_t update)
+{
+    return is_look_due(update) || (modes->graph->mixture != NULL && update % IMAGE_PERIOD == 0);
+}
+
 gbs_status gbs_modes_watch(gbs_modes *modes, uint64_t update)
 {
-    if (update >= FIRST_LOOK && ((update & (update - 1)) == 0 || update % LOOK_PERIOD == 0))
+    if (is_look_due(update))
         return look_at(modes, update, modes->graph->mixture != NULL ? LOWER_BAR : 1);
-    if (modes->graph->mixture != NULL && update % IMAGE_PERIOD == 0)
-        gbs_em_fit_hidden(&modes->em, modes->mixture, seed_of(modes));
+    gbs_em_fit_hidden(&modes->em, modes->mixture, seed_of(modes));
     return GBS_OK;
 }

@@ -16,7 +16,8 @@ typedef struct gbs_modes {
     gbs_arena arena;
 } gbs_modes;
 
-/* Before an update: looks if a look is due, and keeps the mixture up with the weights. */
+/* Before an update at which it is due: looks, or keeps the mixture up with the weights. */
+bool gbs_modes_are_due(const gbs_modes *modes, uint64_t update);
 gbs_status gbs_modes_watch(gbs_modes *modes, uint64_t update);
 
 /* Gives a finished graph a mixture that suits its present weights, or none if it needs none. */

@@ -33,7 +33,10 @@ def dense_rows(gibbsite: Gibbsite, data: Path) -> Iterator[Row]:
         "gzipped text": common.binarized_mnist_path(data, "train"),
     }
     for form, path in files.items():
-        yield footprint_row(gibbsite, f"binarised MNIST, {form}", path, HIDDEN, limit=100)
+        mapped = int(path.stat().st_size / 1e6) if path.suffix == ".npy" else 0
+        yield footprint_row(
+            gibbsite, f"binarised MNIST, {form}", path, HIDDEN, max(100, mapped + 60)
+        )
 
 
 def sparse_rows(gibbsite: Gibbsite, data: Path) -> Iterator[Row]:

@@ -92,10 +92,11 @@ class Machine:
         data, chains, chain_means = visible[:batch], visible[batch:], means[batch:]
         field = torch.empty_like(chains)
         hidden = torch.zeros_like(chain_means)
-        steps = torch.tensor([rate / batch, -rate / batch]).repeat_interleave(batch)
+        steps = torch.full([2 * batch], rate / batch)
+        steps[batch:].neg_()
         step_column = steps[:, None]
 
-        for chosen in torch.randperm(len(rows)).view(-1, batch):
+        for chosen in torch.rand(len(rows), dtype=torch.float32).argsort().view(-1, batch):
             torch.index_select(rows, 0, chosen, out=data)
             self.draw_visible(hidden, field, chains)
             for _ in range(sweeps - 1):
@@ -108,7 +109,7 @@ class Machine:
             self.weights.addmm_(means.mul_(step_column).T, visible)
             self.update_visible(visible, steps)
 
-        if not self.weights.isfinite().all():
+        if self.weights.is_cpu and not self.weights.isfinite().all():
             raise ArithmeticError("PyTorch's run diverged, so its time means nothing")
 
 

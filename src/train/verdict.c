@@ -13,6 +13,8 @@
 #define BUDGET_SHARE 0.015
 #define MIN_BUDGET 5e8
 
+#define MAX_CELLS (1 << 20) /* of each sample matrix, while the trainer still holds its memory */
+
 #define STRONG_L2 0.003
 #define MIN_GAIN 0.02 /* nats over independent columns, below which nothing was learnt */
 
@@ -193,6 +195,7 @@ static gbs_status diagnose(judging *job)
         gbs_rows_draw(&diagnosis.arena, &trainer->dataset.train, GBS_DIAGNOSED_ROWS);
 
     diagnosis.budget = fmax(MIN_BUDGET, BUDGET_SHARE * work);
+    diagnosis.max_cells = MAX_CELLS;
     if (status == GBS_OK &&
         (!gbs_has_chains(job->model) ||
          diagnosis.budget >= MIN_SWEEPS * gbs_graph_sweep_cost(&job->model->graph))) {

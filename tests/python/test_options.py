@@ -86,7 +86,8 @@ def options_of(job):
 
 
 def heeded(job, kind):
-    return {name for name in options_of(job) if is_option_of(job, kind, name)}
+    """The device is the estimator's own, like the threads."""
+    return {name for name in options_of(job) if is_option_of(job, kind, name)} - {"device"}
 
 
 @pytest.mark.parametrize(("owner", "name"), CALLABLES)
@@ -117,7 +118,7 @@ def test_each_option_of_a_job_is_an_argument(owner, name):
     if owner is gibbsite or name == "finetune":
         wanted = options_of(JOBS[name])
     elif name in {"__init__", "fit", "partial_fit", "info"}:
-        wanted = {"seed", "threads"} if name == "__init__" else set()
+        wanted = {"seed", "threads", "device"} if name == "__init__" else set()
     else:
         wanted = heeded(JOBS[name], owner._kind) - LEFT_OUT.get(f"{owner.__name__}.{name}", set())
     if name == "evaluate" and not hasattr(owner, "predict_proba"):

@@ -19,7 +19,7 @@ bool gbs_gpu_check(gbs_gpu *gpu, gbs_status status)
                    gbs_last_error(),
                    status == GBS_ERROR_MEMORY
                        ? "use fewer chains or hidden units, a smaller batch, or --device cpu"
-                       : "try again, or use --device cpu");
+                       : "use another device, or --device cpu");
     }
     return gpu->status == GBS_OK;
 }

@@ -60,7 +60,7 @@ void gbs_gpu_sum_gradient(const gbs_graph *graph, const gbs_gradient *gradient,
 void gbs_gpu_step(const gbs_graph *graph, const gbs_gradient *gradient,
                   const gbs_coupling_update *updates, const gbs_outer *scratch);
 
-/* self_test.c: fails unless some sweeps and updates give the CPU's bytes. */
+/* self_test.c: fails unless some sweeps and an update give the CPU's bytes. */
 gbs_status gbs_gpu_self_test(gbs_gpu *gpu);
 
 #endif

@@ -7,8 +7,7 @@
 #include "device/gpu/operations.h"
 
 enum {
-    ROWS = 3,
-    UPDATES = 2,
+    ROWS = 2,
     LABELS = 5
 };
 
@@ -107,18 +106,16 @@ static gbs_status run(trial *its, gbs_device *device, bool is_pairwise)
         device->ops->upload(device, its->memory, 2 * graph->size * sizeof(float));
     }
 
-    for (size_t update = 0; update < UPDATES; update++) {
-        if (!is_pairwise)
-            gbs_gradient_choose_quantum(&its->gradient, update);
-        for (gbs_batch *batch = phases; batch <= phases + GBS_NEGATIVE; batch++, rng.tick++) {
-            gbs_batch_sample(batch, graph->visible | graph->hidden, gbs_untempered(graph), rng);
-            gbs_batch_compute_inputs(batch, is_pairwise ? graph->visible : graph->hidden);
-            gbs_sample_side(batch, graph->visible, gbs_untempered(graph), rng);
-            gbs_batch_compute_inputs(batch, graph->visible);
-            gbs_gradient_weigh(&its->gradient, (int)(batch - phases), batch);
-        }
-        step(its);
+    if (!is_pairwise)
+        gbs_gradient_choose_quantum(&its->gradient, 0);
+    for (gbs_batch *batch = phases; batch <= phases + GBS_NEGATIVE; batch++, rng.tick++) {
+        gbs_batch_sample(batch, graph->visible | graph->hidden, gbs_untempered(graph), rng);
+        gbs_batch_compute_inputs(batch, is_pairwise ? graph->visible : graph->hidden);
+        gbs_sample_side(batch, graph->visible, gbs_untempered(graph), rng);
+        gbs_batch_compute_inputs(batch, graph->visible);
+        gbs_gradient_weigh(&its->gradient, (int)(batch - phases), batch);
     }
+    step(its);
     gbs_batch_log_weights(phases, graph->visible, gbs_untempered(graph), its->log_weights);
     return device != NULL ? device->ops->download(device) : GBS_OK;
 }

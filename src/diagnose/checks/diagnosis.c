@@ -11,7 +11,7 @@ enum {
     SAMPLE_ROWS = 2048,
 
     FEWEST_ROWS = 256,  /* enough to look at, and kept however wide the rows are */
-    MAX_CELLS = 1 << 24 /* of one sample matrix: 64 MB */
+    MAX_CELLS = 1 << 24 /* 64 MB */
 };
 
 /* Trees see any unit's shape, such as a bell for whole numbers. Only a table model promises more.
@@ -19,8 +19,9 @@ enum {
 #define MAX_AUC 0.8
 #define MIN_AUC_ERRORS 2
 
-static size_t rows_that_fit(const gbs_model *model, size_t wanted)
+static size_t rows_that_fit(const gbs_diagnosis *job, size_t wanted)
 {
+    const gbs_model *model = job->model;
     size_t widest = model->schema.count;
 
     for (size_t level = 0; level < gbs_stack_height(&model->graph); level++) {
@@ -28,7 +29,7 @@ static size_t rows_that_fit(const gbs_model *model, size_t wanted)
 
         widest = gbs_max(widest, gbs_graph_slots(graph, graph->hidden));
     }
-    return gbs_min(wanted, gbs_max(FEWEST_ROWS, MAX_CELLS / widest));
+    return gbs_min(wanted, gbs_max(FEWEST_ROWS, job->max_cells / widest));
 }
 
 /* The rows are drawn at random, since even steps could fall in with a pattern in their order. */
@@ -41,7 +42,7 @@ gbs_status gbs_diagnosis_choose(gbs_diagnosis *job, const gbs_source *source, ui
     gbs_shuffle(rows, count, &(gbs_rng_key){(uint64_t)job->ctx->seed, GBS_FOR_SHUFFLING});
 
     const gbs_row_map map = {&job->model->graph, source, .rows = rows,
-                             rows_that_fit(job->model, gbs_min(count, GBS_DIAGNOSED_ROWS))};
+                             rows_that_fit(job, gbs_min(count, GBS_DIAGNOSED_ROWS))};
     return gbs_sample_matrix_load(&job->data, &job->arena, map, job->ctx);
 }
 
@@ -52,6 +53,7 @@ gbs_status gbs_diagnosis_open(gbs_diagnosis *job, const gbs_job *call)
     *job = (gbs_diagnosis){model,        model->graph,  call->ctx, gbs_quiet(*call->ctx),
                            call->config, *call->reading};
     job->budget = GBS_SAMPLING_BUDGET;
+    job->max_cells = MAX_CELLS;
     job->auc = job->auc_noise = NAN;
     job->findings = json_object();
     if (job->findings == NULL)
@@ -242,8 +244,7 @@ gbs_status gbs_diagnosis_run(gbs_diagnosis *job)
 {
     const bool has_data = job->read != NULL;
 
-    GBS_TRY(
-        gbs_examine_mixing(job, has_data ? rows_that_fit(job->model, SAMPLE_ROWS) : FEWEST_ROWS));
+    GBS_TRY(gbs_examine_mixing(job, has_data ? rows_that_fit(job, SAMPLE_ROWS) : FEWEST_ROWS));
     if (has_data && (job->mixed || job->read == &job->source))
         return examine_fit(job);
     return gbs_add_keys(job->findings, json_pack("{s:n, s:n, s:s}", "fit", "fits", "fit_verdict",

@@ -45,7 +45,8 @@ typedef struct gbs_diagnosis {
     gbs_data_config reading; /* the user's, with any labels file read */
     gbs_table *labels;
     json_t *findings;
-    double budget; /* for each costly part, in the units of gbs_graph_sweep_cost() */
+    double budget;    /* for each costly part, in the units of gbs_graph_sweep_cost() */
+    size_t max_cells; /* of one sample matrix */
 
     gbs_source source;      /* its table is NULL where there is no data */
     const gbs_source *read; /* that, or another's */

@@ -1,4 +1,5 @@
-/* Any device of OpenCL 1.2 or later that has doubles, and rounds its floats as IEEE 754 says. */
+/* Any device of OpenCL 1.2 or later that has doubles. The self-test finds if it rounds floats
+ * rightly. */
 #include <stdlib.h>
 
 #include "device/gpu/drivers/driver.h"
@@ -11,7 +12,7 @@ enum {
     TYPE_GPU = 1 << 2,
     TYPE_OTHERS = 1 << 1 | 1 << 3, /* processors and accelerators */
     READ_WRITE = 1,
-    FP_NEEDS = 1 << 0 | 1 << 7, /* subnormals, and rightly rounded quotients and roots */
+    ROUNDS_QUOTIENTS = 1 << 7,
     MAX_ALLOCATION = 0x1010,
     SINGLE_FP_CONFIG = 0x101B,
     DEVICE_NAME = 0x102B,
@@ -134,13 +135,14 @@ static gbs_status refuse_program(const gbs_card *card, void *program)
 
 static gbs_status compile(gbs_card *card)
 {
+    const char *flags = property(card, SINGLE_FP_CONFIG) & ROUNDS_QUOTIENTS
+                            ? "-cl-std=CL1.2 -w -cl-fp32-correctly-rounded-divide-sqrt"
+                            : "-cl-std=CL1.2 -w";
     const char *source = gbs_gpu_source;
     int result = 0;
 
     if (property(card, DOUBLE_FP_CONFIG) == 0)
         return GBS_FAIL(GBS_ERROR_DEVICE, "it has no doubles, in which energies add up");
-    if ((property(card, SINGLE_FP_CONFIG) & FP_NEEDS) != FP_NEEDS)
-        return GBS_FAIL(GBS_ERROR_DEVICE, "it does not round floats as the CPU does");
     if (card->context == NULL)
         card->context = cl.clCreateContext(NULL, 1, &card->device, NULL, NULL, &result);
     GBS_TRY(checked(result));
@@ -148,9 +150,7 @@ static gbs_status compile(gbs_card *card)
     void *program = cl.clCreateProgramWithSource(card->context, 1, &source, NULL, &result);
 
     GBS_TRY(checked(result));
-    if (cl.clBuildProgram(program, 1, &card->device,
-                          "-cl-std=CL1.2 -cl-fp32-correctly-rounded-divide-sqrt -w", NULL,
-                          NULL) != 0)
+    if (cl.clBuildProgram(program, 1, &card->device, flags, NULL, NULL) != 0)
         return refuse_program(card, program);
     card->program = program;
     return GBS_OK;

@@ -121,10 +121,13 @@ static gbs_centre centre_at(const gbs_weight_step *step, size_t end, size_t slot
 static gbs_rule rule_after(gbs_rule rule, bool is_adam, float wait, float *scale)
 {
     const float square_memory = powf(rule.square_memory, wait);
+    const float shrink = fminf(1, rule.rate * rule.l2); /* which compounds under SGD */
+    const float l2 =
+        is_adam || shrink == 0 ? rule.l2 * wait : -expm1f(wait * log1pf(-shrink)) / rule.rate;
 
     *scale = is_adam ? sqrtf((1 - rule.square_memory) / (1 - square_memory)) : 1;
     return (gbs_rule){rule.rate / *scale, powf(rule.momentum, wait), square_memory,
-                      rule.l1 * wait * *scale, rule.l2 * wait * *scale};
+                      rule.l1 * wait * *scale, l2 * *scale};
 }
 
 static void step_slots_on(const gbs_stepped *block, const gbs_rule *rule, const gbs_centre sides[2],

@@ -151,9 +151,11 @@ typedef struct outcome {
     double valid, train;
 } outcome;
 
+/* A pilot's haste leaves wells that the stage will not. */
 static gbs_status measure(gbs_trainer *run, gbs_rows rows, double *gain)
 {
-    gbs_eval_set eval_set = {run->model, gbs_rows_thin(&run->arena, &rows, MAX_JUDGED_ROWS)};
+    gbs_eval_set eval_set = {run->model, gbs_rows_thin(&run->arena, &rows, MAX_JUDGED_ROWS),
+                             .spares_wells = true};
     gbs_check check = {0};
 
     GBS_TRY(gbs_arena_status(&run->arena));

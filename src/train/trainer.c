@@ -11,8 +11,7 @@ enum {
 
     /* A look at the parameters brings all back from a device, so there the chunks between two looks
      * last this many times as long. Ranks, which cannot go by the clock, count periods. */
-    DEVICE_PATIENCE = 8,
-    DEVICE_PERIODS = 64
+    DEVICE_PATIENCE = 8
 };
 
 /* In standardised units, no sensible parameter comes near this. */
@@ -137,16 +136,20 @@ static gbs_status next_stage(gbs_trainer *trainer)
     return GBS_OK;
 }
 
-/* A run whose length was left to us ends once learning has. Clusters' shares hardly show in the
- * likelihood, and a checkpoint of 0.1.0 comes to the length that it had. */
+/* A run whose length was left to us ends once learning has, by a fall of its rate. Clusters' shares
+ * hardly show in the likelihood, L1 grows through the run, and a checkpoint of 0.1.0 comes to the
+ * length that it had. */
 static void hasten_if_flat(gbs_trainer *trainer)
 {
+    const gbs_optimizer_config *optimizer = &trainer->config.optimizer;
     const bool may_end = trainer->asked.epochs == GBS_AUTO && trainer->asked.patience == GBS_AUTO &&
-                         trainer->monitor.held_out &&
+                         !trainer->learner.ops->is_solver && optimizer->decay == GBS_DECAY_LINEAR &&
+                         optimizer->l1 == 0 && trainer->monitor.held_out &&
                          trainer->monitor.metric == &gbs_likelihood_metric &&
                          trainer->model->graph.mixture == NULL && !trainer->model->schema.is_of_0_1;
 
-    trainer->learner.closing = may_end ? gbs_monitor_closing(&trainer->monitor) : (gbs_range){0};
+    trainer->learner.closing =
+        may_end ? gbs_monitor_closing(&trainer->monitor, trainer->update) : (gbs_range){0};
 }
 
 /* An update, with all that must not be parted from it by a checkpoint. */
@@ -219,22 +222,15 @@ gbs_status gbs_trainer_step(gbs_trainer *trainer, uint64_t updates)
 
 /* ---- A whole run ----------------------------------------------------------------------------- */
 
-static size_t next_periods(const gbs_context *ctx, size_t periods, double seconds)
-{
-    if (gbs_rank_count(ctx) > 1)
-        return ctx->device != NULL ? DEVICE_PERIODS : 1;
-    return gbs_next_chunk_length(periods, ctx->device != NULL ? seconds / DEVICE_PATIENCE : seconds,
-                                 1);
-}
-
 static gbs_status run_to_end(void *context)
 {
     gbs_trainer *trainer = context;
     double saved_at = gbs_clock();
     const gbs_train_config *config = &trainer->config;
 
-    /* Chunks end on whole periods, so where a divergence is found does not depend on the clock.
-     * Ranks must all stop at the same updates, so theirs have a fixed length. */
+    /* Chunks end on whole periods, so where the CPU finds a divergence does not depend on the
+     * clock. A device's weights are seen only between chunks. Ranks time theirs by one clock, the
+     * first's. */
     for (size_t periods = 1; !gbs_trainer_finished(trainer);) {
         const double start = gbs_clock();
 
@@ -243,14 +239,16 @@ static gbs_status run_to_end(void *context)
         GBS_TRY(gbs_trainer_step(trainer,
                                  gbs_min(gbs_max(1, left), periods * trainer->period -
                                                                trainer->update % trainer->period)));
-        periods = left > 0 ? next_periods(&trainer->ctx, periods, gbs_clock() - start) : 1;
 
+        const double seconds =
+            (gbs_clock() - start) / (trainer->ctx.device != NULL ? DEVICE_PATIENCE : 1);
         const bool is_cancelled = report_progress(trainer) != GBS_OK;
         const bool is_due = trainer->ctx.rank == 0 && config->checkpoint != NULL &&
                             gbs_clock() - saved_at >= config->checkpoint_seconds;
-        double votes[] = {is_cancelled, is_due};
+        double votes[] = {is_cancelled, is_due, trainer->ctx.rank == 0 ? seconds : 0};
 
         GBS_TRY(gbs_add_up_doubles(&trainer->ctx, votes, GBS_COUNT_OF(votes)));
+        periods = left > 0 ? gbs_next_chunk_length(periods, votes[2], 1) : 1;
         trainer->all_stopped = votes[0] > 0;
         if (trainer->all_stopped)
             return is_cancelled ? GBS_CANCELLED

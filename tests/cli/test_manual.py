@@ -38,6 +38,7 @@ gibbsite() {
 NOT_RUN = {
     "gibbsite-mpi": "needs MPI or Slurm; its flags are checked here, and test_ranks.py runs it",
     r"^```python|^ *import gibbsite": "is Python; tests/python/test_manual.py runs python.md",
+    "--device gpu": "needs a GPU; its flags are checked here, and gpu/ runs the like on stand-ins",
     "PYTHONPATH=": "starts an interpreter",
 }
 
@@ -63,7 +64,7 @@ def prose(page):
 
 
 def runs(block):
-    return re.search(CALL, block, re.MULTILINE) is not None
+    return re.search(CALL, block, re.MULTILINE) is not None and "--device gpu" not in block
 
 
 # ---- Stand-ins ----

@@ -121,6 +121,22 @@ static void sparse_rows_are_learnt_as_well_as_the_same_rows_dense(void **state)
     }
 }
 
+/* A rare column waits so long that one linear step of its penalty would overshoot zero. */
+static void a_strong_penalty_shrinks_the_weights_of_rare_columns(void **state)
+{
+    const gbs_table *data = documents(6, 5, false);
+    const gbs_options *options = options_from(
+        "visible=binary hidden=6 epochs=10 batch_size=5 chains=5 optimizer=sgd momentum=0.9 "
+        "learning_rate=0.1 decay=none l2=0.3 jumps=off monitor=none");
+    const gbs_report *report = evaluated(trained(data, options, NULL), data, options_from(" "));
+
+    (void)state;
+    assert_true(thins(data, options));
+    assert_near(gbs_report_number(report, "log_likelihood") /
+                    gbs_report_number(report, "independent_log_likelihood"),
+                1, 0.1);
+}
+
 /* Far-apart topics make the chains jump, and so stop thinning, somewhere after the first stop. */
 static void threads_and_a_resume_change_no_byte_in_either_way_of_sweeping(void **state)
 {
@@ -154,6 +170,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(thinned_chains_come_to_the_machines_distribution),
         cmocka_unit_test(sparse_rows_are_learnt_as_well_as_the_same_rows_dense),
+        cmocka_unit_test(a_strong_penalty_shrinks_the_weights_of_rare_columns),
         cmocka_unit_test(threads_and_a_resume_change_no_byte_in_either_way_of_sweeping),
     };
 

@@ -35,12 +35,12 @@ static const char *pairwise_refusal(const gbs_graph *graph)
     const gbs_units *units = &graph->groups->units;
 
     if (graph->hidden != 0)
-        return "its general machines are fully visible";
+        return "it runs a bm only with --hidden 0";
     if (graph->group_count > 1 || law_of(units) > GPU_CATEGORICAL)
-        return "its pairwise machines are all binary, all spins or all categorical";
+        return "it runs a bm only on columns that are all binary, all spins or all categorical";
     for (size_t unit = 0; unit < units->count; unit++)
         if (units->levels[unit] > GBS_MAX_SITE_LEVELS)
-            return "its pairwise machines have at most 256 labels in a column";
+            return "it runs a bm only with at most 256 labels in a column";
     return graph->couplings->ops == &gbs_dense ? NULL : "it has no couplings along a --graph";
 }
 
@@ -53,13 +53,14 @@ const char *gbs_gpu_refusal(const gbs_graph *graph)
     for (size_t i = 0; i < graph->coupling_count; i++)
         is_rbm &= graph->couplings[i].ops == &gbs_quantized_dense;
     if (!is_rbm)
-        return "it runs only an rbm or a fully visible bm";
+        return "it runs only --model rbm, or bm with --hidden 0, and a table gets another by "
+               "default";
     if (graph->hidden != gbs_only(graph->group_count - 1) ||
         law_of(&graph->groups[graph->group_count - 1].units) != GPU_BINARY)
-        return "its hidden units are binary";
+        return "it runs only binary hidden units";
     for (size_t group = 0; group < graph->group_count; group++)
         if (law_of(&graph->groups[group].units) == GBS_COUNT_OF(kinds))
-            return "its visible units are binary, spin, categorical or gaussian";
+            return "it runs only binary, spin, categorical and gaussian columns";
     return NULL;
 }
 

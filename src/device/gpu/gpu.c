@@ -163,6 +163,7 @@ gbs_status gbs_open_device(gbs_context *ctx)
     size_t local_rank = 0;
 
     ctx->device = NULL;
+    ctx->device_name = ctx->device_name != NULL ? ctx->device_name : "";
     if (strcmp(ctx->device_name, "cpu") == 0)
         return GBS_OK;
     GBS_TRY(find_local_rank(ctx, &local_rank));

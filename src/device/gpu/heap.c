@@ -7,6 +7,7 @@
 #include "base/text.h"
 
 enum {
+    ALIGNMENT = 256,
     MIN_HEAP = 1 << 20,
     MAX_BLOCKS = 65535 /* which every card can launch; threads take further tasks in turn */
 };
@@ -38,34 +39,43 @@ void gbs_gpu_read(gbs_gpu *gpu, void *to, gpu_at from, size_t bytes)
 
 static size_t aligned(size_t bytes)
 {
-    return gbs_div_ceil(bytes, GBS_HEAP_ALIGNMENT) * GBS_HEAP_ALIGNMENT;
+    return gbs_div_ceil(bytes, ALIGNMENT) * ALIGNMENT;
 }
 
-static size_t first_free(const gbs_gpu *gpu)
+/* Tries a heap with room to grow, then one without, and then one without the kept rows. */
+static gbs_status resize(gbs_gpu *gpu, size_t needed)
 {
-    return GBS_HEAP_ALIGNMENT + aligned(gpu->kept.bytes);
+    const size_t whole = needed + aligned(gpu->kept.bytes);
+    const size_t sizes[] = {gbs_min(gpu->queue.capacity, whole + gbs_max(MIN_HEAP, needed)), whole,
+                            needed};
+    gbs_status status = GBS_ERROR_MEMORY;
+
+    for (size_t i = 0; i < GBS_COUNT_OF(sizes) && status == GBS_ERROR_MEMORY; i++) {
+        gpu->size = sizes[i];
+        if (gpu->size <= gpu->queue.capacity)
+            status = gpu->queue.card->driver->resize(&gpu->queue, gpu->size);
+    }
+    if (gpu->size < whole)
+        gpu->kept.bytes = 0;
+    return status;
 }
 
 /* The contents wait on the host, so that the card never holds two heaps. Kept rows come again. */
 static gbs_status grow(gbs_gpu *gpu, size_t needed)
 {
-    const size_t first = first_free(gpu);
-    const size_t contents = gpu->used > first ? gpu->used - first : 0;
-
     if (needed > gpu->queue.capacity)
         return GBS_FAIL(
             GBS_ERROR_MEMORY,
             "out of memory: the job needs at least %.3g GB, and %.3g GB is all there is",
             (double)needed / 1e9, (double)gpu->queue.capacity / 1e9);
 
-    char *saved = gbs_allocate(contents, 1);
+    char *saved = gbs_allocate(gpu->used, 1);
 
     if (saved == NULL)
         return GBS_ERROR_MEMORY;
-    gbs_gpu_read(gpu, saved, first, contents);
-    gpu->size = gbs_min(gpu->queue.capacity, needed + gbs_max(MIN_HEAP, needed - first));
-    gbs_gpu_check(gpu, gpu->queue.card->driver->resize(&gpu->queue, gpu->size));
-    gbs_gpu_write(gpu, first, saved, contents);
+    gbs_gpu_read(gpu, saved, 0, gpu->used);
+    gbs_gpu_check(gpu, resize(gpu, needed));
+    gbs_gpu_write(gpu, 0, saved, gpu->used);
     free(saved);
     if (gpu->kept.table != NULL)
         memset(gpu->kept.has_row, false, gpu->kept.table->rows);
@@ -74,13 +84,18 @@ static gbs_status grow(gbs_gpu *gpu, size_t needed)
 
 static gpu_at take(gbs_gpu *gpu, size_t bytes)
 {
-    const size_t at = gbs_max(gpu->used, first_free(gpu));
+    const size_t at = gbs_max(gpu->used, ALIGNMENT); /* since 0 is none */
     const size_t end = at + aligned(bytes);
 
-    if (gpu->status == GBS_OK && end > gpu->size)
+    if (gpu->status == GBS_OK && end + aligned(gpu->kept.bytes) > gpu->size)
         gbs_gpu_check(gpu, grow(gpu, end));
     gpu->used = end;
     return at;
+}
+
+gpu_at gbs_gpu_kept_rows(const gbs_gpu *gpu)
+{
+    return (gpu->size - gpu->kept.bytes) / ALIGNMENT * ALIGNMENT;
 }
 
 static gbs_region *buffer_of(const gbs_gpu *gpu, const void *address)

@@ -41,10 +41,11 @@ typedef struct gbs_region {
     bool is_changed;
 } gbs_region;
 
-/* The training rows, which come to stay at the start of the heap as they are first loaded. */
+/* The training rows, which come to stay at the end of the heap as they are first loaded. They
+ * give their room up to a job that needs it. */
 typedef struct gbs_kept_rows {
     const gbs_table *table;
-    size_t bytes;
+    size_t bytes; /* 0 once they have */
     bool *has_row;
 } gbs_kept_rows;
 
@@ -65,10 +66,6 @@ typedef struct gbs_gpu {
     char message[GBS_MESSAGE_SIZE];
 } gbs_gpu;
 
-enum {
-    GBS_HEAP_ALIGNMENT = 256 /* and the place of the kept rows, since 0 is none */
-};
-
 /* Takes note of a failure, with the card's name and a remedy. Says whether all is well. */
 bool gbs_gpu_check(gbs_gpu *gpu, gbs_status status);
 
@@ -77,6 +74,8 @@ void gbs_gpu_upload(gbs_gpu *gpu, void *buffer, size_t bytes);
 /* The place of an address within an uploaded buffer, or 0 for NULL. The second is for writing. */
 gpu_at gbs_gpu_input(gbs_gpu *gpu, const void *address);
 gpu_at gbs_gpu_output(gbs_gpu *gpu, const void *address);
+
+gpu_at gbs_gpu_kept_rows(const gbs_gpu *gpu);
 
 /* Room for a role, which keeps its place and contents while it need not grow. */
 gpu_at gbs_gpu_room(gbs_gpu *gpu, gbs_role role, size_t bytes);

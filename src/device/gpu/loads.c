@@ -45,7 +45,7 @@ static void load_slice(void *context, gbs_range rows, size_t worker)
 static void move_kept(const gbs_batch *batch, gpu_at numbers, bool keeps)
 {
     gbs_gpu *gpu = gbs_gpu_of(batch);
-    gpu_at at = GBS_HEAP_ALIGNMENT;
+    gpu_at at = gbs_gpu_kept_rows(gpu);
 
     for (size_t group = 0; gbs_next_in(batch->graph->visible, &group); group++) {
         const gpu_rows values = gbs_gpu_new_rows(gpu, batch->groups[group].values);
@@ -62,9 +62,10 @@ void gbs_gpu_load_rows(const gbs_batch *batch, const gbs_source *source, const u
                        int binarize, gbs_rng_key rng, uint64_t *keys)
 {
     gbs_gpu *gpu = gbs_gpu_of(batch);
-    const bool keeps = gpu->kept.table == source->table && keys == NULL;
+    const bool is_kept = gpu->kept.table == source->table && keys == NULL;
     const gpu_at numbers =
-        gbs_gpu_lend(gpu, GBS_NUMBERS, keeps ? rows : NULL, batch->rows * sizeof *rows);
+        gbs_gpu_lend(gpu, GBS_NUMBERS, is_kept ? rows : NULL, batch->rows * sizeof *rows);
+    const bool keeps = is_kept && gpu->kept.bytes > 0;
     loading job = {*batch, source, rows, binarize, rng};
     bool has_all = keeps;
 

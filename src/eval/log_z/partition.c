@@ -63,10 +63,11 @@ static bool has_stalled(const gbs_graph *graph, const gbs_partition *last, const
                STALLED_SHARE * fabs(last->reverse.value - last->forward.value);
 }
 
-static gbs_status probe_wells(const gbs_graph *graph, const gbs_context *ctx, double *log_z)
+gbs_status gbs_probe_wells(const gbs_graph *graph, size_t chains, const gbs_context *ctx,
+                           double *log_z)
 {
     gbs_arena arena = {0};
-    const gbs_batch probes = gbs_batch_alloc(&arena, graph, CHAINS, false);
+    const gbs_batch probes = gbs_batch_alloc(&arena, graph, chains, false);
     const gbs_status status = gbs_min_log_z(&arena, &probes, (uint64_t)ctx->seed, log_z);
 
     gbs_arena_release(&arena);
@@ -83,7 +84,7 @@ static gbs_status anneal(const gbs_graph *graph, const gbs_source *source, doubl
     const double step_cost =
         (graph->mixture != NULL ? 4 : 2) * gbs_graph_sweep_cost(graph) * (double)ais.chains;
 
-    GBS_TRY(probe_wells(graph, ctx, &partition->least));
+    GBS_TRY(gbs_probe_wells(graph, CHAINS, ctx, &partition->least));
     for (gbs_partition last = {0};; ais.steps *= GROWTH, last = *partition) {
         GBS_TRY(gbs_forward_ais(&ais, ctx, &partition->forward));
         GBS_TRY(gbs_reverse_ais(&ais, source, ctx, &partition->reverse));

@@ -49,4 +49,8 @@ gbs_status gbs_find_partition(const gbs_graph *graph, const gbs_source *source, 
 /* Adds log_z, log_z_error, estimator and reliable to a report, with the size of an annealing. */
 int gbs_partition_report(const gbs_partition *partition, json_t *report);
 
+/* The least that log Z can be, by the wells that some dispersed chains fall into. */
+gbs_status gbs_probe_wells(const gbs_graph *graph, size_t chains, const gbs_context *ctx,
+                           double *log_z);
+
 #endif

@@ -18,7 +18,8 @@ gbs_status gbs_check_learner_device(const gbs_learner *learner)
     if (source->missing > 0 && source->has_greys && source->schema->binarize == GBS_BINARIZE_NONE)
         return gbs_refuse_device(ctx, "it fills no missing cells among greys that stay grey");
     if (learner->spared > 0)
-        return gbs_refuse_device(ctx, "it has no thinned sweeps, which such sparse rows get");
+        return gbs_refuse_device(
+            ctx, "it has no thinned sweeps, which such sparse rows get unless --method is cd");
     if (learner->ops->relocate != NULL)
         return GBS_OK;
     return gbs_refuse_device(

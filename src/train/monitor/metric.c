@@ -51,6 +51,7 @@ gbs_status gbs_measure_likelihood(gbs_arena *arena, const gbs_eval_set *eval_set
 {
     gbs_ais ais = eval_set->ais;
     gbs_estimate log_z = {0};
+    double least = -INFINITY;
     gbs_row_scores scores;
 
     GBS_TRY(
@@ -65,8 +66,12 @@ gbs_status gbs_measure_likelihood(gbs_arena *arena, const gbs_eval_set *eval_set
         GBS_TRY(
             gbs_exact_log_z(&eval_set->model->graph, &eval_set->enumeration, ctx, &log_z.value));
 
+    /* A short annealing misses a well that no row lies in, and so flatters the worst models. */
+    if (ais.steps > 0 && !eval_set->spares_wells)
+        GBS_TRY(gbs_probe_wells(ais.graph, CHAINS, ctx, &least));
+
     GBS_TRY(find_mean(arena, &eval_set->rows, scores.log_weights, &check->value));
-    check->value -= log_z.value;
+    check->value -= least > log_z.value ? least : log_z.value;
     check->error = log_z.error;
     return find_mean(arena, &eval_set->rows, scores.independent, &check->baseline);
 }

@@ -19,7 +19,8 @@ typedef struct gbs_eval_set {
     const gbs_model *model;
     gbs_rows rows;
     gbs_enumeration enumeration;
-    gbs_ais ais; /* of no steps where log Z is not annealed */
+    gbs_ais ais;       /* of no steps where log Z is not annealed */
+    bool spares_wells; /* it does not look for any that annealing has missed */
 } gbs_eval_set;
 
 typedef struct gbs_metric {

@@ -177,13 +177,16 @@ static bool is_flat(const gbs_check *checks)
            rise < FLAT_RISE * (least - checks->baseline);
 }
 
-gbs_range gbs_monitor_closing(const gbs_monitor *monitor)
+gbs_range gbs_monitor_closing(const gbs_monitor *monitor, uint64_t update)
 {
     for (size_t end = FLAT_CHECKS; end <= monitor->done && end + CLOSING_CHECKS < monitor->checks;
-         end++)
-        if (is_flat(monitor->history + end - FLAT_CHECKS))
-            return (gbs_range){(size_t)monitor->history[end - 1].update,
-                               CLOSING_CHECKS * monitor->updates / monitor->checks};
+         end++) {
+        const gbs_range closing = {(size_t)monitor->history[end - 1].update,
+                                   CLOSING_CHECKS * monitor->updates / monitor->checks};
+
+        if (update < closing.first + closing.count && is_flat(monitor->history + end - FLAT_CHECKS))
+            return closing;
+    }
     return (gbs_range){0};
 }
 

@@ -38,8 +38,9 @@ gbs_status gbs_monitor_check(gbs_monitor *monitor, uint64_t update, const gbs_co
 /* How many checks have come since the one with the best value. */
 size_t gbs_monitor_wait(const gbs_monitor *monitor);
 
-/* Once a rising measure has gone flat: the updates that are to end the run. Else none. */
-gbs_range gbs_monitor_closing(const gbs_monitor *monitor);
+/* Once a rising measure has gone flat: the updates that are to end the run, unless `update` is past
+ * them. Else none. */
+gbs_range gbs_monitor_closing(const gbs_monitor *monitor, uint64_t update);
 
 /* Gives a graph of the run's shape the parameters that were kept, if any were. */
 void gbs_monitor_recall(const gbs_monitor *monitor, const gbs_graph *graph);

@@ -60,13 +60,13 @@ def test_a_device_that_is_missing_or_unfit_is_an_error(name, settings, cause):
         ("--hidden 4", "by exact"),
         ("--method fpcd", "--method cd, pcd or pt"),
         ("--model bm --hidden 0 --method pseudo-likelihood", "--method cd, pcd or pt"),
-        ("--model bm --hidden 3", "fully visible"),
-        ("--model dbm --hidden 40,40", "only an rbm"),
-        ("--model dbn --hidden 40,40", "only an rbm"),
-        ("--model autoencoder", "only an rbm"),
-        ("--model table --visible ordinal", "only an rbm"),
-        ("--hidden-kind relu", "hidden units are binary"),
-        ("--model rbm --visible poisson", "binary, spin, categorical or gaussian"),
+        ("--model bm --hidden 3", "--hidden 0"),
+        ("--model dbm --hidden 40,40", "only --model rbm"),
+        ("--model dbn --hidden 40,40", "only --model rbm"),
+        ("--model autoencoder", "only --model rbm"),
+        ("--model table --visible ordinal", "only --model rbm"),
+        ("--hidden-kind relu", "only binary hidden units"),
+        ("--model rbm --visible poisson", "binary, spin, categorical and gaussian"),
         ("--model rbm --label c1", "no labels"),
     ],
 )
@@ -74,6 +74,10 @@ def test_what_it_cannot_train_is_refused_before_any_work(data, flags, reason):
     line = f"train {data} {flags} --device cuda -o model"
 
     assert reason in refusal(line, status=USAGE, env=mocked())
+
+
+def test_an_empty_name_is_no_device():
+    assert "is not cpu" in refusal(BRIEF, "-o model --device=", status=USAGE)
 
 
 def test_work_that_stays_on_the_cpu_is_refused_or_announced(model, data):
@@ -133,6 +137,17 @@ def test_a_job_that_is_too_large_keeps_the_checkpoint():
     process.wait(PATIENCE)
 
     assert "fewer chains" in refusal(line, "--resume --device cuda", env=mocked(memory=8_000_000))
+
+
+def test_kept_rows_give_way_to_a_job_that_needs_their_room():
+    np.save("rows.npy", np.random.default_rng(0).normal(size=(8000, 100)).astype(np.float32))
+    line = "train rows.npy --model rbm --hidden 2 --method cd --steps 1 --epochs 2 --l2 0"
+    line += " --batch-size 1500 --monitor none"
+    run(line, "-o cpu")
+
+    for megabytes in range(7, 13):
+        run(line, "--device cuda -o", megabytes, env=mocked(memory=megabytes * 10**6))
+        assert contents(str(megabytes)) == contents("cpu")
 
 
 def test_rows_stay_on_a_device_that_has_room_and_are_streamed_to_another():

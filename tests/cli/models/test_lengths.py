@@ -29,6 +29,11 @@ def test_a_flat_run_ends_early_and_loses_nothing():
     assert early["valid_log_likelihood"] == pytest.approx(full["valid_log_likelihood"], abs=0.003)
 
 
+@pytest.mark.parametrize("flags", ["--l1 0.003", "--decay none"])
+def test_a_schedule_that_an_early_end_would_break_runs_whole(flags):
+    assert results(LINE, flags, "-o model")["updates"] >= FULL_LENGTH
+
+
 def test_it_ends_at_the_same_place_however_often_it_is_stopped():
     run(LINE, "-o unbroken")
 

@@ -11,7 +11,8 @@ from harness import PATIENCE, command, contents, results, run
 from planted import SHARES, Clusters, Machine
 from safetensors import safe_open
 
-BRIEF = "--epochs 600 --learning-rate 0.02"  # a quarter of the default length
+# A quarter of the default length. With one seed in 25 that is too short, and the verdict says so.
+BRIEF = "--epochs 600 --learning-rate 0.02 --seed 1"
 TABLES = {
     "bits": Clusters(bits=60),
     "labels": Clusters(labels=24),
@@ -138,6 +139,15 @@ def test_a_model_with_the_wrong_shares_says_so(job):
     run("train rows.csv --method cd --steps 1 --epochs 200 --hidden 40 -o model")
 
     assert "cannot be trusted" in run(job, "-o out.csv").stderr
+
+
+def test_a_check_during_training_counts_a_well_that_no_row_lies_in():
+    # The state of all ones outweighs that of all zeros by 120 nats, and annealing never finds it.
+    machine = Machine(np.full((40, 200), 0.25), np.full(200, -5.0), np.full(40, -22.0))
+    np.save("rows.npy", np.random.default_rng(0).random((300, 200)) < 0.007)
+    line = "train rows.npy --epochs 1 --learning-rate 1e-9 -o model --init"
+
+    assert results(line, machine.save())["valid_log_likelihood"] < -100
 
 
 def test_chains_that_agree_in_the_lighter_well_are_not_called_mixed():

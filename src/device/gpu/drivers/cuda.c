@@ -1,5 +1,6 @@
-/* NVIDIA's cards, through the driver API. NVRTC compiles the kernels for the card at hand, so a
- * driver that is older than the toolkit will do. */
+/* NVIDIA's cards, through the driver API. NVRTC compiles the kernels for the card at hand. Its code
+ * needs a driver of its own major version or later, and each version knows only some cards, so each
+ * that is installed is tried. */
 #include <stdlib.h>
 
 #include "base/text.h"
@@ -52,9 +53,13 @@ static struct {
     EACH_CUDA_CALL(POINTER)
 } cuda;
 
-static struct {
+typedef struct compiler {
     EACH_NVRTC_CALL(POINTER)
-} nvrtc;
+} compiler;
+
+static const char *const compilers[] = {"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2",
+                                        "libnvrtc.so", NULL};
+static const char *const compiler_calls[] = {EACH_NVRTC_CALL(NAME) NULL};
 
 static gbs_status checked(int result)
 {
@@ -89,9 +94,7 @@ static gbs_status list(gbs_card *cards, size_t *count)
         return GBS_FAIL(GBS_ERROR_DEVICE, "%s, which comes with NVIDIA's driver", gbs_last_error());
     GBS_TRY(checked(cuda.cuInit(0)));
     GBS_TRY(checked(cuda.cuDeviceGetCount(&found)));
-    if (gbs_load_library((const char *[]){"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2",
-                                          "libnvrtc.so", NULL},
-                         (const char *[]){EACH_NVRTC_CALL(NAME) NULL}, &nvrtc) != GBS_OK)
+    if (gbs_load_library(compilers, compiler_calls, &(compiler){0}) != GBS_OK)
         return GBS_FAIL(GBS_ERROR_DEVICE,
                         "%s, nor an older one; put the CUDA toolkit's libraries on LD_LIBRARY_PATH",
                         gbs_last_error());
@@ -109,7 +112,7 @@ static gbs_status list(gbs_card *cards, size_t *count)
 }
 
 /* `output` gets the machine code, or else the compiler's complaint. */
-static gbs_status build(void *program, int major, int minor, char **output)
+static gbs_status build(compiler nvrtc, void *program, int major, int minor, char **output)
 {
     char target[GBS_NUMBER_SIZE];
     const char *const flags[] = {
@@ -131,7 +134,7 @@ static gbs_status build(void *program, int major, int minor, char **output)
                     : GBS_FAIL(GBS_ERROR_DEVICE, "NVRTC cannot compile for it: %.300s", *output);
 }
 
-static gbs_status compile(gbs_card *card)
+static gbs_status compile_with(compiler nvrtc, gbs_card *card)
 {
     int device = 0;
     int major = 0;
@@ -147,13 +150,32 @@ static gbs_status compile(gbs_card *card)
     if (nvrtc.nvrtcCreateProgram(&program, gbs_gpu_source, "gibbsite.cu", 0, NULL, NULL) != 0)
         return GBS_FAIL(GBS_ERROR_MEMORY, "NVRTC is out of memory");
 
-    gbs_status status = build(program, major, minor, &code);
+    gbs_status status = build(nvrtc, program, major, minor, &code);
 
     if (status == GBS_OK)
         status = ON(card, cuModuleLoadData(&card->program, code));
     nvrtc.nvrtcDestroyProgram(&program);
     free(code);
     return status;
+}
+
+static gbs_status compile(gbs_card *card)
+{
+    char complaint[GBS_MESSAGE_SIZE] = "";
+
+    for (const char *const *file = compilers; *file != NULL; file++) {
+        compiler nvrtc;
+
+        if (gbs_load_library((const char *[]){*file, NULL}, compiler_calls, &nvrtc) != GBS_OK)
+            continue;
+        if (compile_with(nvrtc, card) == GBS_OK)
+            return GBS_OK;
+        if (complaint[0] == '\0')
+            gbs_format(complaint, sizeof complaint, "with %s, %s", *file, gbs_last_error());
+    }
+    return GBS_FAIL(GBS_ERROR_DEVICE,
+                    "%s; the toolkit must know the card, and be no newer than the driver",
+                    complaint);
 }
 
 static gbs_status open_queue(gbs_queue *queue)

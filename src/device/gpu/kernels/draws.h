@@ -40,7 +40,7 @@ FUNCTION float odds_of(uint32_t law, float theta, float peak)
     return law == GPU_WIDE ? exponential(theta - peak) : odds_against(peak - theta);
 }
 
-FUNCTION uint32_t draw_slot(HEAP, gpu_units units, fields its, uint32_t unit, float uniform)
+FUNCTION uint32_t draw_slot(HEAP, gpu_units units, fields its, uint32_t unit, float chance)
 {
     const uint32_t first = first_slot(heap, units, unit);
     const uint32_t end = first_slot(heap, units, unit + 1);
@@ -53,7 +53,7 @@ FUNCTION uint32_t draw_slot(HEAP, gpu_units units, fields its, uint32_t unit, fl
         total += odds_of(units.law, theta_at(its, slot), peak);
     for (uint32_t slot = first; slot + 1 < end; slot++) {
         running += odds_of(units.law, theta_at(its, slot), peak);
-        drawn += running < total * uniform;
+        drawn += running < total * chance;
     }
     return drawn;
 }
@@ -108,12 +108,12 @@ FUNCTION float draw_unit(HEAP, const gpu_draw_units *job, uint32_t row, uint32_t
         return (theta_at(its, unit) * deviation + normal_at(job->key, row, unit)) * deviation;
     }
 
-    const float uniform = uniform_at(job->key, row, unit);
+    const float chance = uniform_at(job->key, row, unit);
 
     if (job->units.law == GPU_SPIN)
-        return sigmoid(fmaf(2 * its.beta, its.input[unit], 2 * its.bias[unit])) >= uniform ? 1.0F
-                                                                                           : -1.0F;
-    return (float)draw_slot(heap, job->units, its, unit, uniform);
+        return sigmoid(fmaf(2 * its.beta, its.input[unit], 2 * its.bias[unit])) >= chance ? 1.0F
+                                                                                          : -1.0F;
+    return (float)draw_slot(heap, job->units, its, unit, chance);
 }
 
 KERNEL(draw_units)
@@ -146,21 +146,20 @@ FUNCTION flip flip_of(gpu_units units, uint32_t unit, float from, float to)
     return change;
 }
 
-FUNCTION float draw_site(HEAP, const gpu_draw_units *job, uint32_t row, uint32_t unit,
-                         float uniform)
+FUNCTION float draw_site(HEAP, const gpu_draw_units *job, uint32_t row, uint32_t unit, float chance)
 {
     fields its = fields_of(heap, job->units, job->state.input, row);
 
     its.fuses = false;
     if (is_categorical(job->units))
-        return (float)draw_slot(heap, job->units, its, unit, uniform);
+        return (float)draw_slot(heap, job->units, its, unit, chance);
 
     const float lowest = job->units.law == GPU_SPIN ? -1.0F : 0.0F;
     const float theta = theta_at(its, unit);
     const float peak = greater(lowest * theta, theta);
     const float low = odds_against(peak - lowest * theta);
 
-    return low < (low + odds_against(peak - theta)) * uniform ? 1 : lowest;
+    return low < (low + odds_against(peak - theta)) * chance ? 1 : lowest;
 }
 
 FUNCTION flip visit_site(HEAP, const gpu_draw_sites *job, uint32_t row, uint32_t visit)

@@ -9,13 +9,13 @@
 
 /* The sums of some columns. Whole steps join the floats after each `run` of terms, as the CPU's
  * sixteen bits make them do. */
-typedef struct quad {
+typedef struct quad_sum {
     float sums[GPU_QUAD], steps[GPU_QUAD];
     int32_t counts[GPU_QUAD];
     uint32_t terms, run;
-} quad;
+} quad_sum;
 
-FUNCTION void flush(quad *its)
+FUNCTION void flush(quad_sum *its)
 {
     for (uint32_t i = 0; i < GPU_QUAD; i++) {
         its->sums[i] = fmaf((float)its->counts[i], its->steps[i], its->sums[i]);
@@ -24,7 +24,7 @@ FUNCTION void flush(quad *its)
     its->terms = 0;
 }
 
-FUNCTION void add_bytes(quad *its, uint32_t bytes, int32_t factor)
+FUNCTION void add_bytes(quad_sum *its, uint32_t bytes, int32_t factor)
 {
     for (uint32_t i = 0; i < GPU_QUAD; i++)
         its->counts[i] += factor * (int8_t)(bytes >> 8 * i);
@@ -32,29 +32,29 @@ FUNCTION void add_bytes(quad *its, uint32_t bytes, int32_t factor)
         flush(its);
 }
 
-FUNCTION void add_floats(quad *its, GLOBAL const float *terms, float factor)
+FUNCTION void add_floats(quad_sum *its, GLOBAL const float *terms, float factor)
 {
     for (uint32_t i = 0; i < GPU_QUAD; i++)
         its->sums[i] = fmaf(factor, terms[i], its->sums[i]);
 }
 
-FUNCTION quad start_quad(GLOBAL const float *out, bool adds, uint32_t run, float step)
+FUNCTION quad_sum start_quad(GLOBAL const float *out, bool adds, uint32_t run, float step)
 {
-    quad its = {{0}, {step, step, step, step}, {0}, 0, run};
+    quad_sum its = {{0}, {step, step, step, step}, {0}, 0, run};
 
     if (adds)
         add_floats(&its, out, 1);
     return its;
 }
 
-FUNCTION void store_quad(GLOBAL float *out, quad its)
+FUNCTION void store_quad(GLOBAL float *out, quad_sum its)
 {
     flush(&its);
     for (uint32_t i = 0; i < GPU_QUAD; i++)
         out[i] = its.sums[i];
 }
 
-FUNCTION void add_slot(HEAP, const gpu_gather_inputs *job, quad *its, uint32_t column,
+FUNCTION void add_slot(HEAP, const gpu_gather_inputs *job, quad_sum *its, uint32_t column,
                        uint32_t slot, int32_t sign)
 {
     const uint64_t at = (uint64_t)slot * job->columns + column;
@@ -67,7 +67,7 @@ FUNCTION void add_slot(HEAP, const gpu_gather_inputs *job, quad *its, uint32_t c
 }
 
 /* The slots that are on in `these`, and off in `those` if they are given. */
-FUNCTION void add_slots(HEAP, const gpu_gather_inputs *job, quad *its, uint32_t row,
+FUNCTION void add_slots(HEAP, const gpu_gather_inputs *job, quad_sum *its, uint32_t row,
                         uint32_t column, gpu_rows these, gpu_rows those, int32_t sign)
 {
     const uint32_t words = these.form == GPU_BITS ? (these.count + 31) / 32 : these.count;
@@ -91,7 +91,7 @@ KERNEL(gather_inputs)
         const uint32_t row = (uint32_t)(task / quads);
         const uint32_t column = (uint32_t)(task % quads) * GPU_QUAD;
         GLOBAL float *out = ROW(float, job.out, row) + column;
-        quad its = start_quad(out, job.adds, job.run, job.quantum);
+        quad_sum its = start_quad(out, job.adds, job.run, job.quantum);
 
         for (uint32_t i = 0; job.steps != 0 && i < GPU_QUAD; i++)
             its.steps[i] = AT(float, job.steps)[column + i];
@@ -109,8 +109,8 @@ FUNCTION float left_at(HEAP, const gpu_multiply *job, uint32_t row, uint32_t ter
 }
 
 /* Both factors in 13 bits, each with the step that its largest term sets (couplings/rough.h). */
-FUNCTION void add_roughly(HEAP, const gpu_multiply *job, quad *its, uint32_t row, uint32_t column,
-                          uint32_t first)
+FUNCTION void add_roughly(HEAP, const gpu_multiply *job, quad_sum *its, uint32_t row,
+                          uint32_t column, uint32_t first)
 {
     const uint32_t end = at_most(first + GPU_PAIR_DEPTH, job->depth);
     float peaks[GPU_QUAD + 1] = {MIN_PEAK, MIN_PEAK, MIN_PEAK, MIN_PEAK, MIN_PEAK};
@@ -146,7 +146,7 @@ KERNEL(multiply)
         const uint32_t row = (uint32_t)(task / quads);
         const uint32_t column = (uint32_t)(task % quads) * GPU_QUAD;
         GLOBAL float *out = entry_of(heap, job.out, row, column);
-        quad its = start_quad(out, job.adds, 0, 0);
+        quad_sum its = start_quad(out, job.adds, 0, 0);
 
         for (uint32_t term = 0; term < job.depth; term += job.is_rough ? GPU_PAIR_DEPTH : 1) {
             if (job.is_rough)

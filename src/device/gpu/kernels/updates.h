@@ -33,9 +33,9 @@ KERNEL(weigh_rows)
 
         if (of.rounded != 0) {
             const uint32_t steps = as_uint(fmaf(mean, 1 / of.step, offset + MEAN_OFFSET) + ROUNDER);
+            GLOBAL int8_t *rounded = AT(int8_t, of.rounded);
 
-            AT(int8_t, of.rounded)
-            [at] = (int8_t)((int32_t)(steps % (2 * MEAN_OFFSET)) - MEAN_OFFSET);
+            rounded[at] = (int8_t)((int32_t)(steps % (2 * MEAN_OFFSET)) - MEAN_OFFSET);
         }
     }
 }
@@ -93,12 +93,13 @@ KERNEL(add_up_rows)
     EACH_TASK (task, units.stride) {
         const uint32_t slot = (uint32_t)task;
         const float positive = add_phase(heap, &job.of, 0, slot, 0);
+        GLOBAL float *sums = AT(float, job.sums);
 
         AT(float, job.positive_sums)[slot] = positive;
-        AT(float, job.sums)[slot] = add_phase(heap, &job.of, 1, slot, positive);
+        sums[slot] = add_phase(heap, &job.of, 1, slot, positive);
         if (units.law == GPU_GAUSSIAN)
-            AT(float, job.sums)
-        [units.stride + slot] = slot < units.count ? precision_gradient(heap, &job.of, slot) : 0;
+            sums[units.stride + slot] =
+                slot < units.count ? precision_gradient(heap, &job.of, slot) : 0;
     }
 }
 
@@ -113,7 +114,7 @@ KERNEL(gather_gradient)
         const uint32_t column = (uint32_t)(task % quads) * GPU_QUAD;
         const uint32_t unit = unit_of_slot(heap, of.units, slot);
         GLOBAL float *out = entry_of(heap, job.out, slot, column);
-        quad its = start_quad(out, false, MEAN_ENTRIES, of.step);
+        quad_sum its = start_quad(out, false, MEAN_ENTRIES, of.step);
 
         for (uint32_t phase = 0; phase < GPU_PHASES; phase++) {
             const gpu_rows values = of.phases[phase];
@@ -234,23 +235,26 @@ FUNCTION float column_shift(HEAP, const gpu_find_shifts *job, uint32_t column, u
     return shift;
 }
 
+FUNCTION uint32_t tiles_from(const gpu_find_shifts *job, uint32_t column)
+{
+    return (job->weights.stride - column + GPU_TILE_COLUMNS - 1) / GPU_TILE_COLUMNS;
+}
+
 /* What centring takes from the biases, in the tiles of couplings/dense_steps.c. */
 KERNEL(find_shifts)
 {
     EACH_TASK (task, (uint64_t)job.tiles * GPU_TILE_SHIFTS) {
         const uint32_t place = (uint32_t)(task % GPU_TILE_SHIFTS);
-        uint32_t row = 0;
-        uint32_t first = 0;
+        uint64_t tile = task / GPU_TILE_SHIFTS;
+        uint32_t row = job.is_within ? 0 : (uint32_t)(tile / tiles_from(&job, 0)) * GPU_PANEL;
         float shift = 0;
 
-        for (uint64_t tile = task / GPU_TILE_SHIFTS; tile > 0; tile--) {
-            first += GPU_TILE_COLUMNS;
-            if (first >= job.weights.stride) {
-                row += GPU_PANEL;
-                first = job.is_within ? row : 0;
-            }
-        }
+        if (!job.is_within)
+            tile %= tiles_from(&job, 0);
+        for (; job.is_within && tile >= tiles_from(&job, row); row += GPU_PANEL)
+            tile -= tiles_from(&job, row);
 
+        const uint32_t first = (job.is_within ? row : 0) + (uint32_t)tile * GPU_TILE_COLUMNS;
         const uint32_t end = at_most(first + GPU_TILE_COLUMNS, job.weights.stride);
         const uint32_t column = first + place - GPU_PANEL;
 

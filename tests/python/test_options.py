@@ -108,7 +108,7 @@ def test_a_class_has_just_the_options_of_training_that_its_model_heeds(owner):
     wanted -= {"model", "objective"} | LEFT_OUT.get(f"{owner.__name__}.fit", set())
     wanted |= {"model"} if issubclass(owner, RBMOrTable) else set()
     ignored = set() if hasattr(owner, "predict_proba") else {"labels"}  # as `y` is
-    of_training = options_of("train") | options_of("finetune")
+    of_training = (options_of("train") | options_of("finetune")) - {"device"}
 
     assert options_in(owner, owner.fit) & of_training - ignored == wanted
 

@@ -23,7 +23,7 @@ ORDER = """
     diagnose/checks diagnose/exact_chain diagnose/page
     train/dataset train/gradient train/optimizers train/learners train/monitor train/stages train
     models/shared models/machine models/dbn models/net models/words models/table
-    models/table/fit models/arrays
+    models/table/fit models/arrays models/peers
     api
 """
 LAYERS = ORDER.split()

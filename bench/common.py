@@ -209,7 +209,7 @@ def print_setting(gibbsite: Gibbsite, packages: Iterable[str], *notes: str) -> N
     peers = ", ".join(f"{package} {version(package)}" for package in packages)
     lines = [
         f"Processor: {processor()}, {cores()} cores",
-        output_of([gibbsite.path, "--version"]).strip(),
+        output_of([gibbsite.path, "--version"]).splitlines()[0],
         *([f"Peers: {peers}", f"BLAS under scikit-learn: {blas_kernels()}"] if peers else []),
         *notes,
     ]

@@ -1,4 +1,4 @@
-"""Protein families: contacts, the pair correlations of samples, and the speed of Potts training."""
+"""Protein families: contacts, mutants, new sequences, and the speed of Potts training."""
 
 import gzip
 import time
@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import torch
 
 import common
@@ -17,8 +18,6 @@ LETTERS = "ACDEFGHIKLMNPQRSTVWY-"
 IDENTITY = 0.8
 CONTACT_ANGSTROMS = 8
 LEAST_SEPARATION = 5
-SAMPLES = 10000
-SAMPLING = ("-n", SAMPLES, "--sampler", "gibbs", "--steps", 200)
 
 POTTS = ("--model", "bm", "--hidden", 0)
 PSEUDO_LIKELIHOOD = (*POTTS, "--method", "pseudo-likelihood")
@@ -26,15 +25,17 @@ PCD = (*POTTS, "--method", "pcd")
 
 # Each model's flags, and the precision to reach among the top L and 2 L pairs.
 CONTACT_MODELS = {
-    "Potts, pseudo-likelihood": (PSEUDO_LIKELIHOOD, (0.95, 0.86)),
-    "RBM, double-ReLU": (("--hidden-kind", "double-relu"), (0.8, None)),
+    "Potts, pseudo-likelihood": (PSEUDO_LIKELIHOOD, (0.95, 0.9)),
+    "RBM, double-ReLU": (("--hidden-kind", "double-relu"), (0.8, 0.8)),
 }
 
+TEM_1 = "BLAT_ECOLX.a2m.gz"
 OTHER_FAMILIES = ["WW_domain_MSA.fasta.gz", "RF00162.fasta.gz", "fn3.sto.gz"]
 
 # The work that both sides do in the comparison of speed.
 L2, RATE, BATCH, CHAINS, SWEEPS = 0.005, 0.01, 100, 100, 8
 SPEED_TARGET = 3
+TEM_1_L2, NEAR_ENOUGH = 0.12, 1e-4
 
 
 def kunitz_path(data: Path) -> Path:
@@ -59,16 +60,6 @@ def sequence_weights(sequences: Array) -> Array:
     least = IDENTITY * sequences.shape[1]
     alike = [(block @ rows.T >= least).sum(1) for block in np.array_split(rows, 20)]
     return np.asarray(1 / np.concatenate(alike), np.float32)
-
-
-def connected_correlations(sequences: Array, weights: Array) -> Array:
-    """f(a, b) - f(a) f(b), for each two letters of each two columns."""
-    rows = one_hot(sequences)
-    shares = weights / weights.sum()
-    rows -= shares @ rows
-    columns = np.repeat(np.arange(sequences.shape[1]), len(LETTERS))
-    covariances: Array = (rows.T * shares) @ rows
-    return np.extract(columns[:, None] < columns, covariances)
 
 
 def distant_pairs(bench: Bench) -> Array:
@@ -98,22 +89,43 @@ def report_contacts(bench: Bench) -> None:
     common.print_table(header, contact_rows(bench))
 
 
-def report_correlations(bench: Bench) -> None:
-    path = kunitz_path(bench.options.data)
-    drawn = bench.gibbsite.scratch / "samples.fasta"
-    seconds = bench.train(path, *PCD)
-    sampling = bench.gibbsite.results("sample", bench.model, *SAMPLING, "-o", drawn)
+def report_mutants(bench: Bench) -> None:
+    folder, effects = bench.options.data / "protein", bench.gibbsite.scratch / "effects.csv"
+    words = ("train", folder / TEM_1, "--focus", "BLAT_ECOLX", *PSEUDO_LIKELIHOOD)
+    start = time.perf_counter()
+    peak = bench.gibbsite.peak_megabytes(*words, "-o", bench.model, *bench.options.train_flags)
+    seconds = time.perf_counter() - start
+    mutants = ("--mutants", folder / "BLAT_ECOLX_mutants.csv.gz")
+    bench.gibbsite.run("mutations", bench.model, *mutants, "-o", effects)
 
-    data = read_sequences(path)
-    pearson = np.corrcoef(
-        connected_correlations(data, sequence_weights(data)),
-        connected_correlations(read_sequences(drawn), np.ones(SAMPLES, np.float32)),
-    )[0, 1]
-    row = ["Potts, PCD", f"{pearson:.3f}", "yes" if sampling["mixed"] else "no", f"{seconds:.0f}"]
+    scored = pd.read_csv(effects).dropna()
+    spearman = scored["fitness"].corr(scored["log_probability_change"], method="spearman")
+    verdict = common.verdict("0.70, 1,000 MB", spearman >= 0.7 and peak <= 1000)
     common.print_table(
-        ["Kunitz pair correlations", "Pearson", "Mixed", "Seconds", "Target"],
-        [[*row, common.verdict("0.9", pearson >= 0.9)]],
+        ["TEM-1 mutants", "Spearman", "Peak MB", "Seconds", "Target"],
+        [[str(len(scored)), f"{spearman:.3f}", f"{peak:.0f}", f"{seconds:.0f}", verdict]],
     )
+
+
+def generation_row(bench: Bench, name: str) -> Row:
+    path = bench.options.data / "protein" / name
+    seconds = bench.train(path)
+    found = bench.gibbsite.results("diagnose", bench.model, path)
+    keys = ("pair_pearson", "nearest_identity", "data_nearest_identity")
+    pearson, nearest, own = (found["fit"][key] for key in keys)
+    return [
+        name,
+        str(found["fit"]["samples"]),
+        *(f"{figure:.3f}" for figure in (pearson, nearest, own)),
+        f"{seconds:.0f}",
+        common.verdict("0.9, no nearer", pearson >= 0.9 and nearest <= own),
+    ]
+
+
+def report_generation(bench: Bench) -> None:
+    header = ["No flags", "Samples", "Pearson", "Nearest", "Among the data", "Seconds", "Target"]
+    names = [kunitz_path(bench.options.data).name, *OTHER_FAMILIES[:2]]
+    common.print_table(header, (generation_row(bench, name) for name in names))
 
 
 def family_row(bench: Bench, name: str) -> Row:
@@ -216,11 +228,49 @@ def report_speed(bench: Bench) -> None:
     common.print_table(header, (race_row(bench, race, path) for race in all_races))
 
 
+def report_objective(bench: Bench) -> None:
+    """PyTorch's time until its objective on TEM-1 is as low as ours, give or take a little."""
+    gibbsite, arrays = bench.gibbsite, bench.gibbsite.scratch / "arrays"
+    path, source = gibbsite.scratch / "tem.fasta", bench.options.data / "protein" / TEM_1
+    gibbsite.run("convert", source, "--focus", "BLAT_ECOLX", "-o", path)
+    path.write_text(path.read_text().replace("X", "-"))
+    ours = bench.train(path, *PSEUDO_LIKELIHOOD, "--l2", TEM_1_L2)
+    gibbsite.run("export", bench.model, "-o", arrays)
+
+    sequences = read_sequences(path)
+    weights = torch.from_numpy(sequence_weights(sequences))
+    peer = torch_potts.PseudoLikelihood(
+        torch.from_numpy(sequences), weights, len(LETTERS), TEM_1_L2
+    )
+    parts = [np.load(arrays / f"visible_{part}.npy") for part in ("couplings", "bias")]
+    goal = peer.evaluate(torch.from_numpy(np.vstack(parts)))[0]
+
+    start = time.perf_counter()
+    for loss in peer.steps():
+        theirs = time.perf_counter() - start
+        if loss <= goal * (1 + NEAR_ENOUGH) or theirs > bench.options.patience * ours:
+            break
+    common.print_table(
+        ["TEM-1", "Objective", "Seconds", "Target"],
+        [
+            ["gibbsite, the whole command", f"{goal:.3f}", f"{ours:.0f}", ""],
+            [
+                "PyTorch, the solver alone",
+                f"{loss:.3f}",
+                f"{theirs:.0f}",
+                common.verdict("3x", theirs >= 3 * ours),
+            ],
+        ],
+    )
+
+
 PARTS = {
     "contacts": report_contacts,
-    "correlations": report_correlations,
+    "mutants": report_mutants,
+    "generation": report_generation,
     "families": report_families,
     "speed": report_speed,
+    "objective": report_objective,
 }
 
 
@@ -231,6 +281,7 @@ def main() -> None:
     add("--rows", type=int, metavar="N", help="time only the first N sequences")
     add("--iterations", type=int, default=15, metavar="N", help="of L-BFGS; default: %(default)s")
     add("--repeats", type=int, default=2, metavar="N", help="of each timing; default: %(default)s")
+    add("--patience", type=float, default=5, metavar="X", help="times ours, for PyTorch on TEM-1")
     options = parser.parse_args()
 
     with common.open_gibbsite(options) as gibbsite:

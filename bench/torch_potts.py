@@ -1,12 +1,14 @@
 """A Potts machine by hand in PyTorch: float32, one-hot products, and no autograd."""
 
 from collections import deque
+from collections.abc import Iterator
+from itertools import islice
 
 import torch
 from torch import Tensor
 
 BLOCK_ROWS = 2048  # whose fields stay near the cache between the two products
-MEMORY = 6  # pairs of steps that L-BFGS keeps, as in gibbsite
+MEMORY = 6  # pairs of steps that L-BFGS keeps
 LEAST_DELIVERY = 1e-4
 BACKTRACK = 0.4
 FIRST_STEP = 0.05
@@ -63,19 +65,22 @@ class PseudoLikelihood(Potts):
         return loss, gradient
 
     def scales(self) -> Tensor:
-        """The inverse of the Hessian's diagonal at the independent model, as gibbsite takes it."""
+        """The inverse of the Hessian's diagonal at the independent model."""
         variances = self.frequencies * (1 - self.frequencies)
         pairs = torch.outer(self.frequencies, variances)
-        curvatures = torch.vstack([(pairs + pairs.T) / 2, variances])
-        return FIRST_STEP / (curvatures + self.l2 / 2)
+        return FIRST_STEP / torch.vstack([(pairs + pairs.T + self.l2) / 2, variances])
 
     def train(self, iterations: int) -> None:
-        """L-BFGS with a backtracking line search."""
+        list(islice(self.steps(), iterations))
+        self.check()
+
+    def steps(self) -> Iterator[float]:
+        """L-BFGS with a backtracking line search. It gives the loss after each step."""
         history: deque[tuple[Tensor, Tensor, float]] = deque(maxlen=MEMORY)
         scales = self.scales().flatten()
         loss, gradient = self.evaluate(self.parameters)
 
-        for _ in range(iterations):
+        while True:
             step = two_loops(gradient.flatten(), history, scales).neg_()
             for _ in range(MOST_TRIALS):
                 point = self.parameters + step.view_as(gradient)
@@ -86,7 +91,7 @@ class PseudoLikelihood(Potts):
             change = (new_gradient - gradient).flatten()
             history.append((step, change, float(step @ change)))
             self.parameters, loss, gradient = point, new_loss, new_gradient
-        self.check()
+            yield loss
 
 
 def two_loops(

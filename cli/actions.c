@@ -46,8 +46,9 @@ gbs_status run_couplings(job *task)
     const bool draws = has_extension(task->asked->output, ".png");
 
     TRY(job_load(task));
-    TRY((draws ? gbs_coupling_map : gbs_couplings)(task->model, task->options, &task->table,
-                                                   &task->report));
+    TRY(draws ? gbs_coupling_map(task->model, task->options, &task->table, &task->report)
+              : gbs_couplings_with(task->model, task->data, task->options, &task->table,
+                                   &task->report));
     if (!draws)
         return job_write_table(task, task->table);
 
@@ -93,7 +94,7 @@ gbs_status check_export_output(const char *path, const gbs_options *options)
 gbs_status run_export(job *task)
 {
     TRY(job_load(task));
-    TRY(gbs_model_export(task->model, task->asked->output, task->options));
+    TRY(gbs_model_export_with(task->model, task->data, task->asked->output, task->options));
     return job_note_output(task);
 }
 
@@ -108,6 +109,7 @@ gbs_status run_import(job *task)
     if (has_extension(output, ".npy") || has_extension(output, ".json") ||
         has_extension(output, ".csv"))
         TRY(gbs_check_output_apart(output, namesake));
+    TRY(gbs_check_output_apart(output, task->asked->operands[0]));
     TRY(gbs_model_import(task->asked->operands[0], task->options, &task->model));
     TRY(gbs_model_describe(task->model, task->options, &task->report));
     return job_save_model(task);

@@ -10,10 +10,10 @@
 static const operand_kind model = {"MODEL", .may_be_model = true};
 static const operand_kind data = {"DATA", .may_be_table = true};
 static const operand_kind optional_data = {"DATA", .may_be_table = true, .is_optional = true};
-static const operand_kind sequences = {"SEQUENCES", .may_be_table = true};
+static const operand_kind sequences = {"SEQUENCES", .may_be_table = true, .is_optional = true};
 static const operand_kind model_or_data = {"FILE", .may_be_model = true, .may_be_table = true};
 static const operand_kind word = {"WORD"};
-static const operand_kind folder = {"DIR"};
+static const operand_kind folder = {"SOURCE"};
 
 // clang-format off
 static const output_kind model_file = {
@@ -24,8 +24,8 @@ static const output_kind table_file = {
     "CSV on standard output.",
     .may_be_table = true, .may_be_stream = true, .check = gbs_check_table_output};
 static const output_kind arrays_or_picture = {
-    "DIR", "The folder for the arrays, a .png file for a picture of the filters, or a .txt or "
-    ".vec file for word vectors.",
+    "OUT", "The folder for the arrays, a .png file for a picture of the filters, a .txt or "
+    ".vec file for word vectors, or a .model, .dat or .json file for another program.",
     .may_be_table = true, .check = check_export_output};
 static const output_kind page_file = {
     "OUT.html", "The page to write.",
@@ -105,18 +105,20 @@ const command commands[] = {
      "lists the likely words after each line of DATA, or after --prompt.",
      "net.safetensors builtin:digits --probabilities -o labels.csv"},
 
-    {"couplings", {&model}, &table_file, .run = run_couplings,
+    {"couplings", {&model, &optional_data}, &table_file, .run = run_couplings,
      .summary = "Rank the pairs of columns that interact, or draw their map",
      "Writes i, j and score for each pair, strongest first, with columns counted from 1. In a "
      "protein family, the strongest are contacts. Bits, spins and numbers also get their signed "
-     "coupling. An output that ends in .png gets the map instead.",
+     "coupling, and with DATA the standard error of a pairwise machine's. A focus numbers the columns "
+     "by its residues. An output that ends in .png gets the map instead.",
      "digits.safetensors -o couplings.csv"},
 
     {"mutations", {&model, &sequences}, &table_file, .derive = gbs_mutations,
      .summary = "Give the effect of every single substitution",
      "Writes the change in log-probability, in nats, of each substitution in each aligned "
-     "sequence. A24G turns the A in column 24 into G. Gaps and ambiguous letters stay as they are. "
-     "Rows of other labels and bits serve too.",
+     "sequence, or else in the model's focus. A24G turns the A of residue or column 24 into G. Gaps "
+     "and ambiguous letters stay as they are. Rows of other labels and bits serve too. --mutants "
+     "scores a list instead.",
      "kunitz.safetensors bpti.fasta -o mutations.csv"},
 
     {"neighbors", {&model, &word}, NULL, .run = run_neighbors, .print = print_neighbors,
@@ -151,17 +153,20 @@ const command commands[] = {
      "Reads any input format and writes any output format, with the values unchanged.",
      "builtin:digits -o digits.csv"},
 
-    {"export", {&model}, &arrays_or_picture, .run = run_export,
+    {"export", {&model, &optional_data}, &arrays_or_picture, .run = run_export,
      .summary = "Write a model's parameters as .npy arrays, or draw them",
      "Writes weights.npy (hidden x visible), visible_bias.npy and hidden_bias.npy into a folder, "
      "with visible_couplings.npy, weights_2.npy and so on where the model has them. An output that "
      "ends in .png gets a picture of the first hidden layer's weights instead, and one that ends "
-     "in .txt or .vec gets a word model's vectors in the text format of word2vec.",
+     "in .txt or .vec gets a word model's vectors in the text format of word2vec. One in .model "
+     "is for plmc and EVcouplings, with the frequencies of DATA; .dat is for adabmDCA, and .json "
+     "for dimod.",
      "digits.safetensors -o arrays"},
 
     {"import", {&folder}, &model_file, .run = run_import,
-     .summary = "Make a model from .npy arrays",
-     "Reads the arrays that export writes, from whichever program made them. Units are binary "
+     .summary = "Make a model from .npy arrays, or from another program's file",
+     "Reads plmc's .model, adabmDCA's parameters, dimod's JSON, or else a folder of "
+     "the arrays that export writes, from whichever program made them. There, units are binary "
      "unless --visible, --hidden-kind or the folder's columns.json says otherwise. Couplings make "
      "a bm, and several layers need --model dbm or dbn. --graph keeps only the listed pairs, and "
      "where there is no visible_couplings.npy, its third column gives their couplings.",

@@ -222,6 +222,9 @@ GBS_API size_t gbs_table_file_offset(const gbs_table *table);
 /* What the cells are divided by on their way to a model: 255 for a picture file's, else 1. */
 GBS_API double gbs_table_divisor(const gbs_table *table);
 
+/* The letters of an alignment, or NULL for any other table. */
+GBS_API const char *gbs_table_alphabet(const gbs_table *table);
+
 /* The texts that a column's numbers stand for, and their count, which is 0 if it holds numbers. */
 GBS_API const char *const *gbs_table_labels(const gbs_table *table, size_t column, size_t *count);
 
@@ -319,11 +322,16 @@ GBS_API gbs_status gbs_model_describe(const gbs_model *model, const gbs_options 
                                       gbs_report **report);
 
 /* Parameters as plain .npy arrays in a directory, and back. A name that ends in .png gets a
- * picture of the filters instead, and one that ends in .txt or .vec a word model's vectors. */
+ * picture of the filters instead, and one that ends in .txt or .vec a word model's vectors. One in
+ * .model, .dat or .json gets the format of plmc, adabmDCA or dimod, and those are imported too. */
 GBS_API gbs_status gbs_model_export(const gbs_model *model, const char *path,
                                     const gbs_options *options);
-GBS_API gbs_status gbs_model_import(const char *directory, const gbs_options *options,
+GBS_API gbs_status gbs_model_import(const char *path, const gbs_options *options,
                                     gbs_model **model);
+
+/* An export with the alignment whose frequencies a .model holds. `data` may be NULL. */
+GBS_API gbs_status gbs_model_export_with(const gbs_model *model, const gbs_table *data,
+                                         const char *path, const gbs_options *options);
 
 /* The weights, one row for each unit of the first hidden layer, with the data's picture shape. */
 GBS_API gbs_status gbs_model_filters(const gbs_model *model, const gbs_options *options,
@@ -410,16 +418,25 @@ GBS_API gbs_status gbs_gibbs(const gbs_model *model, const gbs_table *data,
 /* ---- Examining a model ----------------------------------------------------------------------- */
 
 /* The pairs of columns that interact, strongest first: `i` and `j` from 1 and `score`, then the
- * signed `coupling` where columns are numbers, and `name_i` and `name_j` where they have names. */
+ * signed `coupling` where columns are numbers, and `name_i` and `name_j` where they have names.
+ * Under a focus, `i` and `j` are residues, with `letter_i` and `letter_j`. */
 GBS_API gbs_status gbs_couplings(const gbs_model *model, const gbs_options *options,
                                  gbs_table **pairs, gbs_report **report);
+
+/* The same with `coupling_error`, for a pairwise machine of bits or spins and the rows that it was
+ * fitted to. `data` may be NULL. */
+GBS_API gbs_status gbs_couplings_with(const gbs_model *model, const gbs_table *data,
+                                      const gbs_options *options, gbs_table **pairs,
+                                      gbs_report **report);
 
 /* The same scores as one picture, which for an alignment is the contact map. */
 GBS_API gbs_status gbs_coupling_map(const gbs_model *model, const gbs_options *options,
                                     gbs_table **map, gbs_report **report);
 
 /* A row for every single substitution in each sequence: `sequence`, `mutation` (such as "A24G") and
- * `log_probability_change`. Rows of other labels and bits serve too, under the heading `row`. */
+ * `log_probability_change`. Rows of other labels and bits serve too, under the heading `row`.
+ * `sequences` may be NULL for the model's focus. The option "mutants" gives a list to score
+ * instead. */
 GBS_API gbs_status gbs_mutations(const gbs_model *model, const gbs_table *sequences,
                                  const gbs_options *options, gbs_table **mutations,
                                  gbs_report **report);

@@ -11,6 +11,7 @@
 
 enum {
     INDENT = 2,
+    MAX_SHOWN_COUNTS = 40,
     SHOWN_DIGITS = 4,    /* most of the figures are too noisy for more */
     MAX_SHOWN_STATES = 8 /* whose matrix fits the width of a terminal */
 };
@@ -73,6 +74,18 @@ static void print_table_checks(json_t *fit)
         json_object_del(fit, keys[i]);
 }
 
+/* It leaves `fit` without the key. A long list is for --json. */
+static void print_synchrony(json_t *fit)
+{
+    json_t *list = json_object_get(fit, "synchrony");
+
+    if (json_array_size(list) > 0 && json_array_size(list) <= MAX_SHOWN_COUNTS) {
+        printf("\n%*ssynchrony: the chance that k units are on\n", INDENT, "");
+        listing_print(list, 2 * INDENT);
+    }
+    json_object_del(fit, "synchrony");
+}
+
 static void print_fit(json_t *results)
 {
     static const char *const moments[] = {"means", "spreads", "correlations", "sums", "clusters"};
@@ -90,6 +103,7 @@ static void print_fit(json_t *results)
             print_moments(moments[i], compared);
         json_object_del(fit, moments[i]);
     }
+    print_synchrony(fit);
     putchar('\n');
     results_print_at(fit, INDENT);
 }

@@ -227,23 +227,38 @@ class Examining(Estimator):
     """`gibbsite couplings` and `gibbsite mutations`."""
 
     def couplings(
-        self, *, seed: int = 0, output: PathName | None = None, force: bool = False
+        self, X: Data = None, *, seed: int = 0, output: PathName | None = None, force: bool = False
     ) -> Any:
         """A frame of the pairs of columns that interact, strongest first, with `i` and `j` counted
-        from 1. An `output` that ends in .png gets their map."""
+        from 1 or by the focus. The rows `X` that a pairwise machine of bits or spins was fitted to
+        add `coupling_error`. An `output` that ends in .png gets their map."""
         options = locals()
         if output is not None and Path(output).suffix.lower() == ".png":
             self._derive(library.gbs_coupling_map, options)
             options = options | {"output": None}
-        return natural(self._derive(library.gbs_couplings, options)).astype({"i": int, "j": int})
+        data = None if X is None else self._input(X).table
+        pairs = natural(self._derive(library.gbs_couplings_with, options, data))
+        return pairs.astype({"i": int, "j": int})
 
     def mutations(
-        self, X: Data, *, seed: int = 0, output: PathName | None = None, force: bool = False
+        self,
+        X: Data = None,
+        *,
+        mutants: Data = None,
+        seed: int = 0,
+        output: PathName | None = None,
+        force: bool = False,
     ) -> Any:
-        """A frame of the change in log-probability for every single substitution in each row."""
-        changes = natural(self._derive(library.gbs_mutations, locals(), self._input(X).table))
+        """A frame of the change in log-probability for every single substitution in each row, or
+        else in the model's focus. `mutants` lists those to score instead, such as "V104I:D111K",
+        or is a frame with a column "mutant"."""
+        options = with_tables(options_among(locals()), {}, self._call({}))
+        data = None if X is None else self._input(X).table
+        arguments = options | {"X": X, "output": output}
+        changes = natural(self._derive(library.gbs_mutations, arguments, data))
         rows = changes.iloc[:, 0]  # their names, or their numbers where they have none
-        return changes.astype({rows.name: int}) if rows.dtype.kind == "f" else changes
+        is_numbered = mutants is None and rows.dtype.kind == "f"
+        return changes.astype({rows.name: int}) if is_numbered else changes
 
 
 class Finetuning(Estimator):

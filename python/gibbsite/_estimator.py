@@ -237,11 +237,12 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         call = self._call(locals())
         call.run(library.gbs_model_save, self._fitted, encode(path), call)
 
-    def export(self, path: PathName, *, force: bool = False) -> None:
+    def export(self, path: PathName, X: Data = None, *, force: bool = False) -> None:
         """Writes the parameters as .npy arrays in a folder, to NAME.png a picture of filters, or to
-        NAME.txt a word model's vectors."""
-        call = self._call(locals())
-        call.run(library.gbs_model_export, self._fitted, encode(path), call)
+        NAME.txt a word model's vectors. NAME.model is for plmc's readers, with the frequencies of
+        the alignment `X`; NAME.dat is for adabmDCA, and NAME.json for dimod."""
+        call, data = self._call(locals()), None if X is None else self._input(X).table
+        call.run(library.gbs_model_export_with, self._fitted, data, encode(path), call)
 
     @property
     def components_(self) -> Array:

@@ -53,8 +53,10 @@ def import_arrays(
     hidden_levels: int = 4,
     scale: float = 1,
     binarize: str = "sample",
+    alphabet: str = "auto",
 ) -> Any:
-    """The fitted estimator for a folder of .npy arrays, as `gibbsite import` makes it."""
+    """The fitted estimator for a folder of .npy arrays, or for a file of plmc, adabmDCA or dimod,
+    as `gibbsite import` makes it."""
     call, imported = Call(with_tables(options_among(locals()), {}, Call({}))), Model()
     call.run(library.gbs_model_import, encode(path), call, imported.out)
     return estimator_for(imported)
@@ -73,6 +75,7 @@ def read(
     not_missing: Marks = None,
     encoding: str | None = None,
     alphabet: str = "auto",
+    focus: str | None = None,
     shape: tuple[int, int] | None = None,
 ) -> Any:
     """The data in a file of any format that the command reads, or in "builtin:digits".

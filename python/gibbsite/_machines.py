@@ -29,11 +29,17 @@ class BoltzmannMachine(
         The only pairs of columns to couple, by name or by number from 1.
     scan : "systematic" or "random"
         The order in which a sweep visits units that are coupled to each other.
+    synchrony : bool
+        Whether bits or spins get a weight for each number of them that are on.
+    gaps : "letter" or "ignore"
+        What pseudo-likelihood makes of an alignment's gaps.
     """
 
     _kind = "bm"
 
     graph: Data = None
+    synchrony: bool = False
+    gaps: str = "letter"
     scan: str = "systematic"
 
 

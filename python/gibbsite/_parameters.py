@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ._data.forms import Data, Input
 from ._estimator import Estimator
-from ._library import PathName
+from ._library import PathName, library
+from ._model import Model
 from ._options import Auto, Marks, Settings
 
 
@@ -25,6 +27,8 @@ class OverTables(Estimator):
     scale: float = 1
     binarize: str = "sample"
     shape: tuple[int, int] | None = None
+    alphabet: str = "auto"
+    focus: str | None = None
     sparsity: float = 0
     sparsity_cost: float = 1
     weights: PathName | None = None
@@ -62,6 +66,7 @@ class Machine(OverTables, WithChains):
     centering: bool | str = "on"
     rounding: bool | str = "on"
     jumps: bool | str = "auto"
+    target_pearson: float = 0
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -91,6 +96,11 @@ class RBMOrTable(SingleMachine):
                 "class of that model"
             )
         return {"model": self.model}
+
+    def _run(self, origin: Model | None, data: Input, options: dict[str, Any], y: Data) -> None:
+        if options.get("model") == "auto" and library.gbs_table_alphabet(data.table):
+            options = options | {"model": "rbm"}  # where the command would fit a Potts model
+        super()._run(origin, data, options, y)
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

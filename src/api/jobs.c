@@ -7,6 +7,8 @@
 #include "data/source/totals.h"
 #include "device/gpu/gpu.h"
 #include "diagnose/page/page.h"
+#include "models/arrays/arrays.h"
+#include "models/peers/peers.h"
 
 static gbs_job job_of(const gbs_model *model, const gbs_table *data, const gbs_options *options)
 {
@@ -163,7 +165,13 @@ gbs_status gbs_gibbs(const gbs_model *model, const gbs_table *data, const gbs_op
 gbs_status gbs_couplings(const gbs_model *model, const gbs_options *options, gbs_table **pairs,
                          gbs_report **report)
 {
-    return run(job_of(model, NULL, options), gbs_list_couplings, pairs, report);
+    return gbs_couplings_with(model, NULL, options, pairs, report);
+}
+
+gbs_status gbs_couplings_with(const gbs_model *model, const gbs_table *data,
+                              const gbs_options *options, gbs_table **pairs, gbs_report **report)
+{
+    return run(job_of(model, data, options), gbs_list_couplings, pairs, report);
 }
 
 gbs_status gbs_coupling_map(const gbs_model *model, const gbs_options *options, gbs_table **map,
@@ -197,6 +205,21 @@ gbs_status gbs_write_page(const gbs_model *model, const gbs_table *data, const c
     GBS_TRY(gbs_check_output(path, options));
     job.sink = &(gbs_sink){path};
     return run(job, gbs_report_model, NULL, report);
+}
+
+gbs_status gbs_model_export_with(const gbs_model *model, const gbs_table *data, const char *path,
+                                 const gbs_options *options)
+{
+    gbs_job job = job_of(model, data, options);
+    const char *extension = strrchr(path, '.');
+
+    GBS_TRY(gbs_check_output_apart(path, data != NULL ? data->origin : NULL));
+    if (data != NULL && (extension == NULL || !gbs_same_letters(extension, ".model")))
+        gbs_warn(job.ctx, "DATA has no effect: only plmc's .model holds frequencies");
+    if (!gbs_names_peer(path))
+        return gbs_export(model, path, job.ctx, &job.reading->read);
+    job.sink = &(gbs_sink){path};
+    return run(job, gbs_export_peer, NULL, NULL);
 }
 
 static gbs_status answer(gbs_job job, const char *name, gbs_table **table, gbs_report **report)

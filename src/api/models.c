@@ -1,7 +1,10 @@
 /* The public calls that make, store and describe models. */
+#include <sys/stat.h>
+
 #include "api/model_types.h"
 #include "api/options.h"
 #include "models/arrays/arrays.h"
+#include "models/peers/peers.h"
 
 enum {
     MAX_UNITS = 2000000000 /* as for the option "hidden" */
@@ -75,8 +78,7 @@ gbs_status gbs_model_describe(const gbs_model *model, const gbs_options *options
 
 gbs_status gbs_model_export(const gbs_model *model, const char *path, const gbs_options *options)
 {
-    options = gbs_options_or_defaults(options);
-    return gbs_export(model, path, &options->ctx, &options->data.read);
+    return gbs_model_export_with(model, NULL, path, options);
 }
 
 gbs_status gbs_model_filters(const gbs_model *model, const gbs_options *options,
@@ -86,8 +88,10 @@ gbs_status gbs_model_filters(const gbs_model *model, const gbs_options *options,
     return gbs_filter_table(model, filters);
 }
 
-gbs_status gbs_model_import(const char *directory, const gbs_options *options, gbs_model **model)
+gbs_status gbs_model_import(const char *path, const gbs_options *options, gbs_model **model)
 {
+    struct stat found;
+
     options = gbs_options_or_defaults(options);
     *model = NULL;
     if (gbs_model_types[options->model] == &gbs_table_type)
@@ -95,7 +99,10 @@ gbs_status gbs_model_import(const char *directory, const gbs_options *options, g
                         "a table model cannot be imported from arrays; keep its model file");
     GBS_TRY(gbs_model_create(gbs_model_types[options->model], model));
     return gbs_model_unless(
-        gbs_import(*model, directory, &options->ctx, &options->data, &options->train.model), model);
+        stat(path, &found) == 0 && !S_ISDIR(found.st_mode)
+            ? gbs_import_peer(*model, path, &options->ctx, &options->data.read)
+            : gbs_import(*model, path, &options->ctx, &options->data, &options->train.model),
+        model);
 }
 
 gbs_status gbs_model_blank(size_t visible, size_t hidden, const gbs_options *options,

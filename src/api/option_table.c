@@ -28,13 +28,16 @@ const gbs_option gbs_option_table[] = {
     {NAMED(model, model, CHOICE), &GBS_EACH_MODEL_TYPE(MODEL_CHOICE)[1], "auto", "train info import",
      "A restricted or general Boltzmann machine, a deep belief network, a deep Boltzmann machine, "
      "an autoencoder, an RBM over windows of words, or a table model. With auto, a table gets the "
-     "last unless a flag needs an RBM, and all other data an RBM.", RECIPE},
+     "last and an alignment a fully visible bm, unless a flag needs an RBM, which all other data gets.", RECIPE},
     {OPTION(train.model, hidden, SIZES), "N[,N...]", "auto", "train",
      "The number of hidden units, or that of each layer of a deep model. 0 makes a bm fully "
      "visible.", RANGE(0, MOST), RECIPE},
     {OPTION(train.model, graph, TABLE), "EDGES", "", "train import",
      "A file of pairs of columns, by name or by number from 1: a bm couples only these.",
      ON(PAIRS)},
+    {OPTION(train.model, synchrony, FLAG), "", "off", "train",
+     "Give a fully visible bm of bits or spins a weight for each number of units that are on: the "
+     "K-pairwise model.", RECIPE, ON(PAIRS)},
     {OPTION(data, visible, TEXT), "KIND", "auto", "train info import",
      "The kind of every column: " GBS_KIND_NAMES "ordinal, or auto, by which each column's values "
      "decide.", RECIPE, ON(COLUMNS)},
@@ -145,6 +148,9 @@ const gbs_option gbs_option_table[] = {
     {OPTION(train, patience, INTEGER), "N", "auto", "train finetune",
      "Stop after N checks of the held-out rows without a new best; auto runs to the end.",
      RANGE(1, MOST), RECIPE},
+    {OPTION(train, target_pearson, REAL), "X", "0", "train",
+     "Stop once the chains' pair correlations have this Pearson with the data's; 0 sets no target.",
+     RANGE(0, 1), RECIPE, ON(CHAINS)},
     {OPTION(train, batch_size, INTEGER), "N", "100", "train finetune",
      "The most rows in one update.", RANGE(1, MOST), RECIPE},
     {NAMED(optimizer, train.optimizer.rule, CHOICE), "auto|sgd|adam|lbfgs", "auto",
@@ -179,6 +185,9 @@ const gbs_option gbs_option_table[] = {
     {OPTION(data, identity, REAL), "X", "0.8", "train finetune",
      "Sequences at least this alike share one row's weight; 0 turns that off.", RANGE(0, 1),
      RECIPE, ON(COLUMNS)},
+    {OPTION(train, gaps, CHOICE), "letter|ignore", "letter", "train",
+     "An alignment's gap is a letter, or pseudo-likelihood leaves out each term that has one.",
+     RECIPE, ON(PAIRS)},
     {SHARED(train, job, valid, TABLE), "FILE", "", "train finetune diagnose report",
      "Held-out rows. Training monitors them, to keep the best model. A diagnosis sets their "
      "nearness to the data beside that of the samples."},
@@ -209,6 +218,8 @@ const gbs_option gbs_option_table[] = {
      "Temperatures between the independent model and this one.", RANGE(1, MOST)},
     {OPTION(job.log_z, ais_chains, INTEGER), "N", "auto", "eval score report",
      "Independent annealing runs.", RANGE(2, MOST)},
+    {OPTION(job, mutants, TABLE), "FILE", "", "mutations",
+     "The mutants to score, such as V104I:D111K: one a line, or in a table's column mutant."},
     {OPTION(job, layer, INTEGER), "N", "auto", "transform",
      "The hidden layer, counted from 1; auto is the top one.", RANGE(1, MOST)},
     {NAMED(sampler, job.sampler.kind, CHOICE), "auto" GBS_EACH_TRANSITION(SAMPLER_CHOICE), "auto",
@@ -257,8 +268,11 @@ const gbs_option gbs_option_table[] = {
      ON(COLUMNS)},
     {OPTION(data.read, encoding, TEXT), "NAME", "", "read",
      "The encoding of a text file that is not UTF-8, such as windows-1251 or shift_jis."},
-    {OPTION(data.read, alphabet, CHOICE), "auto|protein|dna|rna", "auto", "read",
-     "The letters of an alignment."},
+    {OPTION(data.read, alphabet, TEXT), "auto|protein|dna|rna|LETTERS", "auto", "read import",
+     "The letters of an alignment: protein, dna, rna, or the letters themselves."},
+    {OPTION(data.read, focus, TEXT), "NAME", "", "read",
+     "The sequence of an alignment whose capitals choose the columns, and whose residues number "
+     "them. The model remembers it."},
     {OPTION(data.read, shape, TEXT), "HEIGHTxWIDTH", "", "read write",
      "The shape of the picture in each row, such as 28x28."},
     {OPTION(data.read, verbatim, FLAG), "", "off", "",

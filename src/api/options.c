@@ -9,6 +9,7 @@
 #include "api/model_types.h"
 #include "base/report.h"
 #include "base/text.h"
+#include "data/source/label.h"
 #include "data/source/tabular.h"
 
 enum {
@@ -380,11 +381,27 @@ static bool needs_rbm(const gbs_options *options)
     return needs;
 }
 
+static bool wants_potts(const gbs_options *options, const gbs_table *data)
+{
+    const gbs_model_config *model = &options->train.model;
+    bool wants =
+        options->model == 0 && data->alphabet != NULL && options->train.optimizer.sparsity == 0 &&
+        (model->hidden.count == 0 || model->hidden.of[0] == 0) && !gbs_names_label(&options->data);
+
+    for (const gbs_option *its = gbs_option_table; its < gbs_option_table + gbs_option_count; its++)
+        wants &= its->topic != GBS_ON_HIDDEN_KINDS || !is_foreign(options, its, &gbs_table_type);
+    return wants;
+}
+
 gbs_status gbs_choose_model(const gbs_options *options, const gbs_table *data,
                             const gbs_model_type **type)
 {
     bool is_tabular = false;
 
+    if (wants_potts(options, data)) {
+        *type = &gbs_bm_type;
+        return GBS_OK;
+    }
     if (options->model == 0 && !needs_rbm(options))
         GBS_TRY(gbs_judge_tabular(data, &options->data, &is_tabular));
     *type = is_tabular ? &gbs_table_type : gbs_model_types[options->model];

@@ -130,6 +130,8 @@ static gbs_status choose_type(request *run, const gbs_table *data)
 
     if (status == GBS_OK && inherited.count == 0)
         status = gbs_choose_model(&run->options, data, &run->trainer.type);
+    if (run->options.model == 0 && run->trainer.type == &gbs_bm_type)
+        run->trainer.asked.model.hidden = (gbs_sizes){1};
     gbs_schema_release(&inherited);
     return status;
 }

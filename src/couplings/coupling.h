@@ -40,6 +40,7 @@ typedef struct gbs_statistics {
      * next. A dense coupling then steps only the slots that are on, and leaves its transpose
      * behind. */
     const float *waits;
+    const float *weights; /* of the rows */
 } gbs_statistics;
 
 /* One update of a coupling's weights. */
@@ -103,11 +104,24 @@ typedef struct gbs_coupling_ops {
                  gbs_outer scratch);
     void (*end_step)(const gbs_coupling *coupling, const gbs_weight_step *step);
 
-    /* For pseudo-likelihood, on a coupling whose weights are sums. Adds one strip of each end's
-     * values times the other's residuals, and then joins the two directions. */
-    void (*add_residuals)(const gbs_coupling *sums, size_t strip, const gbs_values values[2],
-                          const gbs_values residuals[2], gbs_outer scratch);
+    /* For pseudo-likelihood, on a coupling whose weights are sums. With a scratch for each, adds
+     * some strips of each end's values times the other's residuals, and then adds the second
+     * direction to the free weights.
+     */
+    void (*add_residuals)(const gbs_coupling *sums, gbs_range strips, const gbs_values values[2],
+                          const gbs_values residuals[2], gbs_outer *scratch);
     void (*fold)(const gbs_coupling *sums);
+
+    /* Copies the `count` free weights into a vector, or back from it. By default they are the
+     * first. */
+    void (*pack)(const gbs_coupling *coupling, float *vector, bool unpacks);
+
+    /* For a kind within a group whose energy is no sum over pairs, in the place of `flip` and
+     * `weight`. The first brings a row's input up to date once a unit has changed. The second is
+     * the row's log weight, less half of its values times their inputs. */
+    void (*follow)(const gbs_coupling *coupling, float *input, gbs_values values, size_t row,
+                   gbs_flip flip);
+    double (*excess)(const gbs_coupling *coupling, gbs_values values, size_t row);
 } gbs_coupling_ops;
 
 struct gbs_coupling {
@@ -149,12 +163,6 @@ static inline size_t gbs_direction_from(const gbs_coupling *coupling, gbs_direct
 static inline size_t gbs_direction_to(const gbs_coupling *coupling, gbs_direction direction)
 {
     return direction == GBS_UP ? coupling->upper : coupling->lower;
-}
-
-/* The share of a pair's gradient and penalty that each stored copy of its weight takes. */
-static inline float gbs_pair_share(const gbs_coupling *coupling)
-{
-    return coupling->holds_twice ? 0.5F : 1;
 }
 
 /* `weight`, for a kind that has `entry`. */

@@ -1,8 +1,16 @@
 /* A dense coupling's inputs, its transpose, its first weights and its tensor. */
 #include "couplings/dense.h"
 
+#include <string.h>
+
 #include "couplings/quantized.h"
 #include "couplings/rough.h"
+
+enum {
+    TALL_PANEL = 2048, /* slots, from which a panel crowds the cache */
+    RUN_UNITS = 16,
+    RUN_ROWS = 128
+};
 
 static gbs_status shape(gbs_coupling *coupling, gbs_arena *arena, const void *layout)
 {
@@ -13,7 +21,7 @@ static gbs_status shape(gbs_coupling *coupling, gbs_arena *arena, const void *la
     coupling->count = ends[0].width * ends[1].width;
     coupling->cost = gbs_input_cost(coupling, GBS_BLOCK);
     coupling->holds_twice = gbs_is_within(coupling);
-    coupling->strips = gbs_words(ends[0].width);
+    coupling->strips = gbs_words(gbs_max(ends[0].width, ends[1].width));
     gbs_dense_cut(coupling);
 
     if (gbs_is_within(coupling)) {
@@ -22,7 +30,6 @@ static gbs_status shape(gbs_coupling *coupling, gbs_arena *arena, const void *la
         coupling->count /= 2;
     } else {
         coupling->mirror_size = coupling->size;
-        coupling->strips += gbs_words(ends[1].width);
     }
     return GBS_OK;
 }
@@ -42,6 +49,43 @@ bool gbs_dense_is_rough(const gbs_coupling *coupling, gbs_direction direction, g
             (form == GBS_BITS && direction == GBS_DOWN && coupling->ends->kind->form == GBS_REALS));
 }
 
+/* Whether there are many rows, each of which lists every unit's category in order. */
+static bool lists_all_units(gbs_values values, gbs_lists lists)
+{
+    bool does = values.form == GBS_INDICES && values.rows >= RUN_ROWS;
+
+    for (size_t row = 0; does && row < values.rows; row++)
+        does = lists.length[row] == values.count &&
+               (lists.ones == NULL || lists.ones[row] == values.count);
+    return does;
+}
+
+/* Such rows take a few units at a time, whose common categories then stay in the nearest cache. The
+ * terms keep their order. */
+static void gather_by_units(const gbs_units *units, gbs_tile out, bool add, gbs_lists lists,
+                            gbs_tile panel)
+{
+    uint32_t lengths[RUN_ROWS];
+
+    for (size_t first = 0; first < units->count; first += RUN_UNITS) {
+        const size_t end = gbs_min(first + RUN_UNITS, units->count);
+        const size_t next =
+            units->first_slot[gbs_min(end + RUN_UNITS, units->count)] - units->first_slot[end];
+        gbs_ahead ahead = gbs_ahead_of(panel.data + units->first_slot[end] * panel.stride,
+                                       next * panel.stride, NULL);
+
+        for (size_t row = 0; row < RUN_ROWS; row++)
+            lengths[row] = (uint32_t)(end - first);
+        for (size_t row = 0; row < out.rows; row += RUN_ROWS, ahead = (gbs_ahead){0})
+            gbs_cpu()->gather(
+                (gbs_tile){out.data + row * out.stride, gbs_min(RUN_ROWS, out.rows - row),
+                           out.width, out.stride},
+                add || first > 0,
+                (gbs_lists){lists.index + row * lists.stride + first, NULL, lengths, lists.stride},
+                panel, ahead);
+    }
+}
+
 void gbs_dense_input(const gbs_coupling *coupling, gbs_direction direction, gbs_values input,
                      bool add, gbs_values values, gbs_lists lists)
 {
@@ -56,6 +100,9 @@ void gbs_dense_input(const gbs_coupling *coupling, gbs_direction direction, gbs_
         gbs_rough_input(input, add, values, weights);
         return;
     }
+
+    const bool by_units = weights.rows >= TALL_PANEL && lists_all_units(values, lists);
+
     for (size_t column = 0; column < weights.columns; column += GBS_PANEL) {
         gbs_tile panel = gbs_panel_at(weights, 0, column);
         const gbs_tile out = gbs_columns_of(input, column, panel.width);
@@ -66,6 +113,8 @@ void gbs_dense_input(const gbs_coupling *coupling, gbs_direction direction, gbs_
             panel.rows = reals.width;
             cpu->multiply(out, add, (gbs_factor){reals.data, reals.stride, 1}, panel,
                           gbs_next_panel(weights, column));
+        } else if (by_units) {
+            gather_by_units(&coupling->ends[direction], out, add, lists, panel);
         } else {
             cpu->gather(out, add, lists, panel, gbs_next_panel(weights, column));
         }
@@ -148,25 +197,28 @@ void gbs_dense_refresh(const gbs_coupling *coupling)
         gbs_quantized_refresh(coupling);
 }
 
-static void add_residuals(const gbs_coupling *sums, size_t strip, const gbs_values values[2],
-                          const gbs_values residuals[2], gbs_outer scratch)
+/* The strips take each panel of residuals in turn, while it is in cache. */
+static void add_residuals(const gbs_coupling *sums, gbs_range strips, const gbs_values values[2],
+                          const gbs_values residuals[2], gbs_outer *scratch)
 {
-    const size_t lower_strips = gbs_words(sums->ends[0].width);
-    const gbs_direction from = strip < lower_strips ? GBS_UP : GBS_DOWN;
-    const size_t first = (from == GBS_UP ? strip : strip - lower_strips) * GBS_PANEL;
-    const gbs_panels panels = gbs_dense_panels(sums, from);
-    const gbs_outer_term term = {values[from]};
+    for (gbs_direction from = GBS_UP; from <= gbs_last_direction(sums); from++) {
+        const gbs_panels panels = gbs_dense_panels(sums, from);
+        const gbs_outer_term term = {values[from]};
+        const size_t end = gbs_min(strips.first + strips.count, gbs_words(sums->ends[from].width));
 
-    gbs_outer_begin(&scratch, &sums->ends[from], first, &term, 1);
-    for (size_t column = 0; column < panels.columns; column += GBS_PANEL)
-        gbs_outer_add(&scratch, (gbs_weighted){residuals[1 - from]}, column,
-                      gbs_panel_at(panels, first, column));
+        for (size_t strip = strips.first; strip < end; strip++)
+            gbs_outer_begin(&scratch[strip - strips.first], &sums->ends[from], strip * GBS_PANEL,
+                            &term, 1);
+        for (size_t column = 0; column < panels.columns; column += GBS_PANEL)
+            for (size_t strip = strips.first; strip < end; strip++)
+                gbs_outer_add(&scratch[strip - strips.first], (gbs_weighted){residuals[1 - from]},
+                              column, gbs_panel_at(panels, strip * GBS_PANEL, column));
+    }
 }
 
-/* weights = share * (weights + the transpose of their mirror), which need not match beforehand. */
+/* weights += the transpose of their mirror. */
 static void fold(const gbs_coupling *coupling)
 {
-    const float share = gbs_pair_share(coupling);
     const gbs_kernels *cpu = gbs_cpu();
     _Alignas(64) float turned[GBS_PANEL * GBS_PANEL];
 
@@ -179,10 +231,28 @@ static void fold(const gbs_coupling *coupling)
             mirror.rows = block.width;
             cpu->transpose((gbs_tile){turned, mirror.width, block.width, block.width}, mirror);
             cpu->add_row(block.data, 1, turned, mirror.width * block.width);
-            cpu->scale_row(block.data, share, mirror.width * block.width);
         }
     }
-    gbs_dense_refresh(coupling);
+}
+
+/* Row by row. Within a group, a row starts after its own unit. */
+static void pack(const gbs_coupling *coupling, float *vector, bool unpacks)
+{
+    const gbs_units *ends = coupling->ends;
+
+    for (size_t row = 0; row < ends[0].width; row++) {
+        size_t column =
+            gbs_is_within(coupling) ? ends->first_slot[gbs_unit_of_slot(ends, row) + 1] : 0;
+
+        while (column < ends[1].width) {
+            const size_t count = gbs_min(GBS_PANEL - column % GBS_PANEL, ends[1].width - column);
+            float *weights = gbs_panels_entry(gbs_dense_panels(coupling, GBS_UP), row, column);
+
+            memcpy(unpacks ? weights : vector, unpacks ? vector : weights, count * sizeof(float));
+            vector += count;
+            column += count;
+        }
+    }
 }
 
 static gbs_weight_place place(const gbs_coupling *coupling, size_t number)
@@ -256,7 +326,7 @@ static gbs_status tensors(const gbs_coupling *coupling, gbs_tensor_visitor visit
 #define DENSE_OPS                                                                                  \
     gbs_dense_input, flip_input, gbs_entry_weight, gbs_dense_add_gradient, gbs_dense_entry, place, \
         .refresh = gbs_dense_refresh, init, tensors, gbs_dense_step, gbs_dense_end_step,           \
-        add_residuals, fold
+        add_residuals, fold, pack
 
 const gbs_coupling_ops gbs_dense = {shape, DENSE_OPS};
 const gbs_coupling_ops gbs_quantized_dense = {shape_quantized, DENSE_OPS};

@@ -81,6 +81,7 @@ static gbs_tile find_gradient(const gbs_coupling *coupling, const gbs_weight_ste
     gbs_ahead aheads[3 * GBS_OUTER_COLUMNS / GBS_PANEL];
     size_t count = 0;
 
+    aheads[0] = (gbs_ahead){0};
     for (size_t column = columns.first; column < columns.first + columns.count;
          column += GBS_PANEL) {
         const gbs_stepped block = gbs_stepped_at(
@@ -91,7 +92,7 @@ static gbs_tile find_gradient(const gbs_coupling *coupling, const gbs_weight_ste
             aheads[count] =
                 gbs_ahead_of(parts[i], block.values.rows * block.values.stride, aheads + count + 1);
     }
-    aheads[count - 1].then = NULL;
+    aheads[gbs_max(count, 1) - 1].then = NULL;
     if (step->statistics.waits != NULL) {
         fetch_slots_on(aheads, outer);
         aheads[0] = (gbs_ahead){0};

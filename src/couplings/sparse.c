@@ -192,10 +192,10 @@ static void add_gradient(const gbs_coupling *coupling, size_t tile,
         gbs_cpu()->scale_row(sums, 0.5F, coupling->size);
 }
 
-static void add_residuals(const gbs_coupling *sums, size_t strip, const gbs_values values[2],
-                          const gbs_values residuals[2], gbs_outer scratch)
+static void add_residuals(const gbs_coupling *sums, gbs_range strips, const gbs_values values[2],
+                          const gbs_values residuals[2], gbs_outer *scratch)
 {
-    (void)strip, (void)scratch;
+    (void)strips, (void)scratch;
     for (gbs_direction direction = GBS_UP; direction <= gbs_last_direction(sums); direction++)
         add_outer(sums, direction, sums->weights, values[direction], residuals[1 - direction]);
 }

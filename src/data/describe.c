@@ -59,9 +59,8 @@ static json_t *table_to_json(const gbs_table *table, const gbs_schema *schema,
     if (table->row_start != NULL)
         failed |= json_object_set_new(json, "sparse_entries",
                                       json_integer((json_int_t)table->row_start[table->rows]));
-    if (table->alphabet != GBS_ALPHABET_AUTO)
-        failed |= json_object_set_new(json, "alphabet",
-                                      json_string(gbs_alphabet_letters(table->alphabet)));
+    if (table->alphabet != NULL)
+        failed |= json_object_set_new(json, "alphabet", json_string(table->alphabet));
     failed |=
         json_object_set_new(json, "columns", gbs_schema_describe(schema, source->summaries, rows));
     return gbs_json_unless(failed, json);

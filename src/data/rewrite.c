@@ -73,7 +73,7 @@ static gbs_status rewrite_column(const gbs_rewrite *rewrite, size_t index, gbs_t
     if (column.kind == NULL || place == GBS_NOWHERE)
         return GBS_OK;
     if (!gbs_table_holds_text(table, place) &&
-        ((source->schema->alphabet != GBS_ALPHABET_AUTO && !column.is_label) ||
+        ((source->schema->alphabet != NULL && !column.is_label) ||
          (gbs_holds_booleans(&column) && source->summaries[place].present > 0)))
         column.labels = NULL; /* the labels came as their numbers, and go back so */
     if (!gbs_table_holds_text(table, place) && !gbs_writes_numbers(&column))

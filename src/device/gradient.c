@@ -74,7 +74,8 @@ gbs_statistics gbs_gradient_statistics(const gbs_gradient *gradient, const gbs_c
                              gradient->rounded[coupling->upper],
                              gbs_can_quantize(coupling) ? gradient->step : 0},
                             &gradient->touched,
-                            gradient->waits};
+                            gradient->waits,
+                            gradient->weights};
 }
 
 void gbs_centre_step(gbs_weight_step *step, const gbs_graph *graph, const gbs_coupling *coupling,

@@ -7,6 +7,7 @@
 
 #include "base/run/parallel.h"
 #include "eval/covariance.h"
+#include "units/special.h"
 
 /* One thread's scratch space, with a row for each slot of the column in hand. */
 typedef struct scratch {
@@ -19,6 +20,7 @@ typedef struct pairing {
     const gbs_graph *graph;
     const gbs_schema *schema;
     double *covariance;
+    float *weights; /* of the visible slots in a norm, with a mean of one in each column */
     scratch *scratches;
     gbs_interactions found;
 } pairing;
@@ -38,7 +40,7 @@ static side side_of(const gbs_schema *schema, size_t index)
 
     const gbs_units *units = &schema->groups[column->group];
     const bool is_number = column->kind->law != NULL;
-    const bool ends_in_gap = schema->alphabet != GBS_ALPHABET_AUTO && !is_number;
+    const bool ends_in_gap = gbs_has_gap(schema->alphabet) && !is_number;
 
     return (side){column->group, units->first_slot[column->unit],
                   gbs_unit_slots(units, column->unit) - ends_in_gap, is_number};
@@ -108,28 +110,55 @@ static bool gather_block(const pairing *job, const scratch *at, side one, side o
     return joined;
 }
 
-static void centre(double *numbers, size_t count, size_t stride)
+static void centre(double *numbers, size_t count, size_t stride, const float *weights)
 {
     double sum = 0;
 
     for (size_t at = 0; at < count; at++)
-        sum += numbers[at * stride];
+        sum += weights[at] * numbers[at * stride];
     for (size_t at = 0; at < count; at++)
         numbers[at * stride] -= sum / (double)count;
 }
 
-/* What all categories of one column share is only a bias of the other, so it is taken out. */
-static double zero_sum_norm(double *block, side one, side other)
+static float *weights_of(const pairing *job, side of)
 {
+    return job->weights + job->graph->groups[of.group].offset + of.first;
+}
+
+/* What all categories of one column share is only a bias of the other, so it is taken out. */
+static double zero_sum_norm(const pairing *job, double *block, side one, side other)
+{
+    const float *weights[] = {weights_of(job, one), weights_of(job, other)};
     double squares = 0;
 
     for (size_t a = 0; a < one.count && !other.is_number; a++)
-        centre(block + a * other.count, other.count, 1);
+        centre(block + a * other.count, other.count, 1, weights[1]);
     for (size_t b = 0; b < other.count && !one.is_number; b++)
-        centre(block + b, one.count, other.count);
+        centre(block + b, one.count, other.count, weights[0]);
     for (size_t at = 0; at < one.count * other.count; at++)
-        squares += block[at] * block[at];
+        squares +=
+            block[at] * block[at] * weights[0][at / other.count] * weights[1][at % other.count];
     return sqrt(squares);
+}
+
+/* The weights of rare letters to hidden units are mostly noise, so there letters count by their
+ * frequencies. */
+static void weigh_slots(const pairing *job)
+{
+    const bool by_frequency = job->graph->hidden != 0 && job->schema->alphabet != NULL;
+
+    for (size_t i = 0; i < job->schema->count; i++) {
+        const side of = side_of(job->schema, i);
+        const float *logs = job->graph->base + job->graph->groups[of.group].offset + of.first;
+        gbs_log_sum sum = gbs_empty_log_sum();
+
+        for (size_t at = 0; at < of.count; at++)
+            gbs_log_sum_add(&sum, logs[at]);
+        for (size_t at = 0; at < of.count; at++)
+            weights_of(job, of)[at] =
+                by_frequency ? (float)((double)of.count * exp(logs[at] - gbs_log_sum_value(sum)))
+                             : 1;
+    }
 }
 
 static void set_pair(double *matrix, size_t count, size_t i, size_t j, double value)
@@ -158,7 +187,7 @@ static void score_column(void *context, gbs_range columns, size_t worker)
             continue;
         if (one.is_number && other.is_number)
             set_pair(job->found.couplings, count, i, j, at->block[0]);
-        set_pair(job->found.scores, count, i, j, zero_sum_norm(at->block, one, other));
+        set_pair(job->found.scores, count, i, j, zero_sum_norm(job, at->block, one, other));
     }
 }
 
@@ -200,6 +229,7 @@ static gbs_status alloc_scratch(gbs_arena *arena, pairing *job, const gbs_contex
 
     job->found.scores = gbs_arena_alloc(arena, cells, sizeof(double));
     job->found.couplings = gbs_arena_alloc(arena, cells, sizeof(double));
+    job->weights = gbs_arena_alloc(arena, graph->unit_params_size, sizeof(float));
     job->scratches = gbs_arena_alloc(arena, workers, sizeof *job->scratches);
     for (size_t worker = 0; worker < workers && !arena->failed; worker++) {
         scratch *at = &job->scratches[worker];
@@ -225,13 +255,14 @@ gbs_status gbs_find_interactions(gbs_arena *arena, const gbs_graph *graph, const
     pairing job = {graph, schema};
 
     GBS_TRY(alloc_scratch(arena, &job, ctx));
+    weigh_slots(&job);
     if (graph->hidden != 0)
         GBS_TRY(gbs_hidden_covariance(arena, graph, ctx, &job.covariance));
     GBS_TRY(gbs_run_chunks(ctx,
                            (gbs_chunked_work){score_column, &job, count, 1, "pairing", "columns"}));
 
     *found = job.found;
-    if (schema->alphabet == GBS_ALPHABET_AUTO)
+    if (schema->alphabet == NULL)
         return GBS_OK;
     return correct_average_product(arena, schema, found->scores);
 }

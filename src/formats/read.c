@@ -31,6 +31,8 @@ static const format binary_formats[] = {
 static const format text_formats[] = {
     {gbs_matrix_market_claims, gbs_matrix_market_read},
     {gbs_stockholm_claims, gbs_stockholm_read},
+    {gbs_clustal_claims, gbs_clustal_read},
+    {gbs_vcf_claims, gbs_vcf_read},
     {gbs_fasta_claims, gbs_fasta_read},
     {gbs_libsvm_claims, gbs_libsvm_read},
     {NULL, gbs_delimited_read},
@@ -87,6 +89,10 @@ static gbs_status recognise(gbs_input *input, const gbs_read_config *config, rea
         return refuse_as_sentences(input, "a binary file");
     if (config->format != GBS_FORMAT_AUTO)
         *reader = chosen_formats[config->format];
+    else if (config->lists_mutants && gbs_mutant_list_claims(head, size))
+        *reader = gbs_mutant_list_read;
+    else if (gbs_are_sequence_lines(head, size, config))
+        *reader = gbs_sequence_lines_read;
     else if (is_text(head, size) || gbs_fasta_claims(head, size))
         *reader = find_reader(text_formats, head, size);
     if (*reader == NULL)
@@ -107,11 +113,10 @@ static void explain_lack_of_memory(const char *origin)
                       origin, (double)gbs_memory_limit() / 1e9);
 }
 
-static void warn_of_idle_options(const char *origin, read_fn reader, const gbs_context *ctx,
-                                 const gbs_read_config *config)
+static void warn_of_idle_options(const char *origin, read_fn reader, bool is_alignment,
+                                 const gbs_context *ctx, const gbs_read_config *config)
 {
     const bool is_delimited = reader == gbs_delimited_read;
-    const bool is_alignment = reader == gbs_fasta_read || reader == gbs_stockholm_read;
     const bool is_binary = reader == gbs_npy_read || reader == gbs_png_read ||
                            reader == gbs_idx_read || reader == gbs_parquet_read;
     const struct {
@@ -125,8 +130,10 @@ static void warn_of_idle_options(const char *origin, read_fn reader, const gbs_c
         {is_binary && config->encoding != NULL, "--encoding"},
         {is_binary && config->format != GBS_FORMAT_AUTO, "--format"},
         {(is_alignment || reader == gbs_corpus_read) && config->missing.count > 0, "--missing"},
-        {!is_alignment && config->alphabet != GBS_ALPHABET_AUTO && config->precedent == NULL,
+        {!is_alignment && config->alphabet != NULL &&
+             *gbs_alphabet_named(config->alphabet) != '\0' && config->precedent == NULL,
          "--alphabet"},
+        {!is_alignment && config->focus != NULL, "--focus"},
     };
 
     for (size_t at = 0; at < GBS_COUNT_OF(flags); at++)
@@ -167,7 +174,8 @@ static gbs_status read_file(const char *path, const gbs_context *ctx, const gbs_
     if (status == GBS_OK)
         status = reader(input, ctx, config, table);
     if (status == GBS_OK) {
-        warn_of_idle_options(gbs_input_origin(input), reader, ctx, config);
+        warn_of_idle_options(gbs_input_origin(input), reader, (*table)->alphabet != NULL, ctx,
+                             config);
         status = conclude(table, reader == gbs_delimited_read, config);
     }
     if (status == GBS_ERROR_MEMORY)

@@ -113,8 +113,7 @@ static gbs_status write_content(FILE *stream, const void *context)
 
     if (job->table.corpus != NULL)
         return job->format->write_corpus(&job->table, job->ctx, stream);
-    if (job->format->needs_numbers && job->table.labels != NULL &&
-        job->table.alphabet == GBS_ALPHABET_AUTO)
+    if (job->format->needs_numbers && job->table.labels != NULL && job->table.alphabet == NULL)
         return write_as_numbers(job, stream);
     return gbs_unless_changed(&job->table, job->format->write(&job->table, job->ctx, stream));
 }

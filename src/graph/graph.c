@@ -66,8 +66,8 @@ gbs_status gbs_graph_couple(gbs_graph *graph, size_t lower, size_t upper,
     const gbs_group *groups = graph->groups;
 
     if (graph->couplings == NULL)
-        graph->couplings = gbs_arena_alloc(&graph->arena, graph->group_count * graph->group_count,
-                                           sizeof *graph->couplings);
+        graph->couplings = gbs_arena_alloc(
+            &graph->arena, graph->group_count * graph->group_count + 1, sizeof *graph->couplings);
     GBS_TRY(gbs_arena_status(&graph->arena));
 
     gbs_coupling *coupling = &graph->couplings[graph->coupling_count++];
@@ -106,6 +106,34 @@ gbs_status gbs_graph_twin(gbs_graph *twin, gbs_arena *arena, const gbs_graph *gr
     for (size_t i = 0; i < twin->coupling_count; i++)
         gbs_drop_quantized(&twin->couplings[i]);
     return alloc_parameters(twin, arena);
+}
+
+size_t gbs_graph_free_size(const gbs_graph *graph)
+{
+    size_t size = graph->unit_params_size;
+
+    for (size_t i = 0; i < graph->coupling_count; i++)
+        size += graph->couplings[i].count;
+    return gbs_padded(size);
+}
+
+static void copy_floats(float *own, float *vector, size_t count, bool unpacks)
+{
+    memcpy(unpacks ? own : vector, unpacks ? vector : own, count * sizeof(float));
+}
+
+void gbs_graph_pack(const gbs_graph *graph, float *vector, bool unpacks)
+{
+    copy_floats(graph->parameters, vector, graph->unit_params_size, unpacks);
+    vector += graph->unit_params_size;
+    for (const gbs_coupling *its = graph->couplings; its < graph->couplings + graph->coupling_count;
+         its++) {
+        if (its->ops->pack != NULL)
+            its->ops->pack(its, vector, unpacks);
+        else
+            copy_floats(its->weights, vector, its->count, unpacks);
+        vector += its->count;
+    }
 }
 
 void gbs_graph_assign(const gbs_graph *to, const gbs_graph *from)

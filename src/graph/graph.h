@@ -10,7 +10,7 @@
 #ifndef GBS_GRAPH_GRAPH_H
 #define GBS_GRAPH_GRAPH_H
 
-#include "couplings/coupling.h"
+#include "couplings/synchrony.h"
 #include "data/schema/schema.h"
 
 enum {
@@ -103,6 +103,11 @@ gbs_status gbs_graph_twin(gbs_graph *twin, gbs_arena *arena, const gbs_graph *gr
 /* Copies the parameters of a graph of the same shape. */
 void gbs_graph_assign(const gbs_graph *to, const gbs_graph *from);
 
+/* The free parameters as one vector of whole blocks: the unit parameters, and then each weight
+ * once. Refresh after unpacking. */
+size_t gbs_graph_free_size(const gbs_graph *graph);
+void gbs_graph_pack(const gbs_graph *graph, float *vector, bool unpacks);
+
 /* Brings the transposed and rounded weights up to date, after the parameters were written to. */
 void gbs_graph_refresh(const gbs_graph *graph);
 
@@ -160,6 +165,16 @@ gbs_set gbs_graph_layer(const gbs_graph *graph, size_t layer);
 
 /* The coupling between two groups, in either order, or NULL. */
 const gbs_coupling *gbs_graph_coupling(const gbs_graph *graph, size_t one, size_t other);
+
+/* The coupling of that kind, which is the last, or NULL. */
+static inline const gbs_coupling *gbs_synchrony_of(const gbs_graph *graph)
+{
+    const size_t count = graph->coupling_count;
+
+    return count > 0 && graph->couplings[count - 1].ops == &gbs_synchrony
+               ? &graph->couplings[count - 1]
+               : NULL;
+}
 
 typedef struct gbs_slot {
     size_t group, slot;

@@ -25,6 +25,7 @@ typedef struct gbs_model_config {
     int64_t window, embedding;
     int tied;
     bool see_input;
+    bool synchrony;
 } gbs_model_config;
 
 /* Adds `count` units that have `levels` values each, if their kind leaves that open. */

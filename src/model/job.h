@@ -30,6 +30,7 @@ typedef struct gbs_job_config {
     bool probabilities;         /* predict */
     bool show_rows;             /* report */
     gbs_table_option valid;     /* diagnose and report */
+    gbs_table_option mutants;   /* mutations */
     gbs_text_list column_noise; /* denoise */
     double noise;
 

@@ -5,6 +5,9 @@
 #include <string.h>
 
 #include "base/report.h"
+#include "data/source/weights.h"
+
+#define USUAL_IDENTITY 0.8
 
 gbs_status gbs_model_create(const gbs_model_type *type, gbs_model **model)
 {
@@ -223,4 +226,23 @@ json_t *gbs_model_json(const gbs_model *model)
     if (model->training != NULL)
         failed |= json_object_set_new(json, "training", gbs_json_copy(model->training));
     return gbs_json_unless(failed, json);
+}
+
+double gbs_identity_of(const gbs_model *model)
+{
+    const json_t *identity = json_object_get(model->recipe, "identity");
+
+    return json_is_number(identity) ? json_number_value(identity) : USUAL_IDENTITY;
+}
+
+gbs_status gbs_read_weighted_letters(gbs_letters *letters, gbs_arena *arena, const gbs_model *model,
+                                     const gbs_source *source, const gbs_context *ctx)
+{
+    double *weights = NULL;
+
+    GBS_TRY(gbs_row_weights(arena, source->given, NULL, ctx,
+                            &(gbs_data_config){.identity = gbs_identity_of(model)}, &weights));
+    GBS_TRY(gbs_letters_read(letters, arena, source));
+    letters->weights = weights;
+    return GBS_OK;
 }

@@ -4,6 +4,7 @@
 
 #include "couplings/sparse.h"
 #include "data/text/vocabulary.h"
+#include "eval/letters.h"
 #include "graph/layers.h"
 #include "model/type.h"
 
@@ -46,7 +47,14 @@ gbs_status gbs_model_copy(const gbs_model *from, gbs_model **model);
 /* The oldest format that holds the model, so that the most releases read it. */
 static inline int gbs_format_version(const gbs_model *model)
 {
-    return model->schema.coding != NULL ? 2 : 1;
+    const gbs_schema *schema = &model->schema;
+    const bool has_own_alphabet =
+        schema->alphabet != NULL && gbs_alphabet_name(schema->alphabet) == schema->alphabet;
+
+    return schema->coding != NULL || has_own_alphabet || schema->reading.focus.count > 0 ||
+                   gbs_synchrony_of(&model->graph) != NULL
+               ? 2
+               : 1;
 }
 
 /* The report of `info`, or NULL if memory ran out. */
@@ -98,6 +106,13 @@ static inline void gbs_warn_if_distrusted(const gbs_model *model, const gbs_cont
     if (gbs_is_distrusted(model))
         gbs_warn(ctx, "training found that this model cannot be trusted; gibbsite info says why");
 }
+
+/* The option "identity" of its training, or else the usual one. */
+double gbs_identity_of(const gbs_model *model);
+
+/* A source's rows. Those of an alignment are weighted as training would. */
+gbs_status gbs_read_weighted_letters(gbs_letters *letters, gbs_arena *arena, const gbs_model *model,
+                                     const gbs_source *source, const gbs_context *ctx);
 
 /* Fails unless the model is one RBM over a table. `job` ends "only an rbm can". */
 gbs_status gbs_check_restricted(const gbs_model *model, const char *job);

@@ -17,6 +17,7 @@ enum { GBS_DECAY_LINEAR, GBS_DECAY_NONE };
 enum { GBS_CENTERING_ON, GBS_CENTERING_OFF };
 enum { GBS_ROUNDING_ON, GBS_ROUNDING_OFF };
 enum { GBS_JUMPS_AUTO, GBS_JUMPS_OFF };
+enum { GBS_GAPS_LETTER, GBS_GAPS_IGNORE };
 enum { GBS_MONITOR_AUTO, GBS_MONITOR_NONE };
 // clang-format on
 
@@ -43,6 +44,10 @@ typedef struct gbs_train_config {
     /* Chains */
     int method, scan, rounding, jumps, word_sampler;
     int64_t steps, chains, rungs, mh_steps;
+
+    /* Fully visible machines */
+    int gaps;
+    double target_pearson;
 
     /* Labels */
     int label_loss;

@@ -74,7 +74,7 @@ static json_t *describe(const gbs_trainer *trainer)
         failed |= json_object_set_new(report, "converged", json_boolean(trainer->converged));
     if (trainer->learner.ops->report != NULL)
         failed |= trainer->learner.ops->report(&trainer->learner, report);
-    if (dataset->data->alphabet != GBS_ALPHABET_AUTO || dataset->train.weights != NULL)
+    if (dataset->data->alphabet != NULL || dataset->train.weights != NULL)
         failed |= json_object_set_new(report, "effective_rows", json_real(dataset->total_weight));
     failed |= gbs_monitor_report(&trainer->monitor, trainer->update, report);
     return gbs_json_unless(failed, report);
@@ -97,6 +97,24 @@ static void warn_if_poor(const gbs_trainer *trainer)
         gbs_warn(&trainer->ctx,
                  "the solver has not converged in %lld steps; raise --epochs, or --l2",
                  (long long)trainer->config.epochs);
+}
+
+/* It is rounded, since it is stored and its last bits may differ by processor. */
+static gbs_status report_target(const gbs_trainer *trainer, json_t *training)
+{
+    double pearson = 0;
+
+    if (trainer->target.learner == NULL)
+        return GBS_OK;
+    GBS_TRY(gbs_target_measure(&trainer->target, &pearson));
+    if (!trainer->converged && gbs_trainer_finished(trainer) &&
+        !(pearson >= trainer->config.target_pearson))
+        gbs_warn(&trainer->ctx,
+                 "the chains end at Pearson %.3f, short of --target-pearson; raise --epochs or "
+                 "--chains, or lower --l2",
+                 pearson);
+    return gbs_add_keys(
+        training, json_pack("{s:o}", "pair_pearson", gbs_json_number(round(pearson * 1e4) / 1e4)));
 }
 
 typedef struct completing {
@@ -144,11 +162,14 @@ static gbs_status complete(void *context)
         json_object_set_new(model->training, "measure", json_string(monitor->metric->key)) != 0)
         return gbs_json_failure();
 
+    GBS_TRY(report_target(trainer, model->training));
     GBS_TRY(gbs_give_verdict(trainer, model));
 
     /* The time is in the report alone, so that equal runs give equal files. */
     json_t *json = describe(trainer);
+    json_t *pearson = json_object_get(model->training, "pair_pearson");
     const int failed =
+        (pearson != NULL && json_object_set(json, "pair_pearson", pearson)) |
         json_object_set_new(json, "seconds", json_real(gbs_clock() - trainer->started)) |
         json_object_set(json, "trusted", json_object_get(model->training, "trusted")) |
         json_object_set_new(json, "verdict",

@@ -58,6 +58,7 @@ gbs_status gbs_trainer_alloc_buffers(gbs_trainer *trainer, gbs_stage_setup setup
                              (uint64_t)trainer->config.epochs * dataset->batches};
     GBS_TRY(ops->create(learner, &trainer->arena));
     GBS_TRY(gbs_check_learner_device(learner));
+    GBS_TRY(gbs_target_begin(&trainer->target, &trainer->arena, learner));
 
     trainer->sequel = setup.sequel;
     trainer->converged = false;

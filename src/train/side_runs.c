@@ -49,6 +49,7 @@ static gbs_trainer run_beside(const gbs_trainer *trainer, gbs_model *model, gbs_
                        .dataset = trainer->dataset, .stage_count = 1};
 
     run.asked.patience = GBS_AUTO;
+    run.asked.target_pearson = 0;
     run.config = run.asked;
     run.dataset.arena = (gbs_arena){0};
     run.dataset.blocks = NULL;

@@ -166,6 +166,7 @@ static gbs_status run_update(gbs_trainer *trainer)
     hasten_if_flat(trainer);
     trainer->converged = !trainer->learner.ops->update(&trainer->learner, trainer->update);
     trainer->update++;
+    GBS_TRY(gbs_target_look(&trainer->target, trainer->update, &trainer->converged));
     trainer->converged |= gbs_share_left(&trainer->learner, trainer->update) == 0 &&
                           trainer->learner.closing.count > 0;
     if (trainer->sequel == NULL ||

@@ -5,6 +5,7 @@
 
 #include "train/monitor/monitor.h"
 #include "train/stages/modes.h"
+#include "train/stages/target.h"
 
 typedef struct gbs_stage gbs_stage;
 
@@ -54,6 +55,7 @@ struct gbs_trainer {
     gbs_learner learner;
     const gbs_stage *sequel;
     gbs_monitor monitor;
+    gbs_target target;
     gbs_modes modes;
     uint64_t usual_updates; /* of a default run, where its type has a rule of its own; else 0 */
     uint64_t update;        /* made so far */

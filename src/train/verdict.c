@@ -44,6 +44,10 @@ static void list_suspects(const gbs_trainer *trainer, char flags[GBS_MESSAGE_SIZ
     const int method = trainer->config.method;
     const uint64_t usual = trainer->usual_updates > 0 ? trainer->usual_updates : GBS_USUAL_UPDATES;
 
+    if (asked->target_pearson > 0) {
+        add_flag(flags, true, "--target-pearson");
+        return;
+    }
     add_flag(flags, asked->epochs != GBS_AUTO && trainer->learner.updates < usual / 2, "--epochs");
     add_flag(flags, asked->patience != GBS_AUTO, "--patience");
     add_flag(flags, asked->optimizer.learning_rate != GBS_AUTO, "--learning-rate");

@@ -100,6 +100,11 @@ def alignment(name):
     Path(name).write_bytes(gzip.compress(content) if name.endswith(".gz") else content)
 
 
+def beta_lactamase(name):
+    alignment(name)
+    Path(name).write_text(">BLAT_ECOLX/100-113\nNDLVEYSPVTEKHL\n" + Path(name).read_text())
+
+
 def sentences(name):
     Path(name).write_text("my good lord\ni will see the king\nthe king is my lord\n" * 20)
 
@@ -111,6 +116,8 @@ OUTSIDE = {
     "data.csv": penguins,
     "kunitz.fasta.gz": alignment,
     "bpti.fasta": alignment,
+    "tem1.a2m": beta_lactamase,
+    "measured.csv": lambda name: Path(name).write_text("mutant,fitness\nV103I,0.5\n"),
     "corpus.txt": sentences,
     "held-out.txt": sentences,
 }

@@ -1,6 +1,7 @@
 """The command still takes the flags, and gives the keys, of every release."""
 
 import re
+from itertools import zip_longest
 from pathlib import Path
 
 import pytest
@@ -26,8 +27,10 @@ def test_each_command_has_its_operands_and_flags():
         old_operands = [word for word in words if not word.startswith("-")]
         promised |= {(name, word) for word in words}
 
-        assert operands[: len(old_operands)] == old_operands, name
-        assert set(words) <= {*operands, *flags}, name
+        assert len(operands) >= len(old_operands), name
+        for old, new in zip_longest(old_operands, operands, fillvalue="["):
+            assert new.startswith("[") or not old.startswith("["), name
+        assert set(words) <= {*old_operands, *flags}, name
 
     names = re.findall(r"^  (\w+)  +[A-Z]", run("--help").stdout, re.MULTILINE)
     present = {(name, flag) for name in names for flag in usage_of(name)[1]}

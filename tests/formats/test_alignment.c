@@ -20,9 +20,9 @@ static gbs_table *table_with(const char *path, const char *option, const char *v
 }
 
 /* Checks the alphabet, and the table as FASTA. It destroys the table. */
-static void assert_alignment(gbs_table *table, int alphabet, const char *expected)
+static void assert_alignment(gbs_table *table, const char *alphabet, const char *expected)
 {
-    assert_int_equal(table->alphabet, alphabet);
+    assert_string_equal(table->alphabet, alphabet);
     assert_string_equal(file_content(written(table, "out.fasta"), NULL), expected);
 }
 
@@ -30,7 +30,7 @@ static void wrapped_lines_join_and_names_are_kept(void **state)
 {
     (void)state;
     assert_alignment(table_at(fasta("; note\n> one of two\r\nMK V\r\nL-\r\n\r\n>two\nWWWWY")),
-                     GBS_ALPHABET_PROTEIN, ">one of two\nMKVL-\n>two\nWWWWY\n");
+                     GBS_PROTEIN, ">one of two\nMKVL-\n>two\nWWWWY\n");
 }
 
 static void the_alphabet_is_detected_unless_it_is_given(void **state)
@@ -40,17 +40,17 @@ static void the_alphabet_is_detected_unless_it_is_given(void **state)
     (void)state;
     assert_cells(table_at(path), "0 1 2 3 4");
     assert_cells(table_with(path, "alphabet", "protein"), "0 1 5 16 20");
-    assert_alignment(table_with(path, "alphabet", "rna"), GBS_ALPHABET_RNA, ">a\nACGU-\n");
-    assert_alignment(table_at(fasta(">a\nacgu\n")), GBS_ALPHABET_RNA, ">a\nACGU\n");
-    assert_alignment(table_at(fasta(">a\nGAGAGE\n")), GBS_ALPHABET_PROTEIN, ">a\nGAGAGE\n");
+    assert_alignment(table_with(path, "alphabet", "rna"), GBS_RNA, ">a\nACGU-\n");
+    assert_alignment(table_at(fasta(">a\nacgu\n")), GBS_RNA, ">a\nACGU\n");
+    assert_alignment(table_at(fasta(">a\nGAGAGE\n")), GBS_PROTEIN, ">a\nGAGAGE\n");
 }
 
 static void ambiguous_letters_are_missing(void **state)
 {
     (void)state;
     assert_cells(table_at(fasta(">a\nEBZX*\n")), "3 nan nan nan nan");
-    assert_alignment(table_at(fasta(">a\nEBZJ\n")), GBS_ALPHABET_PROTEIN, ">a\nEXXX\n");
-    assert_alignment(table_at(fasta(">a\nACGTRN\n")), GBS_ALPHABET_DNA, ">a\nACGTNN\n");
+    assert_alignment(table_at(fasta(">a\nEBZJ\n")), GBS_PROTEIN, ">a\nEXXX\n");
+    assert_alignment(table_at(fasta(">a\nACGTRN\n")), GBS_DNA, ">a\nACGTNN\n");
 }
 
 static void insertions_are_dropped_from_a2m_and_a3m(void **state)
@@ -58,27 +58,27 @@ static void insertions_are_dropped_from_a2m_and_a3m(void **state)
     const char *expected = ">a\nMK-L\n>b\nMKVL\n";
 
     (void)state;
-    assert_alignment(table_at(fasta(">a\nMK..-L\n>b\nMKeeVL\n")), GBS_ALPHABET_PROTEIN, expected);
+    assert_alignment(table_at(fasta(">a\nMK..-L\n>b\nMKeeVL\n")), GBS_PROTEIN, expected);
     assert_alignment(table_at(fasta("#4\t1\n>ss_conf\n9876\n>a\nMK-L\n>b\nMKeeVLq\n")),
-                     GBS_ALPHABET_PROTEIN, expected);
+                     GBS_PROTEIN, expected);
     assert_says(fasta(">a\nMK-L\n>b\nMKeeVL\n"), "insertions");
 }
 
 static void dots_and_lower_case_stay_where_they_are_no_insertions(void **state)
 {
     (void)state;
-    assert_alignment(table_at(fasta(">a\nAC.U\n>b\nA.GU\n")), GBS_ALPHABET_RNA,
+    assert_alignment(table_at(fasta(">a\nAC.U\n>b\nA.GU\n")), GBS_RNA,
                      ">a\nAC-U\n>b\nA-GU\n");
-    assert_alignment(table_at(fasta(">a\nacGT\n>b\nACGT\n")), GBS_ALPHABET_DNA,
+    assert_alignment(table_at(fasta(">a\nacGT\n>b\nACGT\n")), GBS_DNA,
                      ">a\nACGT\n>b\nACGT\n");
 }
 
 static void the_format_option_settles_the_insertions(void **state)
 {
     (void)state;
-    assert_alignment(table_with(fasta(">a\nacGT\n"), "format", "fasta"), GBS_ALPHABET_DNA,
+    assert_alignment(table_with(fasta(">a\nacGT\n"), "format", "fasta"), GBS_DNA,
                      ">a\nACGT\n");
-    assert_alignment(table_with(fasta(">a\nA..T\n"), "format", "a2m"), GBS_ALPHABET_DNA,
+    assert_alignment(table_with(fasta(">a\nA..T\n"), "format", "a2m"), GBS_DNA,
                      ">a\nAT\n");
 }
 
@@ -118,8 +118,8 @@ static void the_writer_invents_names_and_refuses_numbers(void **state)
     assert_ok(gbs_table_create("samples", 2, 1, GBS_CELLS_BYTE, &table));
     assert_int_equal(gbs_table_write(table, temp_path("out.fasta"), NULL), GBS_ERROR_DATA);
     assert_holds(gbs_last_error(), "write .csv");
-    assert_ok(gbs_table_set_alphabet(table, GBS_ALPHABET_DNA));
-    assert_alignment(table, GBS_ALPHABET_DNA, ">sequence_1\nA\n>sequence_2\nA\n");
+    assert_ok(gbs_table_set_alphabet(table, GBS_DNA));
+    assert_alignment(table, GBS_DNA, ">sequence_1\nA\n>sequence_2\nA\n");
 }
 
 static void stockholm_blocks_join_and_annotation_is_passed_over(void **state)
@@ -128,7 +128,7 @@ static void stockholm_blocks_join_and_annotation_is_passed_over(void **state)
         "#=GF ID x\n#=GF CC\n#=GS b WT 1\n# note\na MK.\n#=GR a SS HH.\nb MKV\n\na L\nb -\n//\n");
 
     (void)state;
-    assert_alignment(table_at(path), GBS_ALPHABET_PROTEIN, ">a\nMK-L\n>b\nMKV-\n");
+    assert_alignment(table_at(path), GBS_PROTEIN, ">a\nMK-L\n>b\nMKV-\n");
 }
 
 static void stockholm_insertions_go_by_the_reference_line_or_else_by_case(void **state)
@@ -136,9 +136,9 @@ static void stockholm_insertions_go_by_the_reference_line_or_else_by_case(void *
     const char *expected = ">a\nML\n>b\nM-\n";
 
     (void)state;
-    assert_alignment(table_at(STOCKHOLM("a MKL\nb M--\n#=GC RF x.x\n//\n")), GBS_ALPHABET_PROTEIN,
+    assert_alignment(table_at(STOCKHOLM("a MKL\nb M--\n#=GC RF x.x\n//\n")), GBS_PROTEIN,
                      expected);
-    assert_alignment(table_at(STOCKHOLM("a MkL\nb M.-\n//\n")), GBS_ALPHABET_PROTEIN, expected);
+    assert_alignment(table_at(STOCKHOLM("a MkL\nb M.-\n//\n")), GBS_PROTEIN, expected);
 }
 
 static void a_second_alignment_gets_a_warning(void **state)

@@ -22,6 +22,7 @@ gbs_status fuzz_sparse(fuzz_bytes content, const gbs_options *options);
 gbs_status fuzz_alignments(fuzz_bytes content, const gbs_options *options);
 gbs_status fuzz_text(fuzz_bytes content, const gbs_options *options);
 gbs_status fuzz_folder(fuzz_bytes content, const gbs_options *options);
+gbs_status fuzz_peers(fuzz_bytes content, const gbs_options *options);
 gbs_status fuzz_model(fuzz_bytes content, const gbs_options *options);
 
 /* The target of a folder of corpus/, or NULL. */

@@ -1,4 +1,4 @@
-/* Fuzz targets for model files and for folders of arrays, which go on to use the model. */
+/* Fuzz targets for model files, folders of arrays and other programs' files, which go on to use the model. */
 #include <string.h>
 #include <unistd.h>
 
@@ -194,6 +194,16 @@ gbs_status fuzz_folder(fuzz_bytes content, const gbs_options *options)
     for (size_t at = 0; at < files.count; at++)
         unlink(fuzz_path(files.texts[at]));
     gbs_labels_release(&files);
+    gbs_model_destroy(model);
+    return status;
+}
+
+gbs_status fuzz_peers(fuzz_bytes content, const gbs_options *options)
+{
+    gbs_model *model = NULL;
+    const gbs_status status = fuzz_checked(gbs_model_import(fuzz_file("peer", content), options, &model));
+
+    use_model(model, options);
     gbs_model_destroy(model);
     return status;
 }

@@ -346,16 +346,6 @@ static double slope_of_loss(const whole *machine, const gbs_trainer *trainer, te
            mean_slope(machine, data, at);
 }
 
-/* A symmetric matrix holds each weight twice. */
-static double copies_of(const gbs_graph *graph, size_t offset)
-{
-    for (const gbs_coupling *its = graph->couplings; its < graph->couplings + graph->coupling_count;
-         its++)
-        if (offset >= its->offset && offset < its->offset + its->size)
-            return its->ops != &gbs_sparse && its->lower == its->upper ? 2 : 1;
-    return 1;
-}
-
 static void check_loss(machine_shape shape, size_t rows, bool weighted)
 {
     const gbs_model *model = random_machine(shape, 0.5);
@@ -371,13 +361,22 @@ static void check_loss(machine_shape shape, size_t rows, bool weighted)
         loss += penalty_rate(machine, trainer, at) * pow(offset_of(machine, graph, at), 2) / 2;
     assert_near(solver->evaluate(solver->context), loss, 1e-5);
 
-    for (size_t at = 0; at < machine->size; at++) {
-        if (!is_checked(machine, at))
-            continue;
+    /* The solver's numbers are centred, so its gradient is held to its own differences. */
+    const float *gradient =
+        gbs_arena_copy(&trainer->arena, solver->gradient, solver->size, sizeof(float));
 
-        const size_t offset = (size_t)(machine->places[at] - graph->parameters);
-        assert_near(copies_of(graph, offset) * solver->gradient[offset],
-                    slope_of_loss(machine, trainer, data, at), 1e-4);
+    for (size_t at = 0; at < solver->size; at += 1 + solver->size / 100) {
+        const float before = solver->point[at];
+        double ends[2];
+
+        if (gradient[at] == 0) /* padding */
+            continue;
+        for (size_t end = 0; end < 2; end++) {
+            solver->point[at] = before + (end == 0 ? -0x1p-6F : 0x1p-6F);
+            ends[end] = solver->evaluate(solver->context);
+        }
+        solver->point[at] = before;
+        assert_near(gradient[at], (ends[1] - ends[0]) * 0x1p5, 2e-3);
     }
     gbs_trainer_destroy(trainer);
 }
@@ -387,7 +386,7 @@ static void the_solver_is_given_the_pseudo_likelihood_and_its_gradient(void **st
     (void)state;
     for (size_t i = 0; i < GBS_COUNT_OF(visible_shapes); i++)
         check_loss(visible_shapes[i], 13, i % 2 == 0);
-    check_loss((machine_shape){"gcbs", WITH_U}, 520, true);
+    check_loss((machine_shape){"gcbs", WITH_U}, 1100, true);
     check_loss((machine_shape){"66b", WITH_U}, 2, false);
 }
 

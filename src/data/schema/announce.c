@@ -50,7 +50,7 @@ void gbs_warn_of_alike_labels(const gbs_schema *schema, const gbs_context *ctx)
     const char *sorted[GBS_MAX_CATEGORIES];
     char title[GBS_NUMBER_SIZE];
 
-    for (size_t i = 0; i < schema->count && schema->alphabet == GBS_ALPHABET_AUTO; i++) {
+    for (size_t i = 0; i < schema->count && schema->alphabet == NULL; i++) {
         const gbs_column *column = &schema->columns[i];
 
         if (column->labels == NULL || column->levels > GBS_MAX_CATEGORIES)

@@ -347,7 +347,7 @@ static gbs_status dress(const gbs_schema *schema, bool with_label, gbs_table *ta
         table->picture = schema->picture;
     if (!with_label && gbs_input_groups(schema) == 1 && schema->groups[0].kind->form == GBS_BITS)
         table->white = schema->scale;
-    if (!with_label && schema->alphabet != GBS_ALPHABET_AUTO)
+    if (!with_label && schema->alphabet != NULL)
         GBS_TRY(gbs_table_set_alphabet(table, schema->alphabet));
 
     for (size_t i = 0, at = 0; i < schema->count; i++) {

@@ -72,6 +72,10 @@ static gbs_status find_column(const reading *job, cell given, size_t *column)
         *column = column_named(job, given.number);
         return GBS_OK;
     }
+    if (job->schema->reading.focus.count > 0)
+        return gbs_schema_find(job->schema,
+                               gbs_format_number((char[GBS_NUMBER_SIZE]){0}, given.number, false),
+                               "", column);
     if (given.number == 0)
         return GBS_FAIL(GBS_ERROR_DATA, ": there is no column 0, as columns count from 1; add 1 to "
                                         "numbers that count from 0");

@@ -78,8 +78,8 @@ gbs_status gbs_schema_code_column(gbs_schema *schema, size_t index, const gbs_ta
     char title[GBS_NUMBER_SIZE];
 
     if (gbs_table_holds_text(table, index))
-        GBS_TRY(code_labels(&schema->arena, column, &table->labels[index],
-                            table->alphabet != GBS_ALPHABET_AUTO));
+        GBS_TRY(
+            code_labels(&schema->arena, column, &table->labels[index], table->alphabet != NULL));
     else
         GBS_TRY(code_numbers(&schema->arena, column, table, index, summary));
 

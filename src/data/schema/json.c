@@ -6,7 +6,6 @@
 
 #define NONSENSE " in its schema makes no sense"
 
-static const char *const alphabets[] = {NULL, "protein", "dna", "rna"};
 static const char *const binarizations[] = {"sample", "threshold", "none"};
 
 json_t *gbs_column_levels_json(const gbs_column *column)
@@ -39,6 +38,7 @@ static json_t *style_to_json(const gbs_style *style)
 
 static json_t *reading_to_json(const gbs_conventions *reading)
 {
+    const gbs_focus *focus = &reading->focus;
     json_t *json = json_object();
     int failed = json == NULL;
 
@@ -50,6 +50,12 @@ static json_t *reading_to_json(const gbs_conventions *reading)
     if (reading->missing.count > 0)
         failed |= json_object_set_new(json, "missing", gbs_text_list_json(&reading->missing));
     failed |= gbs_json_set_text(json, "encoding", reading->encoding);
+    if (focus->letters != NULL)
+        failed |= json_object_set_new(json, "focus",
+                                      json_pack("{s:s?, s:I, s:s, s:s, s:s}", "name", focus->name,
+                                                "first", (json_int_t)focus->first, "letters",
+                                                focus->letters, "marks", focus->marks, "columns",
+                                                focus->columns));
     return gbs_json_unless(failed, json);
 }
 
@@ -116,7 +122,8 @@ json_t *gbs_schema_to_json(const gbs_schema *schema)
     json_t *json = json_pack("{s:o, s:[III]}", "columns", columns_to_json(schema), "picture",
                              (json_int_t)picture->height, (json_int_t)picture->width,
                              (json_int_t)picture->channels);
-    int failed = gbs_json_set_text(json, "alphabet", alphabets[schema->alphabet]);
+    int failed = gbs_json_set_text(
+        json, "alphabet", schema->alphabet != NULL ? gbs_alphabet_name(schema->alphabet) : NULL);
 
     failed |= gbs_json_set_text(json, "binarize", binarizations[schema->binarize]);
     failed |= json_object_set_new(json, "scale", json_real(schema->scale));
@@ -162,7 +169,7 @@ static gbs_status levels_from_json(gbs_schema *schema, gbs_column *column, const
     if (!are_texts)
         return GBS_OK;
     return gbs_column_code_labels(&schema->arena, column,
-                                  schema->alphabet != GBS_ALPHABET_AUTO && !column->is_label);
+                                  schema->alphabet != NULL && !column->is_label);
 }
 
 /* Fails unless the text is there, and fits. */
@@ -205,6 +212,21 @@ static gbs_status style_from_json(gbs_arena *arena, gbs_column *column, const js
     return gbs_arena_status(arena);
 }
 
+static gbs_status focus_from_json(gbs_focus *focus, json_t *json)
+{
+    json_int_t first = 0;
+
+    GBS_TRY(gbs_json_unpack(json, "the focus" NONSENSE, "{s:I, s:s, s:s, s:s}", "first", &first,
+                            "letters", &focus->letters, "marks", &focus->marks, "columns",
+                            &focus->columns));
+    focus->name = json_string_value(json_object_get(json, "name"));
+    focus->first = first;
+    return strlen(focus->letters) == strlen(focus->marks) && first >= INT32_MIN &&
+                   first <= INT32_MAX
+               ? GBS_OK
+               : nonsense("the focus");
+}
+
 static gbs_status reading_from_json(gbs_schema *schema, const json_t *json)
 {
     const json_t *marks = json_object_get(json, "missing");
@@ -226,6 +248,8 @@ static gbs_status reading_from_json(gbs_schema *schema, const json_t *json)
         reading.missing.items[reading.missing.count++] =
             json_string_value(json_array_get(marks, at));
     }
+    if (json_object_get(json, "focus") != NULL)
+        GBS_TRY(focus_from_json(&reading.focus, json_object_get(json, "focus")));
     schema->is_of_0_1 = json == NULL;
     return gbs_conventions_copy(&schema->arena, &schema->reading, &reading);
 }
@@ -348,7 +372,9 @@ gbs_status gbs_schema_from_json(gbs_schema *schema, json_t *json)
 
     GBS_TRY(gbs_schema_begin(schema, count));
     schema->picture = (gbs_picture){shape[0], shape[1], shape[2]};
-    schema->alphabet = place_of(alphabet, alphabets, GBS_COUNT_OF(alphabets));
+    if (alphabet != NULL &&
+        gbs_make_alphabet(&schema->arena, alphabet, "", &schema->alphabet) != GBS_OK)
+        return schema->arena.failed ? GBS_ERROR_MEMORY : nonsense("the alphabet");
     schema->binarize = place_of(binarize, binarizations, GBS_COUNT_OF(binarizations));
     schema->scale = scale;
     schema->skips_totals = json_is_true(json_object_get(json, "skips_totals"));
@@ -357,6 +383,10 @@ gbs_status gbs_schema_from_json(gbs_schema *schema, json_t *json)
     GBS_TRY(columns_from_json(schema, runs));
     if (!label_suits(schema))
         return nonsense("the label");
+    if (schema->reading.focus.letters != NULL &&
+        (alphabet == NULL ||
+         schema->reading.focus.count != count - schema->columns[count - 1].is_appended))
+        return nonsense("the focus");
     if (shape[0] != 0 && !gbs_picture_fits(schema))
         return nonsense("a size");
     GBS_TRY(gbs_schema_finish(schema));

@@ -105,6 +105,24 @@ size_t gbs_schema_slots(const gbs_schema *schema)
     return slots;
 }
 
+int64_t gbs_column_number(const gbs_schema *schema, size_t index)
+{
+    const gbs_focus *focus = &schema->reading.focus;
+
+    return index < focus->count ? focus->numbers[index] : (int64_t)index + 1;
+}
+
+size_t gbs_column_numbered(const gbs_schema *schema, int64_t number)
+{
+    const gbs_focus *focus = &schema->reading.focus;
+
+    for (size_t index = 0; index < focus->count; index++)
+        if (focus->numbers[index] == number)
+            return index;
+    return focus->count == 0 && number >= 1 && (size_t)number <= schema->count ? (size_t)number - 1
+                                                                               : GBS_NOWHERE;
+}
+
 /* An exact name comes first, then one in another letter case, then a number. */
 static size_t lookup(const gbs_schema *schema, const char *name)
 {
@@ -117,18 +135,25 @@ static size_t lookup(const gbs_schema *schema, const char *name)
     for (size_t i = 0; named && i < schema->count; i++)
         if (gbs_same_letters(schema->columns[i].name, name))
             return i;
-    if (gbs_parse_number(name, &number) && number >= 1 && number <= (double)schema->count &&
-        number == floor(number))
-        return (size_t)number - 1;
+    if (gbs_parse_number(name, &number) && fabs(number) <= INT32_MAX && number == floor(number))
+        return gbs_column_numbered(schema, (int64_t)number);
     return GBS_NOWHERE;
 }
 
 gbs_status gbs_schema_find(const gbs_schema *schema, const char *name, const char *flag,
                            size_t *index)
 {
+    const gbs_focus *focus = &schema->reading.focus;
+
     *index = lookup(schema, name);
     if (*index != GBS_NOWHERE)
         return GBS_OK;
+    if (focus->count > 0)
+        return GBS_FAIL(GBS_ERROR_USAGE,
+                        "%s: no column is residue \"%s\" of the focus; give the number of an "
+                        "aligned one, from %lld to %lld",
+                        flag, name, (long long)focus->numbers[0],
+                        (long long)focus->numbers[focus->count - 1]);
 
     for (size_t i = 0; i < schema->count; i++)
         if (gbs_nearest_spelling(name, &schema->columns[i].name, 1) != NULL)
@@ -165,8 +190,10 @@ const char *gbs_schema_title(const gbs_schema *schema, size_t index, char text[G
 {
     const char *name = schema->columns[index].name;
 
-    return name != NULL && name[0] != '\0' ? name
-                                           : gbs_format(text, GBS_NUMBER_SIZE, "%zu", index + 1);
+    return name != NULL && name[0] != '\0'
+               ? name
+               : gbs_format(text, GBS_NUMBER_SIZE, "%lld",
+                            (long long)gbs_column_number(schema, index));
 }
 
 void gbs_schema_release(gbs_schema *schema)
@@ -235,6 +262,22 @@ static gbs_status list_columns(gbs_arena *arena, const gbs_schema *schema, gbs_p
     return GBS_OK;
 }
 
+/* A model's own focus holds for later files, which need not have that sequence. */
+static gbs_status settle_focus(const gbs_focus *own, const char **asked)
+{
+    if (*asked == NULL || (own->letters != NULL && own->name == NULL))
+        return GBS_OK;
+    if (own->name == NULL)
+        return GBS_FAIL(GBS_ERROR_USAGE,
+                        "--focus: the model numbers the columns from 1, since it was trained "
+                        "without one; train it with the flag, or drop that");
+    if (strncmp(own->name, *asked, strlen(*asked)) != 0)
+        return GBS_FAIL(GBS_ERROR_USAGE,
+                        "--focus: the model has the focus \"%.60s\"; drop the flag", own->name);
+    *asked = NULL;
+    return GBS_OK;
+}
+
 gbs_status gbs_schema_read_table(const gbs_schema *schema, const char *path, const gbs_context *ctx,
                                  const gbs_read_config *config, gbs_table **table)
 {
@@ -243,9 +286,10 @@ gbs_status gbs_schema_read_table(const gbs_schema *schema, const char *path, con
     gbs_arena arena = {0};
 
     *table = NULL;
+    GBS_TRY(settle_focus(&schema->reading.focus, &reading.focus));
     reading.precedent = &precedent;
     reading.fallback_encoding = schema->reading.encoding;
-    if (reading.alphabet == GBS_ALPHABET_AUTO)
+    if (reading.alphabet == NULL || *gbs_alphabet_named(reading.alphabet) == '\0')
         reading.alphabet = schema->alphabet;
 
     gbs_status status = list_columns(&arena, schema, &precedent);

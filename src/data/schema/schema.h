@@ -53,8 +53,8 @@ typedef struct gbs_column {
 typedef struct gbs_schema {
     gbs_column *columns;
     size_t count;
-    gbs_picture picture; /* of the columns that hold no classes */
-    int alphabet;
+    gbs_picture picture;  /* of the columns that hold no classes */
+    const char *alphabet; /* or NULL */
     int binarize;
     double scale; /* as the option gave it; each column's own scale includes it */
 
@@ -157,7 +157,12 @@ gbs_status gbs_schema_find(const gbs_schema *schema, const char *name, const cha
 gbs_status gbs_schema_find_setting(const gbs_schema *schema, const char *setting, const char *flag,
                                    size_t *index, const char **value);
 
-/* A column's name, or its number from 1, as a user would give it. */
+/* The number that users know a column by: that of the focus's residue, or else its own from 1. The
+ * second gives GBS_NOWHERE if there is no such column. */
+int64_t gbs_column_number(const gbs_schema *schema, size_t index);
+size_t gbs_column_numbered(const gbs_schema *schema, int64_t number);
+
+/* A column's name, or its number, as a user would give it. */
 const char *gbs_schema_title(const gbs_schema *schema, size_t index, char text[GBS_NUMBER_SIZE]);
 
 /* Whether a column with a unit holds bits or categories, which noise changes into each other. */

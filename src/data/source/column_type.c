@@ -10,6 +10,7 @@
 #define TOO_MANY_NOTE "too many labels for the rows"
 
 enum {
+    MIN_DOSAGES = 10,
     FEW_LABELS = 20,    /* this many labels make a category, unless no two rows share one */
     MANY_LABELS = 1000, /* and so do this many, if they are common enough: */
     ROWS_A_LABEL = 10,
@@ -398,6 +399,50 @@ static const gbs_kind *judge_numbers(const gbs_typing *at, size_t index, const m
     return repeats ? &gbs_binary : &gbs_gaussian;
 }
 
+static gbs_status make_binomial(gbs_column *column, uint32_t trials)
+{
+    column->levels = trials + 1;
+    return gbs_kind_named("binomial", "", &column->kind);
+}
+
+static bool may_be_dosage(const gbs_typing *at, size_t index)
+{
+    const gbs_summary *summary = &at->summaries[index];
+
+    return is_open(&at->schema->columns[index]) && !gbs_table_holds_text(at->table, index) &&
+           summary->present > 0 && summary->decimals == 0 && summary->low >= 0 &&
+           summary->high <= 2;
+}
+
+/* The other columns have been judged, and must all be set aside. */
+static gbs_status judge_dosages(const gbs_typing *at)
+{
+    gbs_schema *schema = at->schema;
+    size_t count = 0;
+    bool has_zero = false;
+    bool has_two = false;
+
+    for (size_t i = 0; i < schema->count; i++) {
+        if (!may_be_dosage(at, i) && schema->columns[i].note == NULL)
+            return GBS_OK;
+        count += may_be_dosage(at, i);
+        has_zero |= may_be_dosage(at, i) && at->summaries[i].low == 0;
+        has_two |= may_be_dosage(at, i) && at->summaries[i].high == 2;
+    }
+    if (count < MIN_DOSAGES || !has_zero || !has_two || at->unit != 1 ||
+        schema->picture.height > 0 || at->table->row_start != NULL)
+        return GBS_OK;
+
+    for (size_t i = 0; i < schema->count; i++)
+        if (may_be_dosage(at, i))
+            GBS_TRY(make_binomial(&schema->columns[i], 2));
+    gbs_notice(at->ctx,
+               "%s: %zu columns of 0, 1 and 2 are taken as dosages, which are binomial:2; "
+               "--visible categorical or ordinal reads them otherwise",
+               at->table->origin, count);
+    return GBS_OK;
+}
+
 static gbs_status judge_alone(const gbs_typing *at, size_t index)
 {
     gbs_column *column = &at->schema->columns[index];
@@ -414,10 +459,14 @@ static gbs_status judge_alone(const gbs_typing *at, size_t index)
     if (!is_open(column))
         return GBS_OK;
 
-    if (at->table->alphabet != GBS_ALPHABET_AUTO)
+    if (at->table->alphabet != NULL)
         column->kind = &gbs_categorical;
     else if (summary->present == 0)
         column->note = "no values";
+    else if (at->table->trials != NULL && at->table->trials[index] == 0)
+        column->note = "names of samples";
+    else if (at->table->trials != NULL)
+        return make_binomial(column, at->table->trials[index]);
     else if (is_text)
         return judge_text(at, index);
     else if (summary->decimals == 0 && summary->between && at->schema->picture.height == 0)
@@ -428,9 +477,15 @@ static gbs_status judge_alone(const gbs_typing *at, size_t index)
 gbs_status gbs_choose_types(const gbs_typing *at)
 {
     gbs_schema *schema = at->schema;
+    const bool is_plain = at->table->alphabet == NULL && at->table->trials == NULL;
 
     for (size_t i = 0; i < schema->count; i++)
-        GBS_TRY(judge_alone(at, i));
+        if (!is_plain || !may_be_dosage(at, i))
+            GBS_TRY(judge_alone(at, i));
+    GBS_TRY(judge_dosages(at));
+    for (size_t i = 0; i < schema->count; i++)
+        if (may_be_dosage(at, i))
+            GBS_TRY(judge_alone(at, i));
 
     bool has_dates = false;
     for (size_t i = 0; i < schema->count; i++)

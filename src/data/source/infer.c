@@ -94,9 +94,15 @@ gbs_status gbs_schema_infer(gbs_schema *schema, const gbs_table *table,
     size_t label = GBS_NOWHERE;
 
     GBS_TRY(gbs_check_label_options(config));
+    if (config->read.focus != NULL && table->reading.focus.letters == NULL)
+        return GBS_FAIL(GBS_ERROR_USAGE,
+                        "--focus names a sequence in an alignment's file, and %s was not read from "
+                        "one with it; give such a file, or drop the flag",
+                        table->origin);
     GBS_TRY(gbs_schema_begin(schema, table->columns));
     schema->picture = table->picture;
-    schema->alphabet = table->alphabet;
+    schema->alphabet = gbs_arena_text(&schema->arena, table->alphabet);
+    gbs_focus_copy(&schema->arena, &schema->reading.focus, table->reading.focus);
     schema->binarize = config->binarize;
     schema->scale = config->scale;
     for (size_t i = 0; i < schema->count; i++)

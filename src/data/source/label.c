@@ -19,6 +19,7 @@ gbs_status gbs_find_label(const gbs_table *table, const gbs_data_config *config,
     char flag[GBS_PLACE_SIZE];
     gbs_status status = gbs_schema_begin(&names, table->columns);
 
+    names.reading.focus = table->reading.focus;
     for (size_t i = 0; i < names.count; i++)
         names.columns[i].name = gbs_table_column_name(table, i);
     if (status == GBS_OK)

@@ -62,7 +62,7 @@ static gbs_status match_by_place(gbs_source *source, size_t named, const gbs_con
             ctx,
             "%s: it has indices past the %zu columns of the training data, and those are ignored",
             table->origin, all);
-    if (!whole && given != units && table->alphabet != GBS_ALPHABET_AUTO)
+    if (!whole && given != units && table->alphabet != NULL)
         return refuse_length(table, all);
     if (!whole && given != units)
         return GBS_FAIL(GBS_ERROR_DATA,

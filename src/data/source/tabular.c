@@ -13,8 +13,8 @@ enum {
 static bool is_plainly_other(const gbs_table *table, const gbs_data_config *config)
 {
     return table->corpus != NULL || table->row_start != NULL || table->picture.height > 0 ||
-           table->alphabet != GBS_ALPHABET_AUTO || table->divisor != 1 ||
-           table->columns > 2 * MAX_COLUMNS || config->read.shape != NULL || config->scale != 1 ||
+           table->alphabet != NULL || table->divisor != 1 || table->columns > 2 * MAX_COLUMNS ||
+           config->read.shape != NULL || config->scale != 1 ||
            config->binarize != GBS_BINARIZE_SAMPLE || gbs_has_labels_file(config) ||
            (config->visible != NULL && strcmp(config->visible, "auto") != 0);
 }

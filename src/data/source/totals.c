@@ -275,7 +275,7 @@ gbs_status gbs_find_totals(gbs_arena *arena, const gbs_table *table, bool **is_t
 {
     *is_total = NULL;
     if (table->rows < MIN_ROWS || table->columns < 2 || table->columns > MAX_COLUMNS ||
-        table->row_start != NULL || table->alphabet != GBS_ALPHABET_AUTO ||
+        table->row_start != NULL || table->alphabet != NULL ||
         (table->labels == NULL && (table->names == NULL || table->type == GBS_CELLS_BYTE)))
         return GBS_OK;
 

@@ -87,7 +87,7 @@ gbs_status gbs_row_weights(gbs_arena *arena, const gbs_table *table, const bool 
     const size_t column = gbs_weights_column(table, config);
 
     *weights = NULL;
-    if (!given && (table->alphabet == GBS_ALPHABET_AUTO || config->identity == 0))
+    if (!given && (table->alphabet == NULL || config->identity == 0))
         return GBS_OK;
 
     *weights = gbs_arena_alloc(arena, table->rows, sizeof **weights);

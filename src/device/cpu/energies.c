@@ -22,6 +22,20 @@ static double partial_log_normaliser(const gbs_batch *batch, size_t group,
     return sum;
 }
 
+/* The lateral inputs meet each pair from both ends. */
+static double lateral_log_weight(const gbs_batch *batch, size_t group, size_t row)
+{
+    const gbs_graph *graph = batch->graph;
+    const gbs_state *state = &batch->groups[group];
+    double sum = 0.5 * gbs_values_dot(state->values, row, gbs_reals_of(state->lateral, row));
+
+    for (const gbs_coupling *its = graph->couplings; its < graph->couplings + graph->coupling_count;
+         its++)
+        if (its->ops->excess != NULL && its->lower == group)
+            sum += its->ops->excess(its, state->values, row);
+    return sum;
+}
+
 void gbs_cpu_log_weights(const gbs_batch *batch, gbs_set side, gbs_temperature temperature,
                          double *log_weights)
 {
@@ -40,15 +54,9 @@ void gbs_cpu_log_weights(const gbs_batch *batch, gbs_set side, gbs_temperature t
                 log_weights[row] += partial_log_normaliser(batch, group, temperature, row);
     }
 
-    /* The lateral inputs meet each pair from both ends. */
-    for (size_t group = 0; batch->graph->lateral && gbs_next_in(side, &group); group++) {
-        const gbs_state *state = &batch->groups[group];
-
+    for (size_t group = 0; batch->graph->lateral && gbs_next_in(side, &group); group++)
         for (size_t row = 0; row < batch->rows; row++)
-            log_weights[row] +=
-                0.5 * temperature.beta *
-                gbs_values_dot(state->values, row, gbs_reals_of(state->lateral, row));
-    }
+            log_weights[row] += temperature.beta * lateral_log_weight(batch, group, row);
 }
 
 void gbs_cpu_state_weights(const gbs_batch *batch, gbs_set groups, gbs_temperature temperature,
@@ -67,9 +75,9 @@ void gbs_cpu_state_weights(const gbs_batch *batch, gbs_set groups, gbs_temperatu
             continue;
         for (size_t row = 0; row < batch->rows; row++)
             log_weights[row] +=
-                (marginalized ? 1 : 0.5) * temperature.beta *
-                gbs_values_dot(state->values, row,
-                               gbs_reals_of(marginalized ? state->input : state->lateral, row));
+                temperature.beta *
+                (marginalized ? gbs_values_dot(state->values, row, gbs_reals_of(state->input, row))
+                              : lateral_log_weight(batch, group, row));
     }
 }
 

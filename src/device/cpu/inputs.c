@@ -128,8 +128,12 @@ static void flip_inputs(const gbs_batch *batch, size_t row, size_t group, gbs_fl
         const gbs_direction direction = coupling->lower == group ? GBS_UP : GBS_DOWN;
         const gbs_state *to = &batch->groups[gbs_direction_to(coupling, direction)];
 
-        if (gbs_direction_from(coupling, direction) == group &&
-            gbs_is_lateral(graph, coupling) == lateral)
+        if (gbs_direction_from(coupling, direction) != group ||
+            gbs_is_lateral(graph, coupling) != lateral)
+            continue;
+        if (coupling->ops->follow != NULL)
+            coupling->ops->follow(coupling, gbs_reals_of(to->lateral, row), to->values, row, flip);
+        else
             coupling->ops->flip(coupling, direction,
                                 gbs_reals_of(lateral ? to->lateral : to->input, row), flip);
     }

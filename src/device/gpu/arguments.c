@@ -36,6 +36,8 @@ static const char *pairwise_refusal(const gbs_graph *graph)
 
     if (graph->hidden != 0)
         return "it runs a bm only with --hidden 0";
+    if (gbs_synchrony_of(graph) != NULL)
+        return "it has no --synchrony";
     if (graph->group_count > 1 || law_of(units) > GPU_CATEGORICAL)
         return "it runs a bm only on columns that are all binary, all spins or all categorical";
     for (size_t unit = 0; unit < units->count; unit++)

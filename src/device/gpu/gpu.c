@@ -116,7 +116,7 @@ static gbs_status choose_card(const char *text, size_t local_rank, gbs_card **ca
     const size_t gpus = gpu_count(its);
     const size_t count = any_gpu ? gpus : its->count;
     const size_t number =
-        *digits != '\0' ? strtoul(digits, NULL, 10) : local_rank % (gpus > 0 ? gpus : count);
+        *digits != '\0' ? strtoul(digits, NULL, 10) : local_rank % (gpus > 0 ? gpus : its->count);
 
     if (number >= count)
         return GBS_FAIL(GBS_ERROR_DEVICE,

@@ -100,7 +100,7 @@ static gbs_status run(trial *its, gbs_device *device, bool is_pairwise)
     gbs_rng_key rng = {.seed = UINT64_MAX / 3};
 
     GBS_TRY(prepare(its, is_pairwise));
-    if (gbs_upload_weights(device, graph)) {
+    if (device != NULL && gbs_upload_weights(device, graph)) {
         gbs_upload_batch(device, &phases[GBS_POSITIVE]);
         gbs_upload_batch(device, &phases[GBS_NEGATIVE]);
         device->ops->upload(device, its->memory, 2 * graph->size * sizeof(float));

@@ -9,6 +9,7 @@
 
 enum {
     SAMPLE_ROWS = 2048,
+    SEQUENCES = 5000, /* since the pair correlations of fewer are mostly noise */
 
     FEWEST_ROWS = 256,  /* enough to look at, and kept however wide the rows are */
     MAX_CELLS = 1 << 24 /* 64 MB */
@@ -224,8 +225,10 @@ static gbs_status examine_fit(gbs_diagnosis *job)
 
     json_t *fit = json_object_get(job->findings, "fit");
     GBS_TRY(compare(job, fit));
-    if (job->read == &job->source)
+    if (job->read == &job->source) {
         GBS_TRY(gbs_find_dead_units(job, fit));
+        GBS_TRY(gbs_examine_letters(job, fit));
+    }
     GBS_TRY(gbs_measure_nearness(job, fit));
     GBS_TRY(gbs_examine_table(job, fit));
 
@@ -243,8 +246,10 @@ static gbs_status examine_fit(gbs_diagnosis *job)
 gbs_status gbs_diagnosis_run(gbs_diagnosis *job)
 {
     const bool has_data = job->read != NULL;
+    const bool is_family = job->model->schema.alphabet != NULL && job->read == &job->source;
 
-    GBS_TRY(gbs_examine_mixing(job, has_data ? rows_that_fit(job, SAMPLE_ROWS) : FEWEST_ROWS));
+    GBS_TRY(gbs_examine_mixing(
+        job, has_data ? rows_that_fit(job, is_family ? SEQUENCES : SAMPLE_ROWS) : FEWEST_ROWS));
     if (has_data && (job->mixed || job->read == &job->source))
         return examine_fit(job);
     return gbs_add_keys(job->findings, json_pack("{s:n, s:n, s:s}", "fit", "fits", "fit_verdict",

@@ -98,6 +98,7 @@ gbs_status gbs_compare_moments(gbs_diagnosis *job);
 gbs_status gbs_judge_gaps(gbs_diagnosis *job, json_t *fit);
 gbs_status gbs_find_dead_units(gbs_diagnosis *job, json_t *fit);
 gbs_status gbs_measure_nearness(gbs_diagnosis *job, json_t *fit);
+gbs_status gbs_examine_letters(gbs_diagnosis *job, json_t *fit);
 
 /* Fills job->valid, if the option is given. */
 gbs_status gbs_load_valid(gbs_diagnosis *job);

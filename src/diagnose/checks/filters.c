@@ -36,7 +36,7 @@ static void read_filter(const gbs_filters *filters, const gbs_model *model, gbs_
     for (size_t i = 0; i < filters->feature_count; i++)
         weights[i] =
             gbs_weight(graph, gbs_feature_slot(filters->features[i], &model->schema), hidden);
-    if (model->schema.alphabet != GBS_ALPHABET_AUTO)
+    if (model->schema.alphabet != NULL)
         centre_columns(filters, weights);
 
     filters->by_slot[index].index = index;

@@ -24,7 +24,7 @@ static bool is_plain_bit(const gbs_column *column)
 
 bool gbs_is_table(const gbs_schema *schema)
 {
-    if (schema->unit_count > GBS_TABLE_COLUMNS || schema->alphabet != GBS_ALPHABET_AUTO ||
+    if (schema->unit_count > GBS_TABLE_COLUMNS || schema->alphabet != NULL ||
         gbs_rows_are_pictures(schema))
         return false;
     for (size_t i = 0; i < schema->count; i++)

@@ -1,5 +1,5 @@
 /* Rows as points in a plane, by the means of the model's top layer. */
-#include "diagnose/checks/components.h"
+#include "diagnose/page/components.h"
 #include "diagnose/page/page.h"
 #include "graph/layers.h"
 

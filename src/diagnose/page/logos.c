@@ -29,11 +29,11 @@ typedef struct logo {
 } logo;
 
 /* Amino acids go by their chemistry: aliphatic, aromatic, basic, acidic, polar, and cysteine. */
-static size_t hue_of(int alphabet, char letter)
+static size_t hue_of(const char *alphabet, char letter)
 {
     static const char *const acids[] = {"AILMV", "FWY", "HKR", "DE", "NQST", "C", "GP", NULL};
     static const char *const bases[] = {"C", "G", "A", "TU", NULL};
-    const char *const *hues = alphabet == GBS_ALPHABET_PROTEIN ? acids : bases;
+    const char *const *hues = strcmp(alphabet, GBS_PROTEIN) == 0 ? acids : bases;
     size_t hue = 0;
 
     while (hues[hue] != NULL && strchr(hues[hue], letter) == NULL)
@@ -113,8 +113,9 @@ static void show_logo(FILE *page, const gbs_schema *schema, const gbs_filters *f
     gbs_html(page, "<line x1=\"0\" x2=\"%zu\" y1=\"%zu\" y2=\"%zu\"/>", width - COLUMN_WIDTH,
              (size_t)REACH, (size_t)REACH);
     for (size_t tick = TICK_SPACING; tick <= columns; tick += TICK_SPACING)
-        gbs_html(page, "<text x=\"%g\" y=\"%zu\" text-anchor=\"middle\">%zu</text>",
-                 ((double)tick - 0.5) * COLUMN_WIDTH, height - 2, tick);
+        gbs_html(page, "<text x=\"%g\" y=\"%zu\" text-anchor=\"middle\">%g</text>",
+                 ((double)tick - 0.5) * COLUMN_WIDTH, height - 2,
+                 (double)gbs_column_number(schema, tick - 1));
 
     gbs_html(page, "<g class=\"logo\">\n");
     for (size_t first = 0; first < filters->feature_count;) {

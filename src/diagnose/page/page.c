@@ -17,7 +17,7 @@ typedef struct reporting {
 gbs_status gbs_show_layers(FILE *page, gbs_diagnosis *job, bool with_code)
 {
     const gbs_graph *graph = &job->graph;
-    const bool is_alignment = job->model->schema.alphabet != GBS_ALPHABET_AUTO;
+    const bool is_alignment = job->model->schema.alphabet != NULL;
 
     if (json_object_get(job->summary, "confusion") != NULL)
         GBS_TRY(gbs_show_confusion(page, job, job->summary));

@@ -99,5 +99,6 @@ gbs_status gbs_show_matrix(FILE *page, const gbs_diagnosis *job, const gbs_sampl
 size_t gbs_list_shown(const gbs_schema *schema, size_t indices[GBS_TABLE_COLUMNS]);
 
 void gbs_show_moments(FILE *page, const gbs_diagnosis *job);
+gbs_status gbs_show_synchrony(FILE *page, gbs_diagnosis *job);
 
 #endif

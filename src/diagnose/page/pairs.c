@@ -27,6 +27,11 @@ static const char *column_name(const pairing *work, size_t column, char name[GBS
     return gbs_feature_name((gbs_feature){column, GBS_NOWHERE}, work->schema, name);
 }
 
+static double number_of(const pairing *work, size_t column)
+{
+    return (double)gbs_column_number(work->schema, column);
+}
+
 /* A score and a signed coupling are on different scales, so a matrix shows one or the other. */
 static bool are_all_signed(const gbs_interactions *found, size_t columns)
 {
@@ -77,7 +82,8 @@ static void show_matrix(FILE *page, const pairing *work)
 static void show_map(FILE *page, const pairing *work)
 {
     const size_t columns = work->schema->count;
-    const gbs_axis axis = {"column", 0.5, (double)columns + 0.5};
+    const gbs_axis axis = {work->schema->reading.focus.count > 0 ? "residue" : "column",
+                           number_of(work, 0) - 0.5, number_of(work, columns - 1) + 0.5};
     const size_t marks = gbs_min(work->count, MAX_MARKS);
     gbs_chart chart = {page, 440, 420, axis, axis};
     char caption[GBS_NAME_SIZE];
@@ -86,11 +92,11 @@ static void show_map(FILE *page, const pairing *work)
                                        gbs_plural(marks)));
     for (size_t rank = marks; rank-- > 0;) {
         const size_t at = work->pairs[rank].index;
-        const size_t i = at / columns + 1;
-        const size_t j = at % columns + 1;
+        const double i = number_of(work, at / columns);
+        const double j = number_of(work, at % columns);
 
-        gbs_chart_cell(&chart, (gbs_point){(double)i, (double)j}, work->values[at], work->peak);
-        gbs_chart_cell(&chart, (gbs_point){(double)j, (double)i}, work->values[at], work->peak);
+        gbs_chart_cell(&chart, (gbs_point){i, j}, work->values[at], work->peak);
+        gbs_chart_cell(&chart, (gbs_point){j, i}, work->values[at], work->peak);
     }
     gbs_chart_end(&chart);
 }
@@ -111,7 +117,7 @@ static void list_pairs(FILE *page, const pairing *work, const char *measure)
     for (size_t rank = 0, listed = 0; rank < work->count && listed < LISTED_PAIRS; rank++) {
         const size_t at = work->pairs[rank].index;
 
-        if (at % columns - at / columns < apart)
+        if (number_of(work, at % columns) - number_of(work, at / columns) < (double)apart)
             continue;
         gbs_html(page, "<tr><td>%s</td><td>%s</td><td>%.3g</td></tr>\n",
                  column_name(work, at / columns, names[0]),
@@ -136,7 +142,7 @@ gbs_status gbs_show_pairs(FILE *page, gbs_diagnosis *job)
 {
     const gbs_schema *schema = &job->model->schema;
     const size_t columns = schema->count;
-    pairing work = {schema, schema->alphabet != GBS_ALPHABET_AUTO};
+    pairing work = {schema, schema->alphabet != NULL};
     gbs_interactions found;
 
     gbs_html(page, "<h2>%s</h2>", work.is_alignment ? "Contact map" : "Couplings");

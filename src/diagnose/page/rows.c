@@ -99,7 +99,7 @@ gbs_status gbs_show_matrix(FILE *page, const gbs_diagnosis *job, const gbs_sampl
                            const char *caption, const char *tone)
 {
     const bool pictures = gbs_has_pictures(job);
-    const bool sequences = matrix->schema->alphabet != GBS_ALPHABET_AUTO;
+    const bool sequences = matrix->schema->alphabet != NULL;
     gbs_table *table = NULL;
     gbs_status status = decode(matrix, pictures ? gbs_picture_count(job) : SHOWN_ROWS,
                                !pictures && !sequences, &table);

@@ -82,7 +82,7 @@ gbs_status gbs_show_samples(FILE *page, const gbs_diagnosis *job)
 {
     const gbs_schema *schema = &job->model->schema;
     const bool pictures = gbs_has_pictures(job);
-    const bool charted = !pictures && schema->alphabet == GBS_ALPHABET_AUTO;
+    const bool charted = !pictures && schema->alphabet == NULL;
     const bool with_rows = job->data.rows > 0 && gbs_shows_rows(job);
     size_t indices[GBS_TABLE_COLUMNS];
     const size_t count = gbs_list_shown(schema, indices);
@@ -153,4 +153,39 @@ void gbs_show_moments(FILE *page, const gbs_diagnosis *job)
         if (job->comparisons[kind].count > 0)
             show_scatter(page, &job->comparisons[kind]);
     gbs_html(page, "</div>\n");
+}
+
+gbs_status gbs_show_synchrony(FILE *page, gbs_diagnosis *job)
+{
+    static const char *const keys[] = {"data", "model"};
+    const json_t *list = json_object_get(json_object_get(job->findings, "fit"), "synchrony");
+    const size_t count = json_array_size(list);
+    gbs_point *points = gbs_arena_alloc(&job->arena, GBS_SIDES * count, sizeof *points);
+    gbs_chart chart = {page, 440, 280, gbs_empty_axis("units that are on"),
+                       gbs_empty_axis("log10 of the share of rows")};
+    size_t counts[GBS_SIDES] = {0};
+
+    GBS_TRY(gbs_arena_status(&job->arena));
+    if (count == 0 || gbs_has_pictures(job))
+        return GBS_OK;
+    for (size_t at = 0; at < GBS_SIDES * count; at++) {
+        const size_t side = at / count;
+        const gbs_point point = {
+            (double)(at % count),
+            log10(gbs_number_in(json_array_get(list, at % count), keys[side]))};
+
+        if (isfinite(point.y)) {
+            points[side * count + counts[side]++] = point;
+            gbs_axis_cover(&chart.x, point.x);
+            gbs_axis_cover(&chart.y, point.y);
+        }
+    }
+    gbs_html(page, "<h2>Synchrony</h2><p>P(K) in the <b class=\"data\">data</b> and in the <b "
+                   "class=\"samples\">samples</b>.</p><div class=\"grid wide\">\n");
+    gbs_chart_begin(&chart, "The chance that K units are on");
+    for (size_t side = 0; side < GBS_SIDES; side++)
+        gbs_chart_line(&chart, points + side * count, counts[side], tones[side]);
+    gbs_chart_end(&chart);
+    gbs_html(page, "</div>\n");
+    return GBS_OK;
 }

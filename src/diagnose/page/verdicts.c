@@ -167,6 +167,30 @@ static void show_table_cards(FILE *page, const gbs_diagnosis *job)
                            gbs_text_in(fit, "nearness_verdict"));
 }
 
+static void show_family_cards(FILE *page, const gbs_diagnosis *job)
+{
+    const json_t *fit = json_object_get(job->findings, "fit");
+    char headline[GBS_NAME_SIZE];
+    char why[GBS_MESSAGE_SIZE];
+
+    if (isnan(gbs_number_in(fit, "pair_pearson")))
+        return;
+    gbs_show_open_card(
+        page, "Do pairs of columns vary as in the family?",
+        gbs_format(headline, sizeof headline, "Pearson %.3f", gbs_number_in(fit, "pair_pearson")),
+        gbs_format(why, sizeof why,
+                   "That is between the connected correlations of %zu samples and those of the "
+                   "weighted sequences.",
+                   job->samples.rows));
+    gbs_show_open_card(page, "Are the sequences new?",
+                       gbs_format(headline, sizeof headline, "%.0f%% identical",
+                                  100 * gbs_number_in(fit, "nearest_identity")),
+                       gbs_format(why, sizeof why,
+                                  "That is a sample's mean identity to the nearest sequence of the "
+                                  "family. Among those themselves it is %.0f%%.",
+                                  100 * gbs_number_in(fit, "data_nearest_identity")));
+}
+
 void gbs_show_verdicts(FILE *page, const gbs_diagnosis *job)
 {
     const gbs_model_type *type = job->model->type;
@@ -181,5 +205,6 @@ void gbs_show_verdicts(FILE *page, const gbs_diagnosis *job)
     type->page->cards(page, job);
     if (gbs_is_table(&job->model->schema))
         show_table_cards(page, job);
+    show_family_cards(page, job);
     gbs_html(page, "</div>\n");
 }

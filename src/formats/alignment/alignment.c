@@ -42,6 +42,16 @@ static uint8_t to_upper(char letter)
 
 /* ---- Gathering ------------------------------------------------------------------------------- */
 
+gbs_status gbs_alignment_begin(gbs_alignment *alignment, const gbs_input *input,
+                               const gbs_read_config *config)
+{
+    *alignment = (gbs_alignment){gbs_input_origin(input)};
+    if (config->alphabet == NULL || *gbs_alphabet_named(config->alphabet) == '\0')
+        return GBS_OK;
+    return gbs_make_alphabet(&alignment->arena, config->alphabet, "--alphabet",
+                             &alignment->alphabet);
+}
+
 gbs_status gbs_alignment_add(gbs_alignment *alignment, const char *name, size_t line)
 {
     GBS_TRY(gbs_reserve(&alignment->sequences, &alignment->capacity, alignment->count + 1,
@@ -61,7 +71,8 @@ static gbs_status not_a_letter(const gbs_alignment *alignment, size_t row, char 
 
     gbs_format(shown, sizeof shown, is_visible ? "\"%c\"" : "the byte 0x%02X", (uint8_t)mark);
     return GBS_FAIL(GBS_ERROR_DATA,
-                    "%s, line %zu, sequence \"%.60s\": %s is neither a letter nor a gap; remove it",
+                    "%s, line %zu, sequence \"%.60s\": %s is neither a letter nor a gap; remove "
+                    "it, or list your own letters with --alphabet",
                     alignment->origin, line, alignment->sequences[row].name, shown);
 }
 
@@ -73,7 +84,8 @@ gbs_status gbs_alignment_extend(gbs_alignment *alignment, size_t row, const char
     GBS_TRY(
         gbs_reserve(&sequence->letters, &sequence->capacity, sequence->length + strlen(text), 1));
     for (; *text != '\0'; text++) {
-        if (is_upper(*text) || is_lower(*text) || strchr("." UNKNOWN_MARKS, *text) != NULL)
+        if (is_upper(*text) || is_lower(*text) || strchr("." UNKNOWN_MARKS, *text) != NULL ||
+            (alignment->alphabet != NULL && strchr(alignment->alphabet, *text) != NULL))
             sequence->letters[sequence->length++] = *text;
         else if (strchr("-_~", *text) != NULL)
             sequence->letters[sequence->length++] = '-';
@@ -90,6 +102,7 @@ void gbs_alignment_release(gbs_alignment *alignment)
         free(alignment->sequences[row].letters);
     }
     free(alignment->sequences);
+    gbs_arena_release(&alignment->arena);
 }
 
 /* ---- Lengths and insertions ------------------------------------------------------------------ */
@@ -99,17 +112,12 @@ static size_t full_length(const gbs_sequence *sequence)
     return sequence->length;
 }
 
-static bool is_insertion(char letter)
-{
-    return is_lower(letter) || letter == '.';
-}
-
 static size_t matched_length(const gbs_sequence *sequence)
 {
     size_t length = 0;
 
     for (size_t at = 0; at < sequence->length; at++)
-        length += !is_insertion(sequence->letters[at]);
+        length += !gbs_is_insertion(sequence->letters[at]);
     return length;
 }
 
@@ -140,6 +148,23 @@ gbs_status gbs_alignment_check_lengths(const gbs_alignment *alignment)
                     first->length);
 }
 
+/* A name that two sequences share shows in its length. */
+gbs_status gbs_alignment_check_blocks(const gbs_alignment *alignment)
+{
+    const gbs_sequence *first = alignment->sequences;
+
+    for (const gbs_sequence *other = first + 1; other < first + alignment->count; other++)
+        if (other->length != first->length && other->chunks != first->chunks)
+            return GBS_FAIL(
+                GBS_ERROR_DATA,
+                "%s, line %zu: the sequence \"%.60s\" has length %zu on %zu line%s, but "
+                "\"%.60s\" has length %zu on %zu; give each sequence its own name, and "
+                "one line in every block",
+                alignment->origin, other->line, other->name, other->length, other->chunks,
+                gbs_plural(other->chunks), first->name, first->length, first->chunks);
+    return gbs_alignment_check_lengths(alignment);
+}
+
 static bool any_letter(const gbs_alignment *alignment, bool (*test)(char))
 {
     for (size_t row = 0; row < alignment->count; row++)
@@ -157,25 +182,27 @@ static bool shows_insertions(const gbs_alignment *alignment)
            agreeing(alignment, matched_length) >= agreeing(alignment, full_length);
 }
 
-void gbs_alignment_drop_insertions(gbs_alignment *alignment, const gbs_context *ctx,
-                                   const gbs_read_config *config)
+static bool seems_to_have_insertions(const gbs_alignment *alignment, const gbs_context *ctx,
+                                     int format)
 {
-    const int format = config->format;
+    if (format == GBS_FORMAT_FASTA || gbs_heeds_case(alignment->alphabet) ||
+        !shows_insertions(alignment))
+        return false;
+    gbs_notice(ctx,
+               "%s: lower case and \".\" were taken as insertions, and dropped; "
+               "--format fasta keeps them in a FASTA file",
+               alignment->origin);
+    return true;
+}
 
-    if (format == GBS_FORMAT_FASTA || (format != GBS_FORMAT_A2M && !shows_insertions(alignment)))
-        return;
-    if (format != GBS_FORMAT_A2M)
-        gbs_notice(ctx,
-                   "%s: lower case and \".\" were taken as insertions, and dropped; "
-                   "--format fasta keeps them in a FASTA file",
-                   alignment->origin);
-
+static void drop_insertions(gbs_alignment *alignment)
+{
     for (size_t row = 0; row < alignment->count; row++) {
         gbs_sequence *sequence = &alignment->sequences[row];
         size_t kept = 0;
 
         for (size_t at = 0; at < sequence->length; at++)
-            if (!is_insertion(sequence->letters[at]))
+            if (!gbs_is_insertion(sequence->letters[at]))
                 sequence->letters[kept++] = sequence->letters[at];
         sequence->length = kept;
     }
@@ -192,7 +219,7 @@ static double total(const size_t counts[CHARACTERS], const char *letters)
     return (double)sum;
 }
 
-static int detect_alphabet(const gbs_alignment *alignment)
+static const char *detect_alphabet(const gbs_alignment *alignment)
 {
     size_t counts[CHARACTERS] = {0};
 
@@ -203,29 +230,38 @@ static int detect_alphabet(const gbs_alignment *alignment)
     const double letters = total(counts, UPPER_CASE);
     if (total(counts, BASES) < MIN_SHARE_OF_BASES * letters ||
         total(counts, PROTEIN_ONLY) > MAX_SHARE_OF_SLIPS * letters)
-        return GBS_ALPHABET_PROTEIN;
-    return counts['U'] > counts['T'] ? GBS_ALPHABET_RNA : GBS_ALPHABET_DNA;
+        return GBS_PROTEIN;
+    return counts['U'] > counts['T'] ? GBS_RNA : GBS_DNA;
 }
 
-/* The cell for each upper-case character: a letter's number, NaN, or FOREIGN. */
-static void list_codes(const gbs_table *table, double codes[CHARACTERS])
+static bool has_bases(const char *alphabet)
 {
-    const bool is_protein = table->alphabet == GBS_ALPHABET_PROTEIN;
-    const char *unknown = is_protein ? UPPER_CASE UNKNOWN_MARKS : AMBIGUOUS_BASES UNKNOWN_MARKS;
-    const char *letters = gbs_alphabet_letters(table->alphabet);
+    return strcmp(alphabet, GBS_DNA) == 0 || strcmp(alphabet, GBS_RNA) == 0;
+}
 
+static const char *unknown_letters(const char *alphabet)
+{
+    if (strcmp(alphabet, GBS_PROTEIN) == 0)
+        return UPPER_CASE UNKNOWN_MARKS;
+    return has_bases(alphabet) ? AMBIGUOUS_BASES UNKNOWN_MARKS : UNKNOWN_MARKS;
+}
+
+/* The cell for each character: a letter's number, NaN, or FOREIGN. */
+static void list_codes(const char *alphabet, double codes[CHARACTERS])
+{
     for (size_t at = 0; at < CHARACTERS; at++)
         codes[at] = FOREIGN;
-    for (; *unknown != '\0'; unknown++)
+    for (const char *unknown = unknown_letters(alphabet); *unknown != '\0'; unknown++)
         codes[(uint8_t)*unknown] = NAN;
-    for (size_t number = 0; letters[number] != '\0'; number++)
-        codes[(uint8_t)letters[number]] = (double)number;
+    for (size_t number = 0; alphabet[number] != '\0'; number++)
+        codes[(uint8_t)alphabet[number]] = (double)number;
 
-    codes['.'] = codes['-'];
-    if (table->alphabet == GBS_ALPHABET_DNA)
-        codes['U'] = codes['T'];
-    if (table->alphabet == GBS_ALPHABET_RNA)
-        codes['T'] = codes['U'];
+    if (strchr(alphabet, '.') == NULL)
+        codes['.'] = codes['-'];
+    if (has_bases(alphabet))
+        codes['T'] = codes['U'] = fmax(codes['T'], codes['U']);
+    for (char letter = 'a'; letter <= 'z' && !gbs_heeds_case(alphabet); letter++)
+        codes[(uint8_t)letter] = codes[to_upper(letter)];
 }
 
 /* ---- The table ------------------------------------------------------------------------------- */
@@ -234,25 +270,29 @@ static gbs_status encode(const gbs_sequence *sequence, const double codes[CHARAC
                          gbs_table *table)
 {
     for (size_t column = 0; column < table->columns; column++) {
-        const double code = codes[to_upper(sequence->letters[column])];
+        const double code = codes[(uint8_t)sequence->letters[column]];
 
         if (code == FOREIGN)
-            return GBS_FAIL(GBS_ERROR_DATA,
-                            "%s, line %zu, sequence \"%.60s\", position %zu: \"%c\" is no base of "
-                            "DNA or RNA; correct it, or give --alphabet protein",
-                            table->origin, sequence->line, sequence->name, column + 1,
-                            sequence->letters[column]);
+            return GBS_FAIL(
+                GBS_ERROR_DATA, "%s, line %zu, sequence \"%.60s\", position %zu: \"%c\" is %s%s",
+                table->origin, sequence->line, sequence->name, column + 1,
+                sequence->letters[column],
+                has_bases(table->alphabet) ? "no base of DNA or RNA" : "not in the alphabet",
+                has_bases(table->alphabet) ? "; correct it, or give --alphabet protein"
+                                           : "; correct it, or add it to --alphabet");
         GBS_TRY(gbs_table_set_number(table, row, column, code));
     }
     return GBS_OK;
 }
 
-static gbs_status fill(const gbs_alignment *alignment, int alphabet, gbs_table *table)
+static gbs_status fill(const gbs_alignment *alignment, const char *alphabet, gbs_table *table)
 {
     double codes[CHARACTERS];
 
     GBS_TRY(gbs_table_set_alphabet(table, alphabet));
-    list_codes(table, codes);
+    list_codes(alphabet, codes);
+    gbs_focus_copy(&table->arena, &table->reading.focus, alignment->focus);
+    GBS_TRY(gbs_arena_status(&table->arena));
 
     for (size_t row = 0; row < table->rows; row++) {
         const gbs_sequence *sequence = &alignment->sequences[row];
@@ -264,14 +304,24 @@ static gbs_status fill(const gbs_alignment *alignment, int alphabet, gbs_table *
     return GBS_OK;
 }
 
-gbs_status gbs_alignment_to_table(const gbs_alignment *alignment, const gbs_read_config *config,
+gbs_status gbs_alignment_to_table(gbs_alignment *alignment, bool has_insertions,
+                                  const gbs_context *ctx, const gbs_read_config *config,
                                   gbs_table **table)
 {
     const gbs_sequence *first = &alignment->sequences[0];
-    const int alphabet =
-        config->alphabet != GBS_ALPHABET_AUTO ? config->alphabet : detect_alphabet(alignment);
+
+    has_insertions = has_insertions || config->format == GBS_FORMAT_A2M ||
+                     seems_to_have_insertions(alignment, ctx, config->format);
+    if (config->focus != NULL)
+        GBS_TRY(gbs_alignment_focus(alignment, has_insertions, ctx, config->focus));
+    else if (config->precedent != NULL)
+        alignment->focus = config->precedent->reading.focus;
+    if (has_insertions)
+        drop_insertions(alignment);
 
     GBS_TRY(gbs_alignment_check_lengths(alignment));
+    if (alignment->focus.letters != NULL)
+        gbs_alignment_keep(alignment, &alignment->focus);
     if (first->length == 0)
         return GBS_FAIL(GBS_ERROR_DATA,
                         "%s, line %zu: the sequence \"%.60s\" has no aligned letters; check that "
@@ -281,5 +331,7 @@ gbs_status gbs_alignment_to_table(const gbs_alignment *alignment, const gbs_read
     GBS_TRY(gbs_check_columns(alignment->origin, first->length));
     GBS_TRY(gbs_table_create(alignment->origin, alignment->count, first->length, GBS_CELLS_BYTE,
                              table));
-    return fill(alignment, alphabet, *table);
+    return fill(alignment,
+                alignment->alphabet != NULL ? alignment->alphabet : detect_alphabet(alignment),
+                *table);
 }

@@ -2,6 +2,7 @@
 #ifndef GBS_FORMATS_ALIGNMENT_ALIGNMENT_H
 #define GBS_FORMATS_ALIGNMENT_ALIGNMENT_H
 
+#include "formats/stream/input.h"
 #include "formats/table/table.h"
 
 typedef struct gbs_sequence {
@@ -12,12 +13,18 @@ typedef struct gbs_sequence {
     size_t chunks; /* the lines that gave its letters */
 } gbs_sequence;
 
-/* It starts from {.origin = ...}. */
 typedef struct gbs_alignment {
     const char *origin;
+    const char *alphabet; /* as the config gives it, or NULL */
     gbs_sequence *sequences;
     size_t count, capacity;
+    gbs_focus focus;
+    gbs_arena arena;
 } gbs_alignment;
+
+/* Release it even on failure. */
+gbs_status gbs_alignment_begin(gbs_alignment *alignment, const gbs_input *input,
+                               const gbs_read_config *config);
 
 /* Adds a sequence of no letters, at the end. */
 gbs_status gbs_alignment_add(gbs_alignment *alignment, const char *name, size_t line);
@@ -29,13 +36,26 @@ gbs_status gbs_alignment_extend(gbs_alignment *alignment, size_t row, const char
 /* Fails unless all sequences have one length. */
 gbs_status gbs_alignment_check_lengths(const gbs_alignment *alignment);
 
-/* Drops lower case and '.', which mark insertions in A2M. Where the option "format" is
- * "auto" they are dropped where the sequences show that rule, and under "fasta" never. */
-void gbs_alignment_drop_insertions(gbs_alignment *alignment, const gbs_context *ctx,
-                                   const gbs_read_config *config);
+/* The same for a format of blocks, in which the lines of one name make one sequence. */
+gbs_status gbs_alignment_check_blocks(const gbs_alignment *alignment);
 
-/* The table of the letters' numbers, whatever their case. */
-gbs_status gbs_alignment_to_table(const gbs_alignment *alignment, const gbs_read_config *config,
+/* Lower case and '.' mark insertions in A2M. */
+static inline bool gbs_is_insertion(char letter)
+{
+    return (letter >= 'a' && letter <= 'z') || letter == '.';
+}
+
+/* Sets `focus` by the sequence of that name, before any insertions are dropped. */
+gbs_status gbs_alignment_focus(gbs_alignment *alignment, bool has_insertions,
+                               const gbs_context *ctx, const char *wanted);
+
+/* Keeps a focus's columns, in sequences that are as long as its alignment or as its residues. */
+void gbs_alignment_keep(gbs_alignment *alignment, const gbs_focus *focus);
+
+/* The table of the letters' numbers. Insertions are dropped if the caller knows of them, if the
+ * option "format" is "a2m", or if that is "auto" and the sequences show the rule. */
+gbs_status gbs_alignment_to_table(gbs_alignment *alignment, bool has_insertions,
+                                  const gbs_context *ctx, const gbs_read_config *config,
                                   gbs_table **table);
 
 void gbs_alignment_release(gbs_alignment *alignment);

@@ -1,6 +1,7 @@
 /* Aligned FASTA, A2M and A3M: a line with ">" and a name, then lines of letters. */
 #include <string.h>
 
+#include "base/text.h"
 #include "formats/alignment/alignment.h"
 #include "formats/stream/words.h"
 #include "formats/table/formats.h"
@@ -10,12 +11,8 @@
 /* HH-suite writes notes on structure into A3M as if they were sequences. */
 static bool is_annotation(const char *name)
 {
-    static const char *const names[] = {"ss_pred", "ss_conf", "ss_dssp", "sa_dssp"};
-
-    for (size_t at = 0; at < GBS_COUNT_OF(names); at++)
-        if (strncmp(name, names[at], strlen(names[at])) == 0)
-            return true;
-    return false;
+    return strncmp(name, "ss_", 3) == 0 || strncmp(name, "sa_", 3) == 0 ||
+           strncmp(name, "aa_", 3) == 0;
 }
 
 /* A table's first name may start with ">" too, but cells follow it, not letters. */
@@ -35,7 +32,8 @@ bool gbs_fasta_claims(const uint8_t *head, size_t size)
 
 /* ---- Reading --------------------------------------------------------------------------------- */
 
-static gbs_status read_line(const gbs_words *words, bool *skipping, gbs_alignment *alignment)
+static gbs_status read_line(const gbs_word_reader *words, bool *skipping, size_t *notes,
+                            gbs_alignment *alignment)
 {
     const char *text = words->rest;
 
@@ -43,6 +41,7 @@ static gbs_status read_line(const gbs_words *words, bool *skipping, gbs_alignmen
         const char *name = text + 1 + strspn(text + 1, " \t");
 
         *skipping = is_annotation(name);
+        *notes += *skipping;
         return *skipping ? GBS_OK : gbs_alignment_add(alignment, name, words->line);
     }
     if (*skipping || strchr(COMMENT_MARKS, text[0]) != NULL)
@@ -54,7 +53,7 @@ static gbs_status read_line(const gbs_words *words, bool *skipping, gbs_alignmen
 }
 
 /* In the A3M of ColabFold and MMseqs2, a zero byte ends each alignment. */
-static gbs_status warn_of_further_alignments(const gbs_words *words, const gbs_context *ctx)
+static gbs_status warn_of_further_alignments(const gbs_word_reader *words, const gbs_context *ctx)
 {
     const uint8_t *rest = NULL;
     size_t size = 0;
@@ -74,29 +73,34 @@ static gbs_status read_alignment(gbs_input *input, const gbs_context *ctx,
                                  const gbs_read_config *config, gbs_alignment *alignment,
                                  gbs_table **table)
 {
-    gbs_words words = {input};
+    gbs_word_reader words = {input};
     bool skipping = false;
+    size_t notes = 0;
 
     gbs_input_end_at_zero(input);
     GBS_TRY(gbs_words_next_line(&words));
     while (words.rest != NULL) {
-        GBS_TRY(read_line(&words, &skipping, alignment));
+        GBS_TRY(read_line(&words, &skipping, &notes, alignment));
         GBS_TRY(gbs_words_next_line(&words));
     }
+    if (notes > 0)
+        gbs_notice(ctx, "%s: skipped %zu record%s named ss_, sa_ or aa_, as HH-suite's notes are",
+                   alignment->origin, notes, gbs_plural(notes));
     if (alignment->count == 0)
         return GBS_FAIL_AT(&words, "the file ends with no sequence; check the step that wrote it");
 
     GBS_TRY(warn_of_further_alignments(&words, ctx));
-    gbs_alignment_drop_insertions(alignment, ctx, config);
-    return gbs_alignment_to_table(alignment, config, table);
+    return gbs_alignment_to_table(alignment, false, ctx, config, table);
 }
 
 gbs_status gbs_fasta_read(gbs_input *input, const gbs_context *ctx, const gbs_read_config *config,
                           gbs_table **table)
 {
-    gbs_alignment alignment = {gbs_input_origin(input)};
-    const gbs_status status = read_alignment(input, ctx, config, &alignment, table);
+    gbs_alignment alignment;
+    gbs_status status = gbs_alignment_begin(&alignment, input, config);
 
+    if (status == GBS_OK)
+        status = read_alignment(input, ctx, config, &alignment, table);
     gbs_alignment_release(&alignment);
     return status;
 }
@@ -130,11 +134,16 @@ static void write_name(const gbs_table *table, size_t row, FILE *stream)
         fprintf(stream, ">sequence_%zu\n", row + 1);
 }
 
+static char unknown_letter(const char *alphabet)
+{
+    if (alphabet == NULL || strcmp(alphabet, GBS_PROTEIN) == 0)
+        return 'X';
+    return gbs_alphabet_name(alphabet) != alphabet ? 'N' : '?';
+}
+
 gbs_status gbs_fasta_write(const gbs_table *table, const gbs_context *ctx, FILE *stream)
 {
-    const bool has_bases =
-        table->alphabet == GBS_ALPHABET_DNA || table->alphabet == GBS_ALPHABET_RNA;
-    const char unknown = has_bases ? 'N' : 'X';
+    const char unknown = unknown_letter(table->alphabet);
 
     (void)ctx;
     GBS_TRY(require_letters(table));

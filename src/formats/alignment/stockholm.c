@@ -1,4 +1,5 @@
 /* Stockholm: a header, then blocks of "NAME LETTERS" and annotation, then "//". */
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,7 +12,7 @@
 #define GAP_MARKS ".-_~"
 
 typedef struct reader {
-    gbs_words words;
+    gbs_word_reader words;
     gbs_alignment alignment;
     gbs_labels names;     /* numbered as the sequences are */
     gbs_labels annotated; /* the names that #=GS and #=GR speak of */
@@ -32,7 +33,7 @@ bool gbs_stockholm_claims(const uint8_t *head, size_t size)
 
 static gbs_status read_sequence(reader *in)
 {
-    gbs_words *words = &in->words;
+    gbs_word_reader *words = &in->words;
     const char *name = gbs_words_take(words);
     size_t row = 0;
 
@@ -59,7 +60,7 @@ static gbs_status extend_reference(reader *in, const char *marks)
 /* Annotation is about the file (GF), the columns (GC), a sequence (GS) or its letters (GR). */
 static gbs_status read_annotation(reader *in)
 {
-    gbs_words *words = &in->words;
+    gbs_word_reader *words = &in->words;
     const char *kind = gbs_words_take(words);
     const bool has_name = strcmp(kind, "#=GS") == 0 || strcmp(kind, "#=GR") == 0;
     const bool of_columns = strcmp(kind, "#=GC") == 0;
@@ -82,7 +83,7 @@ static gbs_status read_annotation(reader *in)
 
 static gbs_status read_lines(reader *in)
 {
-    gbs_words *words = &in->words;
+    gbs_word_reader *words = &in->words;
 
     for (;;) {
         GBS_TRY(gbs_words_next_line(words));
@@ -105,23 +106,6 @@ static gbs_status read_lines(reader *in)
 
 /* ---- The whole ------------------------------------------------------------------------------- */
 
-/* Lines of one name make one sequence, so a name that two sequences share shows in its length. */
-static gbs_status check_names(const gbs_alignment *alignment)
-{
-    const gbs_sequence *first = alignment->sequences;
-
-    for (const gbs_sequence *other = first + 1; other < first + alignment->count; other++)
-        if (other->length != first->length && other->chunks != first->chunks)
-            return GBS_FAIL(
-                GBS_ERROR_DATA,
-                "%s, line %zu: the sequence \"%.60s\" has length %zu on %zu line%s, but "
-                "\"%.60s\" has length %zu on %zu; give each sequence its own name, and "
-                "one line in every block",
-                alignment->origin, other->line, other->name, other->length, other->chunks,
-                gbs_plural(other->chunks), first->name, first->length, first->chunks);
-    return GBS_OK;
-}
-
 static gbs_status check_alignment(const reader *in)
 {
     if (in->alignment.count == 0)
@@ -133,8 +117,7 @@ static gbs_status check_alignment(const reader *in)
                                "the alignment ends without the sequence \"%.60s\", which it "
                                "annotates; add the sequence, or remove its annotation",
                                in->annotated.texts[at]);
-    GBS_TRY(check_names(&in->alignment));
-    GBS_TRY(gbs_alignment_check_lengths(&in->alignment));
+    GBS_TRY(gbs_alignment_check_blocks(&in->alignment));
 
     const size_t length = in->alignment.sequences[0].length;
     if (in->reference != NULL && in->reference_length != length)
@@ -145,18 +128,23 @@ static gbs_status check_alignment(const reader *in)
     return GBS_OK;
 }
 
-static void keep_reference_columns(reader *in, const gbs_context *ctx)
+/* Spells the sequences as A2M would. */
+static void mark_insertions(reader *in, const gbs_context *ctx)
 {
     size_t kept = 0;
 
-    for (size_t row = 0; row < in->alignment.count; row++) {
-        gbs_sequence *sequence = &in->alignment.sequences[row];
+    for (size_t column = 0; column < in->reference_length; column++) {
+        const bool is_kept = strchr(GAP_MARKS, in->reference[column]) == NULL;
 
-        kept = 0;
-        for (size_t column = 0; column < in->reference_length; column++)
-            if (strchr(GAP_MARKS, in->reference[column]) == NULL)
-                sequence->letters[kept++] = sequence->letters[column];
-        sequence->length = kept;
+        kept += is_kept;
+        for (size_t row = 0; row < in->alignment.count; row++) {
+            char *letter = &in->alignment.sequences[row].letters[column];
+
+            if (isalpha((uint8_t)*letter))
+                *letter = (char)(is_kept ? toupper((uint8_t)*letter) : tolower((uint8_t)*letter));
+            else if (!is_kept || *letter == '.')
+                *letter = is_kept ? '-' : '.';
+        }
     }
     if (kept < in->reference_length)
         gbs_notice(ctx, "%s: %zu of %zu columns were kept; #=GC RF marks the rest as insertions",
@@ -175,18 +163,18 @@ static gbs_status read_alignment(reader *in, const gbs_context *ctx, const gbs_r
                  in->alignment.origin, in->words.line);
 
     if (in->reference != NULL)
-        keep_reference_columns(in, ctx);
-    else
-        gbs_alignment_drop_insertions(&in->alignment, ctx, config);
-    return gbs_alignment_to_table(&in->alignment, config, table);
+        mark_insertions(in, ctx);
+    return gbs_alignment_to_table(&in->alignment, in->reference != NULL, ctx, config, table);
 }
 
 gbs_status gbs_stockholm_read(gbs_input *input, const gbs_context *ctx,
                               const gbs_read_config *config, gbs_table **table)
 {
-    reader in = {{input}, {gbs_input_origin(input)}};
-    const gbs_status status = read_alignment(&in, ctx, config, table);
+    reader in = {{input}};
+    gbs_status status = gbs_alignment_begin(&in.alignment, input, config);
 
+    if (status == GBS_OK)
+        status = read_alignment(&in, ctx, config, table);
     gbs_alignment_release(&in.alignment);
     gbs_labels_release(&in.names);
     gbs_labels_release(&in.annotated);

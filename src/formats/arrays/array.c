@@ -230,7 +230,7 @@ gbs_status gbs_require_numbers(const gbs_table *table, const char *extension)
 {
     char place[GBS_PLACE_SIZE];
 
-    if (table->alphabet != GBS_ALPHABET_AUTO)
+    if (table->alphabet != NULL)
         return GBS_OK;
     for (size_t column = 0; column < table->columns; column++)
         if (gbs_table_holds_text(table, column))

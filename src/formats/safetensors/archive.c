@@ -168,6 +168,18 @@ gbs_status gbs_visit_floats(gbs_tensor_visitor visitor, const char *name, float 
     return GBS_OK;
 }
 
+gbs_status gbs_visit_lasting_floats(gbs_tensor_visitor visitor, const char *name, float *numbers, size_t count)
+{
+    GBS_TRY(gbs_visit_floats(visitor, name, numbers, visitor.restoring ? count : 1));
+    if (!visitor.restoring) {
+        gbs_tensor *added = &visitor.archive->tensors[visitor.archive->count - 1];
+
+        added->shape[0] = count;
+        added->data = numbers;
+    }
+    return GBS_OK;
+}
+
 gbs_status gbs_visit_doubles(gbs_tensor_visitor visitor, const char *name, double *numbers,
                              size_t count)
 {

@@ -14,7 +14,7 @@ enum {
 };
 
 typedef struct reader {
-    gbs_words words;
+    gbs_word_reader words;
     gbs_table *table;
     size_t first_index; /* those before it are dropped */
     size_t next_index;  /* the least that the line's next pair may have */
@@ -60,7 +60,7 @@ static bool are_labels(const char *word)
 }
 
 /* Takes the line's labels. A row of a multilabel file may have none. */
-static const char *take_labels(gbs_words *words)
+static const char *take_labels(gbs_word_reader *words)
 {
     return words->rest[strcspn(words->rest, ": \t")] == ':' ? "" : gbs_words_take(words);
 }
@@ -72,7 +72,7 @@ static bool is_padded(const char *number)
 }
 
 /* Further pairs vouch for a line whose label is wrong, which is then reported. */
-static bool starts_as_pairs(const char *labels, gbs_words *words)
+static bool starts_as_pairs(const char *labels, gbs_word_reader *words)
 {
     const char *first = gbs_words_take(words);
 
@@ -90,7 +90,7 @@ bool gbs_libsvm_claims(const uint8_t *head, size_t size)
     char line[GBS_GLIMPSE_SIZE];
 
     for (size_t at = 0; at < LINES_TO_JUDGE && gbs_head_glimpse(&lines, "#", line); at++) {
-        gbs_words words = {.rest = cut_comment(line)};
+        gbs_word_reader words = {.rest = cut_comment(line)};
         const char *labels = take_labels(&words);
 
         if (labels[0] == '\0' && is_pair(words.rest))
@@ -141,7 +141,7 @@ static gbs_status read_pair(reader *in, char *word)
 
 static gbs_status read_row(reader *in)
 {
-    gbs_words *words = &in->words;
+    gbs_word_reader *words = &in->words;
     const char *labels = take_labels(words);
 
     if (!are_labels(labels))

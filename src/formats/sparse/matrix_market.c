@@ -30,7 +30,7 @@ static const char *const symmetries[] = {"general", "symmetric", "skew-symmetric
                                          NULL};
 
 typedef struct reader {
-    gbs_words words;
+    gbs_word_reader words;
     int object, layout, field, symmetry;
     size_t rows, columns, entries;
     size_t row, column;     /* of the entry at hand, from 0 */
@@ -48,7 +48,7 @@ bool gbs_matrix_market_claims(const uint8_t *head, size_t size)
 
 /* ---- Words ----------------------------------------------------------------------------------- */
 
-static gbs_status next_data_line(gbs_words *words)
+static gbs_status next_data_line(gbs_word_reader *words)
 {
     do
         GBS_TRY(gbs_words_next_line(words));
@@ -56,7 +56,7 @@ static gbs_status next_data_line(gbs_words *words)
     return GBS_OK;
 }
 
-static gbs_status end_line(gbs_words *words)
+static gbs_status end_line(gbs_word_reader *words)
 {
     if (words->rest[0] == '\0' || words->rest[0] == '%')
         return GBS_OK;
@@ -64,7 +64,7 @@ static gbs_status end_line(gbs_words *words)
                        words->rest);
 }
 
-static gbs_status bad_word(const gbs_words *words, const char *what, const char *word,
+static gbs_status bad_word(const gbs_word_reader *words, const char *what, const char *word,
                            const char *wanted)
 {
     if (word[0] == '\0')
@@ -72,7 +72,7 @@ static gbs_status bad_word(const gbs_words *words, const char *what, const char 
     return GBS_FAIL_AT(words, "the %s cannot be \"%.40s\"; give %s", what, word, wanted);
 }
 
-static gbs_status take_choice(gbs_words *words, const char *what, const char *const *choices,
+static gbs_status take_choice(gbs_word_reader *words, const char *what, const char *const *choices,
                               int *choice)
 {
     const char *word = gbs_words_take(words);
@@ -86,7 +86,7 @@ static gbs_status take_choice(gbs_words *words, const char *what, const char *co
     return bad_word(words, what, word, wanted);
 }
 
-static gbs_status take_count(gbs_words *words, const char *what, size_t least, size_t most,
+static gbs_status take_count(gbs_word_reader *words, const char *what, size_t least, size_t most,
                              size_t *count)
 {
     const char *word = gbs_words_take(words);
@@ -102,7 +102,7 @@ static gbs_status take_count(gbs_words *words, const char *what, size_t least, s
 
 static gbs_status read_banner(reader *in)
 {
-    gbs_words *words = &in->words;
+    gbs_word_reader *words = &in->words;
 
     GBS_TRY(gbs_words_next_line(words));
 
@@ -142,7 +142,7 @@ static size_t listed_in_array(const reader *in)
 
 static gbs_status read_sizes(reader *in)
 {
-    gbs_words *words = &in->words;
+    gbs_word_reader *words = &in->words;
 
     GBS_TRY(next_data_line(words));
     if (words->rest == NULL)
@@ -220,7 +220,7 @@ static gbs_status add_number(reader *in, double number)
 
 static gbs_status read_entry(reader *in, size_t entry)
 {
-    gbs_words *words = &in->words;
+    gbs_word_reader *words = &in->words;
     double number = 1;
 
     if (in->layout == COORDINATE)
@@ -240,7 +240,7 @@ static gbs_status read_entry(reader *in, size_t entry)
 
 static gbs_status read_entries(reader *in)
 {
-    gbs_words *words = &in->words;
+    gbs_word_reader *words = &in->words;
 
     for (size_t entry = 0; entry < in->entries; entry++) {
         GBS_TRY(next_data_line(words));

@@ -1,6 +1,11 @@
 /* JSON is measured before jansson sees it, as jansson knows no limit on memory. */
 #include "formats/stream/json_text.h"
 
+#include <stdlib.h>
+
+#include "base/files/output.h"
+#include "base/report.h"
+
 #include "base/memory.h"
 #include "formats/stream/limits.h"
 
@@ -71,4 +76,21 @@ gbs_status gbs_json_parse_object(const char *text, size_t length, json_t **objec
     json_decref(*object);
     *object = NULL;
     return GBS_FAIL(GBS_ERROR_DATA, "is no JSON object");
+}
+
+static gbs_status write_line(FILE *stream, const void *text)
+{
+    fprintf(stream, "%s\n", (const char *)text);
+    return GBS_OK;
+}
+
+gbs_status gbs_write_json(json_t *json, const char *path, bool replace)
+{
+    char *text = gbs_json_text(json, JSON_INDENT(1));
+    const gbs_status status =
+        text != NULL ? gbs_write_file(path, replace, write_line, text) : gbs_json_failure();
+
+    free(text);
+    json_decref(json);
+    return status;
 }

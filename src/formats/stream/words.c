@@ -18,7 +18,7 @@ static char *skip_spaces(char *text)
     return text;
 }
 
-gbs_status gbs_words_next_line(gbs_words *words)
+gbs_status gbs_words_next_line(gbs_word_reader *words)
 {
     gbs_line line;
 
@@ -33,7 +33,7 @@ gbs_status gbs_words_next_line(gbs_words *words)
     return GBS_OK;
 }
 
-char *gbs_words_take(gbs_words *words)
+char *gbs_words_take(gbs_word_reader *words)
 {
     char *const word = words->rest;
     char *end = word;
@@ -64,7 +64,7 @@ bool gbs_word_to_number(const char *word, double *number)
     return numeral == GBS_NUMERAL_PLAIN || numeral == GBS_NUMERAL_OTHER;
 }
 
-void gbs_words_set_error(const gbs_words *words, const char *format, ...)
+void gbs_words_set_error(const gbs_word_reader *words, const char *format, ...)
 {
     char text[GBS_MESSAGE_SIZE];
     va_list arguments;

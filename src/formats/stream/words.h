@@ -6,24 +6,24 @@
 #include "formats/stream/input.h"
 
 /* A text file, a line and a word at a time. It starts from {input}. */
-typedef struct gbs_words {
+typedef struct gbs_word_reader {
     gbs_input *input;
     char *rest;  /* of the line, from its next word on; NULL after the last line */
     size_t line; /* from 1 */
-} gbs_words;
+} gbs_word_reader;
 
 /* Moves to the next line that is not blank, and trims it. */
-gbs_status gbs_words_next_line(gbs_words *words);
+gbs_status gbs_words_next_line(gbs_word_reader *words);
 
 /* Takes the line's next word, which is "" when none is left. */
-char *gbs_words_take(gbs_words *words);
+char *gbs_words_take(gbs_word_reader *words);
 
 /* Each reads the whole of a word. A count too large to hold becomes SIZE_MAX. */
 bool gbs_word_to_count(const char *word, size_t *count);
 bool gbs_word_to_number(const char *word, double *number);
 
 /* Sets the message to the file and the line, then the formatted cause and remedy. */
-void gbs_words_set_error(const gbs_words *words, const char *format, ...) GBS_PRINTF(2);
+void gbs_words_set_error(const gbs_word_reader *words, const char *format, ...) GBS_PRINTF(2);
 
 #define GBS_FAIL_AT(words, ...) (gbs_words_set_error(words, __VA_ARGS__), GBS_ERROR_DATA)
 

@@ -98,6 +98,11 @@ const void *gbs_table_cells(const gbs_table *table, const char **type, const siz
     return table->cells;
 }
 
+const char *gbs_table_alphabet(const gbs_table *table)
+{
+    return table->alphabet;
+}
+
 double gbs_table_divisor(const gbs_table *table)
 {
     return table->divisor;

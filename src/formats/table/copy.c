@@ -16,6 +16,7 @@ gbs_status gbs_conventions_copy(gbs_arena *arena, gbs_conventions *to, const gbs
     const gbs_text_list marks = from->missing;
 
     *to = *from;
+    gbs_focus_copy(arena, &to->focus, from->focus);
     to->encoding = gbs_arena_text(arena, from->encoding);
     to->missing.items =
         marks.count > 0 ? gbs_arena_alloc(arena, marks.count, sizeof *marks.items) : NULL;
@@ -44,7 +45,9 @@ static gbs_status copy_columns(const gbs_table *from, gbs_table *to)
     to->is_vector = from->is_vector;
     to->has_bare_na = from->has_bare_na;
     to->open_ended = from->open_ended;
-    to->alphabet = from->alphabet;
+    to->alphabet = gbs_arena_text(&to->arena, from->alphabet);
+    to->trials =
+        from->trials != NULL ? gbs_arena_copy(&to->arena, from->trials, from->columns, 1) : NULL;
     return gbs_conventions_copy(&to->arena, &to->reading, &from->reading);
 }
 

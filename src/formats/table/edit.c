@@ -245,32 +245,20 @@ gbs_status gbs_table_set_arrow_format(gbs_table *table, size_t column, const cha
 
 /* ---- Columns --------------------------------------------------------------------------------- */
 
-const char *gbs_alphabet_letters(int alphabet)
+gbs_status gbs_table_set_alphabet(gbs_table *table, const char *alphabet)
 {
-    static const char *const letters[] = {
-        [GBS_ALPHABET_AUTO] = "",
-        [GBS_ALPHABET_PROTEIN] = "ACDEFGHIKLMNPQRSTVWY-",
-        [GBS_ALPHABET_DNA] = "ACGT-",
-        [GBS_ALPHABET_RNA] = "ACGU-",
-    };
-
-    return letters[alphabet];
-}
-
-gbs_status gbs_table_set_alphabet(gbs_table *table, int alphabet)
-{
-    const size_t letters = strlen(gbs_alphabet_letters(alphabet));
+    const size_t letters = strlen(alphabet);
     size_t number = 0;
 
     GBS_TRY(gbs_check_memory((double)table->columns * (double)letters * LABEL_BYTES));
     for (size_t column = 0; column < table->columns; column++) {
         if (table->labels != NULL)
             gbs_labels_release(&table->labels[column]);
-        for (const char *letter = gbs_alphabet_letters(alphabet); *letter != '\0'; letter++)
+        for (const char *letter = alphabet; *letter != '\0'; letter++)
             GBS_TRY(gbs_table_add_label(table, column, (char[]){*letter, '\0'}, &number));
     }
-    table->alphabet = alphabet;
-    return GBS_OK;
+    table->alphabet = gbs_arena_text(&table->arena, alphabet);
+    return gbs_arena_status(&table->arena);
 }
 
 /* Moves the items from `at` on up by one, and zeroes item `at`. `items` may be NULL. */
@@ -322,6 +310,7 @@ gbs_status gbs_table_insert_column(gbs_table *table, size_t at, const char *name
     table->columns++;
     table->picture = (gbs_picture){0};
     table->is_vector = false;
-    table->alphabet = GBS_ALPHABET_AUTO;
+    table->alphabet = NULL;
+    table->trials = NULL;
     return table->names != NULL ? gbs_table_set_name(table, at, name) : GBS_OK;
 }

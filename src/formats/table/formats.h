@@ -26,6 +26,10 @@ bool gbs_matrix_market_claims(const uint8_t *head, size_t size);
 bool gbs_libsvm_claims(const uint8_t *head, size_t size);
 bool gbs_fasta_claims(const uint8_t *head, size_t size);
 bool gbs_stockholm_claims(const uint8_t *head, size_t size);
+bool gbs_clustal_claims(const uint8_t *head, size_t size);
+bool gbs_vcf_claims(const uint8_t *head, size_t size);
+bool gbs_mutant_list_claims(const uint8_t *head, size_t size);
+bool gbs_are_sequence_lines(const uint8_t *head, size_t size, const gbs_read_config *config);
 
 gbs_status gbs_npy_read(gbs_input *input, const gbs_context *ctx, const gbs_read_config *config,
                         gbs_table **table);
@@ -43,6 +47,14 @@ gbs_status gbs_fasta_read(gbs_input *input, const gbs_context *ctx, const gbs_re
                           gbs_table **table);
 gbs_status gbs_stockholm_read(gbs_input *input, const gbs_context *ctx,
                               const gbs_read_config *config, gbs_table **table);
+gbs_status gbs_clustal_read(gbs_input *input, const gbs_context *ctx, const gbs_read_config *config,
+                            gbs_table **table);
+gbs_status gbs_sequence_lines_read(gbs_input *input, const gbs_context *ctx,
+                                   const gbs_read_config *config, gbs_table **table);
+gbs_status gbs_vcf_read(gbs_input *input, const gbs_context *ctx, const gbs_read_config *config,
+                        gbs_table **table);
+gbs_status gbs_mutant_list_read(gbs_input *input, const gbs_context *ctx,
+                                const gbs_read_config *config, gbs_table **table);
 gbs_status gbs_delimited_read(gbs_input *input, const gbs_context *ctx,
                               const gbs_read_config *config, gbs_table **table);
 gbs_status gbs_corpus_read(gbs_input *input, const gbs_context *ctx, const gbs_read_config *config,

@@ -4,6 +4,9 @@
 
 #include "base/json.h"
 #include "base/run/context.h"
+#include "formats/table/alphabets.h"
+
+#define GBS_MUTANT_HEADING "mutant"
 
 /* Each enumeration follows the order of its option's choices. */
 // clang-format off
@@ -15,7 +18,6 @@ enum { GBS_SEPARATOR_AUTO, GBS_SEPARATOR_COMMA, GBS_SEPARATOR_SEMICOLON, GBS_SEP
        GBS_SEPARATOR_SPACE };
 enum { GBS_DECIMAL_AUTO, GBS_DECIMAL_POINT, GBS_DECIMAL_COMMA };
 enum { GBS_DATES_AUTO, GBS_DATES_DAY_FIRST, GBS_DATES_MONTH_FIRST };
-enum { GBS_ALPHABET_AUTO, GBS_ALPHABET_PROTEIN, GBS_ALPHABET_DNA, GBS_ALPHABET_RNA };
 // clang-format on
 
 /* What was decided in reading a table. A model keeps that of its training data. */
@@ -25,6 +27,7 @@ typedef struct gbs_conventions {
     size_t index_base;    /* of libsvm */
     const char *encoding; /* as the option named it, or NULL */
     gbs_text_list missing;
+    gbs_focus focus;
 } gbs_conventions;
 
 typedef struct gbs_trained_column {
@@ -42,10 +45,10 @@ typedef struct gbs_precedent {
 } gbs_precedent;
 
 typedef struct gbs_read_config {
-    int format, header, separator, decimal, alphabet, tokenize;
+    int format, header, separator, decimal, tokenize;
     int64_t skip_lines;
     gbs_text_list missing, not_missing;
-    const char *shape, *encoding;
+    const char *shape, *encoding, *alphabet, *focus;
     const char *label; /* a column that is no part of the shape */
     bool verbatim;
 
@@ -53,6 +56,7 @@ typedef struct gbs_read_config {
     const gbs_precedent *precedent; /* NULL unless the table is for a trained model */
     const char *fallback_encoding;  /* of lines that are not UTF-8 */
     bool labels_only;               /* a libsvm file gives the labels that lead its lines */
+    bool is_side_file, lists_mutants;
 } gbs_read_config;
 
 /* For a file beside the data, such as one of labels. The data's dialect is not about it, but it may
@@ -61,7 +65,8 @@ static inline gbs_read_config gbs_side_file_config(const gbs_read_config *data)
 {
     return (gbs_read_config){.skip_lines = GBS_AUTO,
                              .not_missing = data->not_missing,
-                             .fallback_encoding = data->encoding};
+                             .fallback_encoding = data->encoding,
+                             .is_side_file = true};
 }
 
 #endif

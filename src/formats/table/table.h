@@ -68,8 +68,12 @@ struct gbs_table {
     /* Where the table is one chunk of an output: the rows that are written before and after it. */
     size_t rows_before, rows_after;
 
-    /* In an alignment, every column's labels are the letters of the alphabet, the gap "-" last. */
-    int alphabet; /* GBS_ALPHABET_AUTO where the table is no alignment */
+    /* In an alignment, the letters that every column has for its labels. Else NULL. */
+    const char *alphabet;
+
+    /* In a table of genotypes, the alleles that each column counts among, or 0 for the names. Else
+     * NULL. */
+    const uint8_t *trials;
 
     gbs_conventions reading;
     gbs_arena arena; /* of its texts */
@@ -145,11 +149,8 @@ gbs_status gbs_table_set_line(gbs_table *table, size_t row, size_t line);
 /* Notes the type that a column came in, as a format string of the Arrow C data interface. */
 gbs_status gbs_table_set_arrow_format(gbs_table *table, size_t column, const char *format);
 
-/* An alphabet's letters in the order of their numbers, such as "ACGT-". */
-const char *gbs_alphabet_letters(int alphabet);
-
 /* Makes a dense table's columns those of an alignment. */
-gbs_status gbs_table_set_alphabet(gbs_table *table, int alphabet);
+gbs_status gbs_table_set_alphabet(gbs_table *table, const char *alphabet);
 
 /* Adds a column of missing cells to a dense table, before column `at`. `name` is used if the
  * table has names. */

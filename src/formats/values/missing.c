@@ -283,7 +283,7 @@ static gbs_status mask(const gbs_table *table, masking job, gbs_table **masked)
 gbs_status gbs_table_mask(const gbs_table *table, const gbs_text_list *marks, gbs_table **masked)
 {
     *masked = NULL;
-    if (marks->count == 0 || table->corpus != NULL || table->alphabet != GBS_ALPHABET_AUTO)
+    if (marks->count == 0 || table->corpus != NULL || table->alphabet != NULL)
         return GBS_OK;
 
     const masking job = {marks, gbs_allocate(marks->count, sizeof *job.numbers)};

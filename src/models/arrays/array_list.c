@@ -186,6 +186,9 @@ static gbs_status add_ground(storey *at)
         GBS_TRY(add_reading(at));
     if (graph->lateral && gbs_are_coupled(graph, graph->visible))
         GBS_TRY(add_couplings(at, "visible_", at->lower));
+    if (gbs_synchrony_of(graph) != NULL)
+        GBS_TRY(add(at, "synchrony_", "bias",
+                    (gbs_array){GBS_ARRAY_SYNCHRONY, .rows.count = at->lower.count + 1}));
     if (graph->lateral && gbs_are_coupled(graph, graph->hidden))
         GBS_TRY(add_couplings(at, "hidden_", at->upper));
     return gbs_stack_decoder(&at->model->graph, at->layer - 1) != graph ? add_generator(*at)

@@ -47,6 +47,8 @@ float *gbs_array_parameter(const gbs_array *array, size_t row, size_t column)
         return gbs_vector_of(array->graph->couplings, row) + column;
     if (array->content == GBS_ARRAY_UNIT_PARAMS)
         return gbs_unit_param_at(array->graph, array->rows.slots[row], array->param);
+    if (array->content == GBS_ARRAY_SYNCHRONY)
+        return gbs_synchrony_of(array->graph)->weights + row;
     if (gbs_array_is_vector(array))
         return NULL;
     return gbs_weight_at(array->graph, array->columns.slots[column], array->rows.slots[row]);
@@ -94,9 +96,9 @@ double gbs_array_entry(const gbs_model *model, const gbs_array *array, size_t ro
 /* ---- The names of the files ------------------------------------------------------------------ */
 
 static const char *const single_files[] = {
-    GBS_COLUMNS_FILE,        GBS_EDGES_FILE,         GBS_BLOCKS_FILE,     GBS_VOCABULARY_FILE,
-    GBS_VECTORS_FILE,        "embedding.npy",        "visible_shift.npy", "visible_scale.npy",
-    "visible_couplings.npy", "hidden_couplings.npy", "visible_levels.npy"};
+    GBS_COLUMNS_FILE,        GBS_EDGES_FILE,         GBS_BLOCKS_FILE,      GBS_VOCABULARY_FILE,
+    GBS_VECTORS_FILE,        "embedding.npy",        "visible_shift.npy",  "visible_scale.npy",
+    "visible_couplings.npy", "hidden_couplings.npy", "visible_levels.npy", GBS_SYNCHRONY_FILE};
 static const char *const weight_owners[] = {"",       "generative_", "decoder_",
                                             "label_", "output_",     "skip_"};
 static const char *const unit_owners[] = {"visible_", "hidden_", "generative_visible_",

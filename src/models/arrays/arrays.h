@@ -14,6 +14,7 @@ enum {
 #define GBS_COLUMNS_FILE "columns.json"
 #define GBS_EDGES_FILE "edges.csv"
 #define GBS_BLOCKS_FILE "edge_couplings.npy"
+#define GBS_SYNCHRONY_FILE "synchrony_bias.npy"
 #define GBS_VOCABULARY_FILE "vocabulary.json"
 #define GBS_VECTORS_FILE "vectors.txt"
 
@@ -40,6 +41,7 @@ typedef enum gbs_content {
 
     /* Vectors, with an entry for each slot of `rows`. */
     GBS_ARRAY_UNIT_PARAMS,
+    GBS_ARRAY_SYNCHRONY, /* or for each number of units that are on */
     GBS_ARRAY_LEVELS,
     GBS_ARRAY_SHIFT,
     GBS_ARRAY_SCALE

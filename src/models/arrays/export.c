@@ -9,6 +9,7 @@
 #include "base/files/output.h"
 #include "base/report.h"
 #include "formats/corpus/word2vec.h"
+#include "formats/stream/json_text.h"
 #include "formats/table_files.h"
 #include "graph/layers.h"
 #include "models/arrays/arrays.h"
@@ -103,7 +104,8 @@ static gbs_status write_edges(FILE *stream, const void *context)
     fputs(has_couplings ? "i,j,coupling\n" : "i,j\n", stream);
     for (size_t pair = 0; pair < model->pairs.count; pair++) {
         pair_columns(model, pair, columns);
-        fprintf(stream, "%u,%u", columns[0] + 1, columns[1] + 1);
+        fprintf(stream, "%lld,%lld", (long long)gbs_column_number(&model->schema, columns[0]),
+                (long long)gbs_column_number(&model->schema, columns[1]));
         if (has_couplings)
             fprintf(stream, ",%s",
                     gbs_format_number(numeral, *gbs_pair_weight(model, columns, 0), true));
@@ -149,24 +151,6 @@ static bool has_plain_columns(const gbs_schema *schema)
                 return false;
     }
     return true;
-}
-
-static gbs_status write_line(FILE *stream, const void *text)
-{
-    fprintf(stream, "%s\n", (const char *)text);
-    return GBS_OK;
-}
-
-/* It takes over `json`. */
-static gbs_status write_json(json_t *json, const char *path, const gbs_context *ctx)
-{
-    char *text = gbs_json_text(json, JSON_INDENT(1));
-    const gbs_status status =
-        text != NULL ? gbs_write_file(path, ctx->force, write_line, text) : gbs_json_failure();
-
-    free(text);
-    json_decref(json);
-    return status;
 }
 
 static gbs_status write_vectors(const gbs_model *model, const char *path, const gbs_context *ctx)
@@ -216,9 +200,9 @@ static gbs_status write_one(const exporting *job, const char *folder, const char
 
     gbs_path_in(path, folder, file);
     if (strcmp(file, GBS_COLUMNS_FILE) == 0)
-        return write_json(gbs_schema_to_json(&model->schema), path, job->ctx);
+        return gbs_write_json(gbs_schema_to_json(&model->schema), path, job->ctx->force);
     if (strcmp(file, GBS_VOCABULARY_FILE) == 0)
-        return write_json(gbs_vocabulary_to_json(&model->vocabulary), path, job->ctx);
+        return gbs_write_json(gbs_vocabulary_to_json(&model->vocabulary), path, job->ctx->force);
     if (strcmp(file, GBS_VECTORS_FILE) == 0)
         return write_vectors(model, path, job->ctx);
     if (strcmp(file, GBS_EDGES_FILE) == 0)

@@ -324,5 +324,6 @@ gbs_status gbs_import_shape(gbs_importing *job)
         return gbs_words_connect(&model->graph, width);
     return gbs_machine_connect(
         &model->graph,
-        (gbs_laterals){has_visible || (is_general && !has_hidden), has_hidden, model->pairs});
+        (gbs_laterals){has_visible || (is_general && !has_hidden), has_hidden, model->pairs,
+                       is_general && gbs_import_has(job, GBS_SYNCHRONY_FILE)});
 }

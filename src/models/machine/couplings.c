@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "eval/fisher.h"
 #include "eval/interactions.h"
 #include "formats/image/montage.h"
 #include "models/machine/machine.h"
@@ -17,14 +18,14 @@ static const double negative_ink[GBS_RGB] = {165, 15, 21}; /* red */
 
 typedef struct pair {
     size_t ends[2]; /* columns from 0, the lower first */
-    double score, coupling;
+    double score, coupling, error;
 } pair;
 
 typedef struct ranking {
     const gbs_schema *schema;
     pair *pairs; /* the strongest first */
     size_t count;
-    bool has_signs;
+    bool has_signs, has_errors;
 } ranking;
 
 /* Ties keep the order of the columns. */
@@ -83,29 +84,81 @@ static gbs_status rank(gbs_job *job, ranking *ranked)
     return GBS_OK;
 }
 
+static gbs_status add_errors(gbs_job *job, ranking *ranked)
+{
+    const gbs_model *model = job->model;
+    const gbs_column *columns = model->schema.columns;
+    const char *method = json_string_value(json_object_get(model->recipe, "method"));
+    gbs_letters rows;
+    const gbs_fit fit = {&model->graph, &rows,
+                         json_number_value(json_object_get(model->recipe, "l2")),
+                         method != NULL && strcmp(method, "pseudo-likelihood") == 0};
+    double *errors = NULL;
+
+    if (model->graph.hidden != 0 || model->graph.coupling_count != 1 ||
+        model->graph.groups->units.kind->levels != 2)
+        return GBS_FAIL(GBS_ERROR_USAGE,
+                        "DATA gives errors to the couplings of --model bm --hidden 0, on columns "
+                        "that are all bits or all spins and without --synchrony; leave it out");
+    GBS_TRY(gbs_job_open(job));
+    GBS_TRY(gbs_letters_read(&rows, &job->arena, &job->source));
+    GBS_TRY(gbs_find_coupling_errors(&job->arena, &fit, job->ctx, &errors));
+    for (pair *one = ranked->pairs; one < ranked->pairs + ranked->count; one++)
+        one->error = (float)errors[columns[one->ends[0]].unit * model->schema.unit_count +
+                                   columns[one->ends[1]].unit];
+    ranked->has_errors = true;
+    return GBS_OK;
+}
+
+static gbs_status add_column(gbs_table *table, const char *name, size_t *at)
+{
+    *at = table->columns;
+    return gbs_table_insert_column(table, *at, name);
+}
+
+/* The columns' names, or the focus's letters. */
+static gbs_status write_names(const ranking *ranked, size_t end, gbs_table *table)
+{
+    const gbs_schema *schema = ranked->schema;
+    const gbs_focus *focus = &schema->reading.focus;
+    const char *const headings[][2] = {{"name_i", "name_j"}, {"letter_i", "letter_j"}};
+    size_t at = 0;
+
+    GBS_TRY(add_column(table, headings[focus->count > 0][end], &at));
+    for (size_t row = 0; row < ranked->count; row++) {
+        const size_t column = ranked->pairs[row].ends[end];
+
+        GBS_TRY(gbs_table_set_label(
+            table, row, at,
+            focus->count > 0 ? (char[2]){focus->letters[focus->numbers[column] - focus->first]}
+                             : schema->columns[column].name));
+    }
+    return GBS_OK;
+}
+
 static gbs_status write_list(const ranking *ranked, gbs_table **table)
 {
-    const gbs_column *columns = ranked->schema->columns;
-    const char *const headings[] = {"i", "j", "score", "coupling", "name_i", "name_j"};
-    const size_t numbers = ranked->has_signs ? 4 : 3;
-    const size_t names = columns[0].name != NULL ? 2 : 0;
+    const gbs_schema *schema = ranked->schema;
+    const char *const headings[] = {"i", "j", "score", "coupling", "coupling_error"};
+    const size_t numbers = 3 + ranked->has_signs + ranked->has_errors;
+    const bool has_names = schema->columns[0].name != NULL || schema->reading.focus.count > 0;
 
-    GBS_TRY(
-        gbs_table_create("the couplings", ranked->count, numbers + names, GBS_CELLS_FLOAT, table));
+    GBS_TRY(gbs_table_create("the couplings", ranked->count, numbers, GBS_CELLS_FLOAT, table));
     (*table)->single = true;
-    for (size_t at = 0; at < numbers + names; at++)
-        GBS_TRY(gbs_table_set_name(*table, at, headings[at < numbers ? at : at - numbers + 4]));
+    for (size_t at = 0; at < numbers; at++)
+        GBS_TRY(gbs_table_set_name(*table, at, headings[at]));
 
     for (size_t row = 0; row < ranked->count; row++) {
         const pair *one = &ranked->pairs[row];
-        const double cells[] = {(double)one->ends[0] + 1, (double)one->ends[1] + 1, one->score,
-                                one->coupling};
+        const double cells[] = {(double)gbs_column_number(schema, one->ends[0]),
+                                (double)gbs_column_number(schema, one->ends[1]), one->score,
+                                one->coupling, one->error};
 
         for (size_t at = 0; at < numbers; at++)
             GBS_TRY(gbs_table_set_number(*table, row, at, cells[at]));
-        for (size_t end = 0; end < names; end++)
-            GBS_TRY(gbs_table_set_label(*table, row, numbers + end, columns[one->ends[end]].name));
     }
+    for (size_t end = 0; has_names && end < 2; end++)
+        GBS_TRY(write_names(ranked, end, *table));
     return GBS_OK;
 }
 
@@ -138,6 +191,8 @@ gbs_status gbs_list_couplings(gbs_job *job)
     ranking ranked = {0};
 
     GBS_TRY(rank(job, &ranked));
+    if (job->data != NULL)
+        GBS_TRY(add_errors(job, &ranked));
     return write_list(&ranked, &job->table);
 }
 

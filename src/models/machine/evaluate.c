@@ -1,6 +1,7 @@
 /* A machine's likelihood and accuracy, and its hidden means. */
 #include "diagnose/page/page.h"
 #include "eval/rows/likelihood.h"
+#include "eval/states.h"
 #include "models/machine/machine.h"
 #include "sample/annealing/infer.h"
 
@@ -8,14 +9,19 @@ gbs_status gbs_evaluate_machine(gbs_job *job)
 {
     const gbs_model *model = job->model;
     double *values = NULL;
+    gbs_letters letters;
 
     GBS_TRY(gbs_job_open(job));
     if (job->source.labelled > 0 || !gbs_is_generative(model))
         GBS_TRY(gbs_judge_labels(job));
     if (!gbs_is_generative(model))
         return GBS_OK;
-    return gbs_log_likelihoods(&job->arena, model->type->score_rows, &model->graph, &job->source,
-                               job->ctx, &job->config->log_z, &values, job->report);
+    GBS_TRY(gbs_log_likelihoods(&job->arena, model->type->score_rows, &model->graph, &job->source,
+                                job->ctx, &job->config->log_z, &values, job->report));
+    if (model->graph.hidden != 0 || !gbs_has_letters(&model->schema))
+        return GBS_OK;
+    GBS_TRY(gbs_read_weighted_letters(&letters, &job->arena, model, &job->source, job->ctx));
+    return gbs_report_entropy(&job->arena, &model->graph, &letters, job->ctx, job->report);
 }
 
 typedef struct averaging {
@@ -66,9 +72,10 @@ static gbs_status show_sections(FILE *page, gbs_diagnosis *job)
 {
     GBS_TRY(gbs_show_layers(page, job, gbs_layer_count(&job->graph) > 1 || job->classes != NULL));
     GBS_TRY(gbs_show_samples(page, job));
-    if (job->source.table != NULL)
-        gbs_show_moments(page, job);
-    return GBS_OK;
+    if (job->source.table == NULL)
+        return GBS_OK;
+    gbs_show_moments(page, job);
+    return gbs_show_synchrony(page, job);
 }
 
 const gbs_page_ops gbs_machine_page = {show_subject, show_cards, show_sections};

@@ -52,6 +52,15 @@ static gbs_status couple(gbs_graph *graph, size_t lower, size_t upper, const gbs
                             graph->lateral ? &gbs_dense : &gbs_quantized_dense, NULL);
 }
 
+static gbs_status add_synchrony(gbs_graph *graph)
+{
+    if (graph->group_count == 1 && graph->groups->units.kind->levels == 2)
+        return gbs_graph_couple(graph, 0, 0, &gbs_synchrony, NULL);
+    return GBS_FAIL(GBS_ERROR_USAGE,
+                    "--synchrony counts the units that are on, so it needs --model bm --hidden 0, "
+                    "and columns that are all bits or all spins");
+}
+
 gbs_status gbs_machine_connect(gbs_graph *graph, gbs_laterals laterals)
 {
     laterals.within_visible |= laterals.pairs.each != NULL;
@@ -66,6 +75,8 @@ gbs_status gbs_machine_connect(gbs_graph *graph, gbs_laterals laterals)
                 (within && graph->groups[upper].layer == layer))
                 GBS_TRY(couple(graph, lower, upper, &laterals.pairs));
     }
+    if (laterals.synchrony)
+        GBS_TRY(add_synchrony(graph));
     return gbs_graph_lay_out(graph);
 }
 
@@ -106,7 +117,8 @@ static int describe_bm(const gbs_model *model, json_t *structure)
 {
     const gbs_graph *graph = &model->graph;
     const int failed =
-        gbs_set_flag(structure, "within_visible", gbs_are_coupled(graph, graph->visible));
+        gbs_set_flag(structure, "within_visible", gbs_are_coupled(graph, graph->visible)) |
+        (gbs_synchrony_of(graph) != NULL && gbs_set_flag(structure, "synchrony", true));
 
     return failed | gbs_set_flag(structure, "within_hidden", gbs_are_coupled(graph, graph->hidden));
 }
@@ -145,8 +157,8 @@ static gbs_status restore_bm(gbs_model *model, const gbs_stored *stored)
     if (model->graph.hidden == 0 && !within_visible)
         return GBS_FAIL(GBS_ERROR_DATA, "it has no hidden layer");
     return gbs_machine_connect(
-        &model->graph,
-        (gbs_laterals){within_visible, gbs_stored_flag(stored, "within_hidden"), model->pairs});
+        &model->graph, (gbs_laterals){within_visible, gbs_stored_flag(stored, "within_hidden"),
+                                      model->pairs, gbs_stored_flag(stored, "synchrony")});
 }
 
 static gbs_status usual_bm_size(const gbs_trainer *trainer, size_t kept, size_t *size)

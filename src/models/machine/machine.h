@@ -14,6 +14,7 @@ extern const gbs_model_type gbs_rbm_type, gbs_bm_type;
 typedef struct gbs_laterals {
     bool within_visible, within_hidden;
     gbs_pairs pairs; /* the only visible units that are coupled; or none for all */
+    bool synchrony;
 } gbs_laterals;
 
 /* Chooses a graph's two sides and couples it. Refuses a pairing whose partition function can be
@@ -52,6 +53,7 @@ gbs_status gbs_sample_rows(gbs_job *job);
 gbs_status gbs_impute_rows(gbs_job *job);
 gbs_status gbs_denoise_rows(gbs_job *job);
 gbs_status gbs_list_mutations(gbs_job *job);
+gbs_status gbs_score_mutants(gbs_job *job); /* its part for the option "mutants" */
 
 /* These refuse a model that does not suit them. */
 gbs_status gbs_step_rows(gbs_job *job);

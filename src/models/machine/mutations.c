@@ -1,4 +1,5 @@
 /* The table of every single substitution, by name. */
+#include <string.h>
 
 #include "data/schema/cell.h"
 #include "eval/rows/substitutions.h"
@@ -13,7 +14,7 @@ enum {
 
 static bool is_alignment(const gbs_schema *schema)
 {
-    return schema->alphabet != GBS_ALPHABET_AUTO;
+    return schema->alphabet != NULL;
 }
 
 /* To or from the gap, the last level, is a deletion or an insertion and no substitution. */
@@ -21,7 +22,7 @@ static size_t open_levels(const gbs_schema *schema, const gbs_substitutions *fou
                           size_t index)
 {
     const size_t levels = found->first[index + 1] - found->first[index];
-    const size_t letters = levels - (is_alignment(schema) && levels > 0);
+    const size_t letters = levels - (gbs_has_gap(schema->alphabet) && levels > 0);
 
     return found->seen[row * schema->count + index] < letters ? letters : 0;
 }
@@ -35,7 +36,8 @@ static const char *mutation_name(const gbs_schema *schema, size_t index, size_t 
     const char *after = gbs_level_name(&schema->columns[index], to, texts[1]);
 
     if (is_alignment(schema))
-        return gbs_format(name, GBS_MESSAGE_SIZE, "%s%zu%s", before, index + 1, after);
+        return gbs_format(name, GBS_MESSAGE_SIZE, "%s%lld%s", before,
+                          (long long)gbs_column_number(schema, index), after);
     return gbs_format(name, GBS_MESSAGE_SIZE, "%s:%s>%s", gbs_schema_title(schema, index, texts[2]),
                       before, after);
 }
@@ -103,7 +105,7 @@ static gbs_status create_table(gbs_job *job, const gbs_substitutions *found)
     return GBS_OK;
 }
 
-gbs_status gbs_list_mutations(gbs_job *job)
+static gbs_status list_all(gbs_job *job)
 {
     const gbs_table *data = job->data;
     gbs_substitutions found = {0};
@@ -128,4 +130,42 @@ gbs_status gbs_list_mutations(gbs_job *job)
                                                              : "the unknown cells");
     return gbs_add_keys(job->report, json_pack("{s:I, s:I}", "sequences", (json_int_t)data->rows,
                                                "estimated_sequences", (json_int_t)found.estimated));
+}
+
+static gbs_status make_focus_row(const gbs_schema *schema, gbs_table **table)
+{
+    const gbs_focus *focus = &schema->reading.focus;
+
+    GBS_TRY(gbs_table_create("the focus", 1, focus->count, GBS_CELLS_BYTE, table));
+    GBS_TRY(gbs_table_set_alphabet(*table, schema->alphabet));
+    for (size_t column = 0; column < focus->count; column++) {
+        const char *letter =
+            strchr(schema->alphabet,
+                   gbs_spell_letter(schema->alphabet,
+                                    focus->letters[focus->numbers[column] - focus->first]));
+
+        GBS_TRY(gbs_table_set_number(*table, 0, column,
+                                     letter != NULL ? (double)(letter - schema->alphabet) : NAN));
+    }
+    return gbs_table_set_row_name(*table, 0, focus->name != NULL ? focus->name : "focus");
+}
+
+gbs_status gbs_list_mutations(gbs_job *job)
+{
+    gbs_table *focus = NULL;
+    gbs_status status = GBS_OK;
+
+    if (job->data == NULL && job->model->schema.reading.focus.letters == NULL)
+        return GBS_FAIL(
+            GBS_ERROR_USAGE,
+            "SEQUENCES is missing; give the sequences to mutate, or train with --focus");
+    if (job->data == NULL) {
+        status = make_focus_row(&job->model->schema, &focus);
+        job->data = focus;
+    }
+    if (status == GBS_OK)
+        status = gbs_is_given(job->config->mutants) ? gbs_score_mutants(job) : list_all(job);
+    gbs_source_release(&job->source);
+    gbs_table_destroy(focus);
+    return status;
 }

@@ -84,9 +84,9 @@ const gbs_stage *gbs_refit_stage(const gbs_trainer *trainer)
 {
     static const gbs_stage refit = {build_refit, gbs_start_machine, .is_needed = is_needed};
     const gbs_model *model = trainer->model;
-    const bool may_run_away =
-        model->graph.hidden == 0 && trainer->config.method >= GBS_METHOD_PSEUDO_LIKELIHOOD &&
-        model->schema.alphabet == GBS_ALPHABET_AUTO && !gbs_is_all_gaussian(&model->graph);
+    const bool may_run_away = model->graph.hidden == 0 &&
+                              trainer->config.method >= GBS_METHOD_PSEUDO_LIKELIHOOD &&
+                              model->schema.alphabet == NULL && !gbs_is_all_gaussian(&model->graph);
 
     return may_run_away ? &refit : NULL;
 }

@@ -218,7 +218,7 @@ static gbs_status draw_rows(void *context)
         GBS_TRY(clamp(job, job->config->clamp.items[i]));
 
     /* A picture or a sequence has no place for a label. */
-    job->without_label = gbs_inputs_are_picture(schema) || schema->alphabet != GBS_ALPHABET_AUTO;
+    job->without_label = gbs_inputs_are_picture(schema) || schema->alphabet != NULL;
     GBS_TRY((job->without_label ? gbs_schema_input_table : gbs_schema_table)(schema, job->count,
                                                                              &job->table));
 

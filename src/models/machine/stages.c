@@ -45,6 +45,12 @@ gbs_status gbs_settle_machine(gbs_trainer *trainer, gbs_stage_setup *setup, bool
     gbs_train_config *config = &trainer->config;
 
     GBS_TRY(gbs_resolve_config(&trainer->ctx, config, graph, &trainer->dataset, pretrained));
+    if (gbs_synchrony_of(graph) != NULL && config->method >= GBS_METHOD_PSEUDO_LIKELIHOOD)
+        return GBS_FAIL(GBS_ERROR_USAGE,
+                        "--synchrony is fitted by maximum likelihood; use --method auto");
+    if (config->model.synchrony && gbs_synchrony_of(graph) == NULL)
+        return GBS_FAIL(GBS_ERROR_USAGE,
+                        "--synchrony: the model of --init has none; drop one of the two");
     *setup = (gbs_stage_setup){gbs_learner_of(&trainer->ctx, graph, config, &trainer->dataset),
                                gbs_learns_label(graph, config) ? &gbs_accuracy_metric
                                                                : &gbs_likelihood_metric,
@@ -72,9 +78,9 @@ static gbs_status build(gbs_trainer *trainer, gbs_stage_setup *setup)
 
     if (gbs_is_given(config->graph))
         GBS_TRY(list_pairs(trainer));
-    GBS_TRY(gbs_machine_build(
-        trainer->model, config,
-        (gbs_laterals){is_general, is_general && config->hidden.of[0] > 0, trainer->model->pairs}));
+    GBS_TRY(gbs_machine_build(trainer->model, config,
+                              (gbs_laterals){is_general, is_general && config->hidden.of[0] > 0,
+                                             trainer->model->pairs, config->synchrony}));
     return gbs_settle_machine(trainer, setup, false);
 }
 
@@ -165,6 +171,10 @@ static void inherit(const gbs_graph *graph, const gbs_model *pretrained)
     for (size_t i = 0; i < graph->coupling_count; i++) {
         const gbs_coupling *from = &init->couplings[i];
 
+        if (from->ops->place == NULL) {
+            memcpy(graph->couplings[i].weights, from->weights, from->size * sizeof(float));
+            continue;
+        }
         for (size_t number = 0; number < from->places; number++) {
             const gbs_weight_place place = from->ops->place(from, number);
             const bool is_padding =

@@ -42,6 +42,10 @@ static gbs_status check_config(const gbs_trainer *trainer, const gbs_plan *plan)
                         "--graph lists the pairs of columns that a new general machine couples; "
                         "use it with --model bm, and without --init");
 
+    if (trainer->asked.model.synchrony && !gbs_heeds(type, GBS_ON_PAIRS))
+        return GBS_FAIL(GBS_ERROR_USAGE,
+                        "--synchrony belongs to a pairwise machine; add --model bm --hidden 0");
+
     if (has_labels && (type->reads_text || (sizes->count == 1 && sizes->of[0] == 0)))
         return GBS_FAIL(GBS_ERROR_USAGE,
                         "--labels: a %s learns without labels; drop the flag, or train a "
@@ -119,6 +123,7 @@ gbs_status gbs_follow_plan(gbs_trainer *trainer, const gbs_table *data, const gb
     gbs_sizes *sizes = &config->model.hidden;
 
     GBS_TRY(check_config(trainer, plan));
+    gbs_prepare_for_target(config);
     GBS_TRY(open_dataset(trainer, data));
     config->objective = GBS_OBJECTIVE_CLASSIFY;
 

@@ -176,6 +176,16 @@ gbs_status gbs_sampler_settle(gbs_sampler *sampler, gbs_arena *arena, const gbs_
     return GBS_OK;
 }
 
+/* Where the whole budget has not mixed the first block, the others share one more. */
+static size_t later_steps(const gbs_sampler *sampler)
+{
+    const double each = (double)sampler->count * gbs_graph_sweep_cost(sampler->chains.graph);
+
+    if (sampler->mixed || sampler->transition->is_optimiser || sampler->config->steps != GBS_AUTO)
+        return sampler->steps;
+    return (size_t)fmin((double)sampler->steps, fmax(GBS_FORECAST_STEPS, sampler->budget / each));
+}
+
 gbs_status gbs_sampler_next(gbs_sampler *sampler)
 {
     const size_t block = sampler->first_row / sampler->trace.chains + 1;
@@ -192,5 +202,5 @@ gbs_status gbs_sampler_next(gbs_sampler *sampler)
     gbs_batch_slice(
         &sampler->chains, &sampler->chains,
         (gbs_range){0, gbs_min(sampler->chains.rows, sampler->count - sampler->first_row)});
-    return gbs_sampler_run(sampler, (gbs_range){0, sampler->steps}, block, "sampling");
+    return gbs_sampler_run(sampler, (gbs_range){0, later_steps(sampler)}, block, "sampling");
 }

@@ -93,7 +93,7 @@ static size_t list_offers(const gbs_thinning *thinning, const gbs_batch *chain, 
             const uint32_t unit = units[i];
 
             state->lists.index[length] = unit;
-            length += !(gbs_bit(on, unit) | gbs_bit(marks, unit));
+            length += gbs_bit(on, unit) + gbs_bit(marks, unit) == 0;
             gbs_set_bit(marks, unit, true);
         }
     }

@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/inverse.h"
+
 /* Added to each standardised variance, which keeps every precision within its bound. With few rows
  * for the columns, more is added, since the covariance is then singular or nearly so. */
 #define MIN_RIDGE 1.2e-4
@@ -33,28 +35,6 @@ static void count(const gbs_dataset *dataset, const gbs_precision *scratch, floa
             scratch->factor[i * size + j] += (i == j ? ridge : 0) - means[i] * means[j];
 }
 
-/* Gauss-Jordan elimination, which needs no pivoting on a positive definite matrix. */
-static void invert(double *matrix, size_t size)
-{
-    for (size_t k = 0; k < size; k++) {
-        double *pivots = matrix + k * size;
-        const double inverse = 1 / pivots[k];
-
-        pivots[k] = 1;
-        for (size_t j = 0; j < size; j++)
-            pivots[j] *= inverse;
-        for (double *row = matrix; row < matrix + size * size; row += size) {
-            const double factor = row[k];
-
-            if (row == pivots)
-                continue;
-            row[k] = 0;
-            for (size_t j = 0; j < size; j++)
-                row[j] -= factor * pivots[j];
-        }
-    }
-}
-
 void gbs_invert_covariance(const gbs_graph *graph, const gbs_dataset *dataset,
                            const gbs_precision *scratch, float *cells)
 {
@@ -62,7 +42,7 @@ void gbs_invert_covariance(const gbs_graph *graph, const gbs_dataset *dataset,
     const size_t size = scratch->count;
 
     count(dataset, scratch, cells);
-    invert(scratch->factor, size);
+    gbs_invert(scratch->factor, size, 0, size);
     for (size_t i = 0; i < size; i++) {
         const double *row = scratch->factor + i * size;
         double bias = 0;

@@ -2,12 +2,13 @@
 #ifndef GBS_TRAIN_LEARNERS_CURVATURE_H
 #define GBS_TRAIN_LEARNERS_CURVATURE_H
 
-#include "graph/graph.h"
+#include "device/batch.h"
 #include "model/train_config.h"
 #include "train/optimizers/lbfgs.h"
 
-/* Fills in the solver's scales and L1 penalties, for data that is worth so many rows. */
-void gbs_scale_solver(const gbs_lbfgs *solver, const gbs_graph *graph,
-                      const gbs_optimizer_config *config, double rows);
+/* Fills in the solver's scales and L1 penalties, for data that is worth so many rows. It writes
+ * over the parameters of `scratch`, a twin of the graph. */
+void gbs_scale_solver(const gbs_lbfgs *solver, const gbs_batch *centres, const gbs_graph *scratch,
+                      const gbs_train_config *config, double rows);
 
 #endif

@@ -46,15 +46,17 @@ struct gbs_learner {
     gbs_dataset *dataset;
     uint64_t updates;  /* of the stage */
     gbs_range closing; /* the updates that end it sooner, or none */
-    bool pretrained;   /* the graph starts far from the independent model */
-    gbs_jumps *jumps;  /* to make while the graph has a mixture, or NULL */
-    bool is_uploaded;  /* it works on the device */
+    double
+        halving; /* the updates in which its rate halves at first, beside any other decay; or 0 */
+    bool pretrained;  /* the graph starts far from the independent model */
+    gbs_jumps *jumps; /* to make while the graph has a mixture, or NULL */
+    bool is_uploaded; /* it works on the device */
 
     /* The learner's to set. */
     void *self;
-    double cost;    /* of one update, in the units of gbs_graph_sweep_cost() */
-    double spared;  /* that it would cost besides, if its sweeps were not thinned */
-    size_t chains;  /* that would jump */
+    double cost;                /* of one update, in the units of gbs_graph_sweep_cost() */
+    double spared;              /* that it would cost besides, if its sweeps were not thinned */
+    const gbs_batch *negatives; /* the states of its negative phase, or NULL */
     bool quantizes; /* the rounded weights lead, and the model is to be rounded to them */
 };
 
@@ -69,7 +71,8 @@ gbs_status gbs_learner_download(gbs_learner *learner);
 static inline double gbs_share_left(const gbs_learner *learner, uint64_t update)
 {
     const gbs_range closing = learner->closing;
-    const double left = 1 - (double)update / (double)learner->updates;
+    const double left = (1 - (double)update / (double)learner->updates) /
+                        (learner->halving > 0 ? 1 + (double)update / learner->halving : 1);
 
     return closing.count > 0
                ? left * fmax(0, 1 - (double)(update - closing.first) / (double)closing.count)

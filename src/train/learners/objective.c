@@ -25,7 +25,7 @@ gbs_status gbs_objective_create(gbs_learner *learner, gbs_arena *arena,
 
     const double sweeps = (double)objective->max_rows +
                           (double)objective->negatives.rows * (double)(objective->sweeps + 1);
-    learner->chains = objective->negatives.rows;
+    learner->negatives = &objective->negatives;
     learner->cost = objective->further_cost + sweeps * gbs_graph_sweep_cost(graph) +
                     (double)(learner->ops->steps_few ? 0 : graph->size) / 2;
     return gbs_optimizer_alloc(&objective->optimizer, arena, graph, objective->gradient.max_rows,

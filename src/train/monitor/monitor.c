@@ -17,6 +17,7 @@ enum {
  * least budget, some 20 ms a check. */
 #define BUDGET_SHARE 0.1
 #define MIN_BUDGET 1e8
+#define SOLVER_UPDATES 10.0 /* after which one may have converged, whatever its limit */
 
 /* An earlier check stays the best only if it leads by this many errors of the difference. */
 #define CLEAR_LEAD 2
@@ -85,7 +86,9 @@ gbs_status gbs_monitor_begin(gbs_monitor *monitor, gbs_arena *arena, const gbs_m
     if (monitor->checks > 1)
         monitor->best_parameters = gbs_arena_alloc(arena, graph->size, sizeof(float));
 
-    const double training = (double)learner->updates * learner->cost;
+    const double training =
+        fmin((double)learner->updates, learner->ops->is_solver ? SOLVER_UPDATES : INFINITY) *
+        learner->cost;
     const double budget = budget_of_check(training, monitor->checks);
     const size_t affordable =
         metric->plan != NULL ? metric->plan(&monitor->eval_set, budget) : SIZE_MAX;

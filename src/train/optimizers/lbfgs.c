@@ -20,13 +20,15 @@ enum {
 
 void gbs_lbfgs_alloc(gbs_lbfgs *solver, gbs_arena *arena, bool has_l1)
 {
-    for (size_t i = 0; i < GBS_LBFGS_MEMORY; i++) {
+    for (size_t i = 0; i < solver->memory; i++) {
         solver->steps[i] = gbs_arena_alloc(arena, solver->size, sizeof(float));
         solver->changes[i] = gbs_arena_alloc(arena, solver->size, sizeof(float));
     }
     solver->scales = gbs_arena_alloc(arena, solver->size, sizeof(float));
     solver->l1 = has_l1 ? gbs_arena_alloc(arena, solver->size, sizeof(float)) : NULL;
-    solver->slope = gbs_arena_alloc(arena, solver->size, sizeof(float));
+    solver->point = gbs_arena_alloc(arena, solver->size, sizeof(float));
+    solver->gradient = gbs_arena_alloc(arena, solver->size, sizeof(float));
+    solver->slope = has_l1 ? gbs_arena_alloc(arena, solver->size, sizeof(float)) : solver->gradient;
     solver->direction = gbs_arena_alloc(arena, solver->size, sizeof(float));
 }
 
@@ -43,18 +45,17 @@ static double evaluate(const gbs_lbfgs *solver)
  */
 static void find_slope(const gbs_lbfgs *solver)
 {
-    memcpy(solver->slope, solver->gradient, solver->size * sizeof(float));
     for (size_t i = 0; solver->l1 != NULL && i < solver->size; i++) {
         const float l1 = solver->l1[i];
 
-        solver->slope[i] += solver->point[i] != 0 ? copysignf(l1, solver->point[i])
-                                                  : -fmaxf(-l1, fminf(l1, solver->slope[i]));
+        solver->slope[i] = solver->gradient[i] + (solver->point[i] != 0 ? copysignf(l1, solver->point[i])
+                                                  : -fmaxf(-l1, fminf(l1, solver->gradient[i])));
     }
 }
 
 static size_t ring_place(const gbs_lbfgs *solver, size_t age)
 {
-    return ((size_t)solver->made - 1 - age) % GBS_LBFGS_MEMORY;
+    return ((size_t)solver->made - 1 - age) % solver->memory;
 }
 
 /* Sizes the guess at the diagonal so that it fits the latest step. */
@@ -73,7 +74,7 @@ static void find_direction(const gbs_lbfgs *solver)
 {
     const gbs_kernels *cpu = gbs_cpu();
     const size_t size = solver->size;
-    const size_t known = gbs_min((size_t)solver->made, GBS_LBFGS_MEMORY);
+    const size_t known = gbs_min((size_t)solver->made, solver->memory);
     double curvatures[GBS_LBFGS_MEMORY] = {0};
     double shares[GBS_LBFGS_MEMORY] = {0};
     float *direction = solver->direction;
@@ -145,8 +146,8 @@ static void subtract_from(const float *newer, float *older, size_t size)
 
 bool gbs_lbfgs_step(gbs_lbfgs *solver)
 {
-    float *step = solver->steps[(size_t)solver->made % GBS_LBFGS_MEMORY];
-    float *change = solver->changes[(size_t)solver->made % GBS_LBFGS_MEMORY];
+    float *step = solver->steps[(size_t)solver->made % solver->memory];
+    float *change = solver->changes[(size_t)solver->made % solver->memory];
 
     if (!solver->evaluated)
         solver->value = evaluate(solver);

@@ -6,20 +6,20 @@
 #include "base/memory.h"
 
 enum {
-    GBS_LBFGS_MEMORY = 6 /* pairs of steps; more saved no time on protein families */
+    GBS_LBFGS_MEMORY = 6 /* pairs of steps at most; more saved no time on protein families */
 };
 
 typedef struct gbs_lbfgs {
     /* The caller's. `evaluate` gives the function at `point`, which it may first bring within
      * bounds, and writes its gradient. */
     size_t size; /* whole blocks */
-    float *point, *gradient;
+    size_t memory;
     double (*evaluate)(void *context);
     void *context;
 
-    /* The caller fills these in: a guess at the inverse of the Hessian's diagonal, and the L1
-     * penalty on each number. The second is NULL where there is none. */
-    float *scales, *l1;
+    /* The caller fills these in: the start, a guess at the inverse of the Hessian's diagonal, and the L1
+     * penalty on each number. The last is NULL where there is none. A number whose scale is zero never moves. */
+    float *point, *scales, *l1;
 
     /* The latest steps and the changes of the gradient over them, in a ring. */
     float *steps[GBS_LBFGS_MEMORY], *changes[GBS_LBFGS_MEMORY];
@@ -28,7 +28,7 @@ typedef struct gbs_lbfgs {
 
     bool evaluated;
     double value;
-    float *slope, *direction; /* the slope counts the L1 penalty */
+    float *gradient, *slope, *direction; /* the slope counts the L1 penalty */
 } gbs_lbfgs;
 
 /* Makes room in a solver that has its size. */

@@ -3,6 +3,7 @@
 #include "train/stages/defaults.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/run/ranks.h"
 #include "graph/precision.h"
@@ -11,6 +12,7 @@
 
 enum {
     SOLVER_STEPS = 300,
+    AMINO_ACIDS = 20,
     ROWS_A_GAUSSIAN = 10,  /* from which a covariance needs no prior */
     SMALL_TABLE = 256,     /* slots, and */
     FEW_STATES = 1024,     /* up to which the exact gradient costs no more than chains */
@@ -40,8 +42,8 @@ enum {
 
 /* The prior on a coupling between two columns: a unit normal. Between categories it tightens with
  * the columns, as in Seemayer, Gruber and Soeding (2014), but to about the penalty that Ekeberg and
- * others (2013) use on a family of ordinary depth. Between numbers that nearly repeat each other,
- * couplings are rightly in the hundreds. */
+ * others (2013) use on a family of ordinary depth. A smaller alphabet needs less. Between numbers
+ * that nearly repeat each other, couplings are rightly in the hundreds. */
 #define PAIR_PRIOR 1.0
 #define POTTS_PRIOR_A_COLUMN 1.7
 #define MAX_POTTS_L2 0.2
@@ -86,13 +88,17 @@ static double default_l2(const gbs_train_config *config, const gbs_graph *graph,
 {
     const double rows = dataset->effective_rows;
     const census of = census_of(graph);
+    const gbs_schema *schema = dataset->source.schema;
+    const double for_potts =
+        POTTS_PRIOR_A_COLUMN *
+        (schema->alphabet != NULL ? (double)(strlen(schema->alphabet) - 1) / AMINO_ACIDS : 1);
     const double for_labels = fmin(TIGHTEST_PRIOR, LOOSEST_PRIOR + PRIOR_A_COLUMN * of.columns);
 
     if (graph->hidden == 0 && config->method == GBS_METHOD_PSEUDO_LIKELIHOOD)
         return gbs_is_all_gaussian(graph) && rows > ROWS_A_GAUSSIAN * of.columns
                    ? GAUSSIAN_PAIR_PRIOR / rows
                    : fmax(PAIR_PRIOR / rows,
-                          fmin(MAX_POTTS_L2, POTTS_PRIOR_A_COLUMN * (of.categories - 1) / rows));
+                          fmin(MAX_POTTS_L2, for_potts * (of.categories - 1) / rows));
     if (graph->hidden == 0)
         return PAIR_PRIOR / rows;
     return (for_labels + of.numbers / of.columns * (TIGHTEST_PRIOR - for_labels) +
@@ -193,6 +199,21 @@ static size_t default_steps(const gbs_train_config *config, const gbs_graph *gra
     return steps;
 }
 
+static gbs_status check_gaps(const gbs_train_config *config, const gbs_dataset *dataset)
+{
+    const gbs_schema *schema = dataset->source.schema;
+    const bool can_ignore = config->optimizer.rule == GBS_OPTIMIZER_LBFGS &&
+                            gbs_has_gap(schema->alphabet) &&
+                            schema->groups->kind == &gbs_categorical && schema->group_count == 1 &&
+                            config->init == NULL;
+
+    if (config->gaps == GBS_GAPS_IGNORE && !can_ignore)
+        return GBS_FAIL(GBS_ERROR_USAGE,
+                        "--gaps ignore is for an alignment with gaps, under --model bm --hidden 0 "
+                        "--method pseudo-likelihood and without --init; drop the flag");
+    return GBS_OK;
+}
+
 static void warn_of_unused(const gbs_context *ctx, const gbs_train_config *config,
                            const gbs_graph *graph, size_t batch)
 {
@@ -220,6 +241,7 @@ gbs_status gbs_resolve_config(const gbs_context *ctx, gbs_train_config *config,
     if (config->method == GBS_METHOD_AUTO)
         config->method = default_method(config, graph, dataset);
     GBS_TRY(choose_optimizer(graph, ctx, config));
+    GBS_TRY(check_gaps(config, dataset));
     warn_of_unused(ctx, config, graph, batch);
     config->generative_weight = gbs_learns_label(graph, config)
                                     ? gbs_number_or(config->generative_weight, GENERATIVE_WEIGHT)

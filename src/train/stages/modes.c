@@ -79,11 +79,12 @@ static gbs_status read_rows(gbs_modes *modes)
 static gbs_status map(gbs_modes *modes)
 {
     gbs_graph *graph = modes->graph;
+    const gbs_batch *chains = modes->learner->negatives;
 
     if (modes->mixture != NULL)
         return GBS_OK;
     GBS_TRY(read_rows(modes));
-    modes->jumps = gbs_jumps_alloc(&modes->arena, graph, modes->learner->chains, false);
+    modes->jumps = gbs_jumps_alloc(&modes->arena, graph, chains != NULL ? chains->rows : 0, false);
     GBS_TRY(gbs_arena_status(&modes->arena));
     modes->mixture =
         graph->mixture != NULL ? graph->mixture : gbs_mixture_alloc(&graph->arena, graph);

@@ -199,7 +199,7 @@ gbs_status gbs_fit_base(gbs_arena *arena, const gbs_graph *graph, const gbs_data
     GBS_TRY(gbs_arena_status(arena));
     if (!gbs_sees_cells(graph))
         GBS_TRY(count_stack(arena, graph, dataset, means, &counts));
-    else if (dataset->source.bit_at != NULL)
+    else if (dataset->source.bit_at != NULL && counts.sums[0] != NULL)
         GBS_TRY(count_entries(arena, dataset, counts.sums[0]));
     else
         count_table(graph, dataset, &counts);

@@ -58,12 +58,10 @@ static void samples(const gbs_units *units, const gbs_fields *fields, const gbs_
     for (gbs_range strip = {0}; gbs_next_strip(&strip, units->count);) {
         const float *bias = fields->bias + strip.first;
         float deviation[GBS_STRIP];
-        float noise[GBS_STRIP];
+        float noise[GBS_STRIP] = {0};
 
-        for (size_t i = 0; i < gbs_padded(strip.count); i++) {
+        for (size_t i = 0; i < gbs_padded(strip.count); i++)
             deviation[i] = -0.5F * units->params[units->stride + strip.first + i];
-            noise[i] = 0;
-        }
         gbs_cpu()->exponentials(deviation, strip.count);
         for (size_t row = 0; row < fields->input.rows; row++) {
             const float *input = fields->input.data + row * fields->input.stride + strip.first;

@@ -54,7 +54,7 @@ class Machine:
             .reshape(entry["shape"])
             .astype(float)
             for name, entry in json.loads(stored[8:start]).items()
-            if name.startswith(("visible", "hidden", "weights"))
+            if name.startswith(("visible", "hidden", "weights", "base.visible"))
         }
         self.b, self.c = self.find("visible", "bias"), self.find("hidden", "bias", shape=0)
         visible, hidden = len(self.b), len(self.c)
@@ -115,11 +115,15 @@ def all_sequences():
     return np.array([one_hot(letters) for letters in itertools.product(RNA, repeat=LENGTH)])
 
 
-def contact_scores(couplings):
+def contact_scores(couplings, base):
+    """Letters count by their frequencies under the fields `base`."""
+    odds = np.exp(base.reshape(LENGTH, len(RNA))[:, :-1])
+    shares = odds / odds.sum(1, keepdims=True)
+    left, right = shares[:, :, None, None], shares[None, None]
     blocks = couplings.reshape(LENGTH, len(RNA), LENGTH, len(RNA))[:, :-1, :, :-1]
-    blocks = blocks - blocks.mean(1, keepdims=True)
-    blocks = blocks - blocks.mean(3, keepdims=True)
-    norms = np.sqrt((blocks**2).sum((1, 3))) * (1 - np.eye(LENGTH))
+    blocks = blocks - (left * blocks).sum(1, keepdims=True)
+    blocks = blocks - (right * blocks).sum(3, keepdims=True)
+    norms = 4 * np.sqrt((left * right * blocks**2).sum((1, 3))) * (1 - np.eye(LENGTH))
     means = norms.sum(1) / (LENGTH - 1)
     return norms - np.outer(means, means) / means.mean()
 
@@ -134,7 +138,10 @@ def values(pairs, heading, matrix):
 def test_contact_scores_are_corrected_norms_of_effective_couplings(name, machines, all_sequences):
     machine = machines[name]
     pairs = table("couplings", machine.path)
-    scores, expected = values(pairs, "score", contact_scores(machine.couplings(all_sequences)))
+    base = machine.tensors["base.visible.categorical.bias"] * (name != "potts")
+    scores, expected = values(
+        pairs, "score", contact_scores(machine.couplings(all_sequences), base)
+    )
     tolerance = 1e-5 if name in ["potts", "gaussian rbm"] else 0.08  # the rest use chains
 
     assert list(pairs[0]) == ["i", "j", "score"]

@@ -86,7 +86,7 @@ FUNCTION uint32_t mul_hi(uint32_t left, uint32_t right)
 #endif
 
 /* All of a device's memory is one heap, so that arguments are plain numbers. */
-#define HEAP GLOBAL char *heap
+#define HEAP GLOBAL char *heap // NOLINT(readability-non-const-parameter): AT() writes through it
 #define AT(type, offset) ((GLOBAL type *)(heap + (offset))) // NOLINT(bugprone-macro-parentheses)
 #define KERNEL(name) ENTRY void name(HEAP, gpu_##name job)
 

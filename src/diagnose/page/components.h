@@ -1,6 +1,6 @@
 /* Principal components. */
-#ifndef GBS_DIAGNOSE_CHECKS_COMPONENTS_H
-#define GBS_DIAGNOSE_CHECKS_COMPONENTS_H
+#ifndef GBS_DIAGNOSE_PAGE_COMPONENTS_H
+#define GBS_DIAGNOSE_PAGE_COMPONENTS_H
 
 #include "base/memory.h"
 #include "formats/table/table.h"

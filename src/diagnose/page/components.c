@@ -1,5 +1,5 @@
 /* Power iteration finds a component, which is then taken out of the rows. */
-#include "diagnose/checks/components.h"
+#include "diagnose/page/components.h"
 
 #include <math.h>
 #include <string.h>

@@ -51,8 +51,8 @@ static void add_inputs(const gbs_coupling *coupling, gbs_direction direction, gb
     for (size_t row = 0; row < input.rows; row++) {
         const size_t on = count_on(values, row);
 
-        add_to_inputs(gbs_reals_of(input, row), values, row,
-                      input_at(coupling, on), input_at(coupling, on - 1));
+        add_to_inputs(gbs_reals_of(input, row), values, row, input_at(coupling, on),
+                      input_at(coupling, on - 1));
     }
 }
 
@@ -63,9 +63,8 @@ static void follow(const gbs_coupling *coupling, float *input, gbs_values values
     const size_t before = flip.size > 0 ? now - 1 : now + 1;
     const float own = input[flip.on];
 
-    add_to_inputs(input, values, row,
-                  input_at(coupling, now) - input_at(coupling, before),
-                            input_at(coupling, now - 1) - input_at(coupling, before - 1));
+    add_to_inputs(input, values, row, input_at(coupling, now) - input_at(coupling, before),
+                  input_at(coupling, now - 1) - input_at(coupling, before - 1));
     input[flip.on] = own;
 }
 

@@ -59,27 +59,23 @@ static void insertions_are_dropped_from_a2m_and_a3m(void **state)
 
     (void)state;
     assert_alignment(table_at(fasta(">a\nMK..-L\n>b\nMKeeVL\n")), GBS_PROTEIN, expected);
-    assert_alignment(table_at(fasta("#4\t1\n>ss_conf\n9876\n>a\nMK-L\n>b\nMKeeVLq\n")),
-                     GBS_PROTEIN, expected);
+    assert_alignment(table_at(fasta("#4\t1\n>ss_conf\n9876\n>a\nMK-L\n>b\nMKeeVLq\n")), GBS_PROTEIN,
+                     expected);
     assert_says(fasta(">a\nMK-L\n>b\nMKeeVL\n"), "insertions");
 }
 
 static void dots_and_lower_case_stay_where_they_are_no_insertions(void **state)
 {
     (void)state;
-    assert_alignment(table_at(fasta(">a\nAC.U\n>b\nA.GU\n")), GBS_RNA,
-                     ">a\nAC-U\n>b\nA-GU\n");
-    assert_alignment(table_at(fasta(">a\nacGT\n>b\nACGT\n")), GBS_DNA,
-                     ">a\nACGT\n>b\nACGT\n");
+    assert_alignment(table_at(fasta(">a\nAC.U\n>b\nA.GU\n")), GBS_RNA, ">a\nAC-U\n>b\nA-GU\n");
+    assert_alignment(table_at(fasta(">a\nacGT\n>b\nACGT\n")), GBS_DNA, ">a\nACGT\n>b\nACGT\n");
 }
 
 static void the_format_option_settles_the_insertions(void **state)
 {
     (void)state;
-    assert_alignment(table_with(fasta(">a\nacGT\n"), "format", "fasta"), GBS_DNA,
-                     ">a\nACGT\n");
-    assert_alignment(table_with(fasta(">a\nA..T\n"), "format", "a2m"), GBS_DNA,
-                     ">a\nAT\n");
+    assert_alignment(table_with(fasta(">a\nacGT\n"), "format", "fasta"), GBS_DNA, ">a\nACGT\n");
+    assert_alignment(table_with(fasta(">a\nA..T\n"), "format", "a2m"), GBS_DNA, ">a\nAT\n");
 }
 
 static void bad_fasta_is_refused_with_its_place(void **state)
@@ -136,8 +132,7 @@ static void stockholm_insertions_go_by_the_reference_line_or_else_by_case(void *
     const char *expected = ">a\nML\n>b\nM-\n";
 
     (void)state;
-    assert_alignment(table_at(STOCKHOLM("a MKL\nb M--\n#=GC RF x.x\n//\n")), GBS_PROTEIN,
-                     expected);
+    assert_alignment(table_at(STOCKHOLM("a MKL\nb M--\n#=GC RF x.x\n//\n")), GBS_PROTEIN, expected);
     assert_alignment(table_at(STOCKHOLM("a MkL\nb M.-\n//\n")), GBS_PROTEIN, expected);
 }
 

@@ -18,14 +18,14 @@ static const struct {
 } targets[] = {
     {"delimited", fuzz_delimited},   {"arrays", fuzz_arrays}, {"png", fuzz_png},
     {"sparse", fuzz_sparse},         {"text", fuzz_text},     {"folder", fuzz_folder},
-    {"alignments", fuzz_alignments}, {"model", fuzz_model}, {"peers", fuzz_peers},
+    {"alignments", fuzz_alignments}, {"model", fuzz_model},   {"peers", fuzz_peers},
 };
 
 /* No option that names a file is among them. */
 static const char *const open_options[] = {
-    "format",  "tokenize", "header",   "separator", "decimal",     "skip_lines",
-    "missing", "alphabet", "shape",    "verbatim",  "visible",     "column",
-    "label",   "scale",    "binarize", "model",     "hidden_kind", "hidden_levels", "focus",
+    "format",   "tokenize", "header",      "separator",     "decimal", "skip_lines", "missing",
+    "alphabet", "shape",    "verbatim",    "visible",       "column",  "label",      "scale",
+    "binarize", "model",    "hidden_kind", "hidden_levels", "focus",
 };
 
 fuzz_fn fuzz_target(const char *name)

@@ -1,4 +1,5 @@
-/* Fuzz targets for model files, folders of arrays and other programs' files, which go on to use the model. */
+/* Fuzz targets for model files, folders of arrays and other programs' files, which go on to use the
+ * model. */
 #include <string.h>
 #include <unistd.h>
 
@@ -201,7 +202,8 @@ gbs_status fuzz_folder(fuzz_bytes content, const gbs_options *options)
 gbs_status fuzz_peers(fuzz_bytes content, const gbs_options *options)
 {
     gbs_model *model = NULL;
-    const gbs_status status = fuzz_checked(gbs_model_import(fuzz_file("peer", content), options, &model));
+    const gbs_status status =
+        fuzz_checked(gbs_model_import(fuzz_file("peer", content), options, &model));
 
     use_model(model, options);
     gbs_model_destroy(model);

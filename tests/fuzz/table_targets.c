@@ -91,7 +91,8 @@ gbs_status fuzz_arrays(fuzz_bytes content, const gbs_options *options)
 gbs_status fuzz_alignments(fuzz_bytes content, const gbs_options *options)
 {
     if (!gbs_fasta_claims(content.at, content.size) &&
-        !gbs_stockholm_claims(content.at, content.size) && !gbs_clustal_claims(content.at, content.size) && !gbs_vcf_claims(content.at, content.size))
+        !gbs_stockholm_claims(content.at, content.size) &&
+        !gbs_clustal_claims(content.at, content.size) && !gbs_vcf_claims(content.at, content.size))
         return FUZZ_FOREIGN;
     return read_and_use(content, options);
 }

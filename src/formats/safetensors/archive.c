@@ -168,7 +168,8 @@ gbs_status gbs_visit_floats(gbs_tensor_visitor visitor, const char *name, float 
     return GBS_OK;
 }
 
-gbs_status gbs_visit_lasting_floats(gbs_tensor_visitor visitor, const char *name, float *numbers, size_t count)
+gbs_status gbs_visit_lasting_floats(gbs_tensor_visitor visitor, const char *name, float *numbers,
+                                    size_t count)
 {
     GBS_TRY(gbs_visit_floats(visitor, name, numbers, visitor.restoring ? count : 1));
     if (!visitor.restoring) {

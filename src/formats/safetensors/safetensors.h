@@ -116,7 +116,8 @@ gbs_status gbs_visit_doubles(gbs_tensor_visitor visitor, const char *name, doubl
                              size_t count);
 
 /* The first, for numbers that outlive the archive. It stores no copy of them. */
-gbs_status gbs_visit_lasting_floats(gbs_tensor_visitor visitor, const char *name, float *numbers, size_t count);
+gbs_status gbs_visit_lasting_floats(gbs_tensor_visitor visitor, const char *name, float *numbers,
+                                    size_t count);
 
 /* Finds or adds a tensor, whose entries the caller then passes to gbs_visit_entries(). */
 gbs_status gbs_visit_matrix(gbs_tensor_visitor visitor, const char *name, size_t rows,

@@ -48,7 +48,8 @@ static void find_slope(const gbs_lbfgs *solver)
     for (size_t i = 0; solver->l1 != NULL && i < solver->size; i++) {
         const float l1 = solver->l1[i];
 
-        solver->slope[i] = solver->gradient[i] + (solver->point[i] != 0 ? copysignf(l1, solver->point[i])
+        solver->slope[i] = solver->gradient[i] +
+                           (solver->point[i] != 0 ? copysignf(l1, solver->point[i])
                                                   : -fmaxf(-l1, fminf(l1, solver->gradient[i])));
     }
 }

@@ -17,8 +17,9 @@ typedef struct gbs_lbfgs {
     double (*evaluate)(void *context);
     void *context;
 
-    /* The caller fills these in: the start, a guess at the inverse of the Hessian's diagonal, and the L1
-     * penalty on each number. The last is NULL where there is none. A number whose scale is zero never moves. */
+    /* The caller fills these in: the start, a guess at the inverse of the Hessian's diagonal, and
+     * the L1 penalty on each number. The last is NULL where there is none. A number whose scale is
+     * zero never moves. */
     float *point, *scales, *l1;
 
     /* The latest steps and the changes of the gradient over them, in a ring. */

@@ -49,6 +49,10 @@ enum {
 #define MAX_POTTS_L2 0.2
 #define GAUSSIAN_PAIR_PRIOR 1e-6
 
+/* Times the square of an alignment's columns a row. With less, maximum likelihood gives a long or
+ * shallow family a well for each group of its sequences, and chains stick in those. */
+#define FAMILY_L2 12.0
+
 /* L2 is a prior, so it is divided by the rows. A narrow table of labels needs large weights to
  * state a firm rule, so its prior is loose. Numbers, and many columns, take the tightest. Where the
  * columns are many for the rows, chance correlations are strong, and it tightens further. */
@@ -89,16 +93,18 @@ static double default_l2(const gbs_train_config *config, const gbs_graph *graph,
     const double rows = dataset->effective_rows;
     const census of = census_of(graph);
     const gbs_schema *schema = dataset->source.schema;
-    const double for_potts =
-        POTTS_PRIOR_A_COLUMN *
-        (schema->alphabet != NULL ? (double)(strlen(schema->alphabet) - 1) / AMINO_ACIDS : 1);
+    const double letters =
+        schema->alphabet != NULL ? (double)(strlen(schema->alphabet) - 1) / AMINO_ACIDS : 1;
     const double for_labels = fmin(TIGHTEST_PRIOR, LOOSEST_PRIOR + PRIOR_A_COLUMN * of.columns);
 
     if (graph->hidden == 0 && config->method == GBS_METHOD_PSEUDO_LIKELIHOOD)
         return gbs_is_all_gaussian(graph) && rows > ROWS_A_GAUSSIAN * of.columns
                    ? GAUSSIAN_PAIR_PRIOR / rows
-                   : fmax(PAIR_PRIOR / rows,
-                          fmin(MAX_POTTS_L2, for_potts * (of.categories - 1) / rows));
+                   : fmax(PAIR_PRIOR / rows, fmin(MAX_POTTS_L2, POTTS_PRIOR_A_COLUMN * letters *
+                                                                    (of.categories - 1) / rows));
+    if (graph->hidden == 0 && schema->alphabet != NULL && config->target_pearson == 0)
+        return fmax(PAIR_PRIOR / rows,
+                    fmin(MAX_POTTS_L2, FAMILY_L2 * pow(letters * of.columns / rows, 2)));
     if (graph->hidden == 0)
         return PAIR_PRIOR / rows;
     return (for_labels + of.numbers / of.columns * (TIGHTEST_PRIOR - for_labels) +

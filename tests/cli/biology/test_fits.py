@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from families import (
     POTTS,
+    PROTEIN,
     arrays_of,
     chained_rows,
     identities,
@@ -94,6 +95,19 @@ def test_the_default_generates_new_sequences_and_the_diagnosis_measures_that():
     assert f"Pearson {fit['pair_pearson']:.2f}"[:-1] in Path("page.html").read_text(
         encoding="utf-8"
     )
+
+
+def test_a_shallow_family_of_clades_is_not_learnt_by_heart():
+    random = np.random.default_rng(0)
+    founders = random.integers(0, 20, (30, 40)).repeat(8, 0)
+    rows = np.where(
+        random.random(founders.shape) < 0.2, random.integers(0, 20, founders.shape), founders
+    )
+    run("train", write_family(rows, PROTEIN), "--epochs 150 --monitor none -o model")
+    run("sample model -n 100 --steps 200 -o new.fasta")
+    among = identities(rows, rows) - np.eye(len(rows))
+
+    assert identities(read_family("new.fasta", PROTEIN), rows).max(1).mean() < among.max(1).mean()
 
 
 def test_a_target_ends_the_run_with_a_model_whose_fresh_samples_reach_it():

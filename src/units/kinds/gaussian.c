@@ -85,11 +85,10 @@ static void gradient_at(const gbs_units *units, gbs_range part, gbs_values value
 {
     for (gbs_range strip = {0}; gbs_next_strip(&strip, part.count);) {
         const size_t first = part.first + strip.first;
-        float precision[GBS_STRIP];
+        float precision[GBS_STRIP] = {0};
         float squares[GBS_STRIP];
 
-        memcpy(precision, units->params + units->stride + first,
-               gbs_padded(strip.count) * sizeof *precision);
+        memcpy(precision, units->params + units->stride + first, strip.count * sizeof *precision);
         gbs_cpu()->exponentials(precision, strip.count);
         memset(squares, 0, strip.count * sizeof *squares);
         for (size_t row = 0; row < values.rows; row++) {

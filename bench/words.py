@@ -18,7 +18,7 @@ import torch_words
 from common import Array, Bench, Row, verdict
 from trigram import KneserNey
 
-PERPLEXITY_TARGET = 97.3
+PERPLEXITY_TARGET = 80
 SAMPLER_GAP, ENTROPY_GAP = 0.05, 0.08
 GROWTH_TARGET, EXACT_TARGET, PYTORCH_TARGET = 2, 50, 5
 
@@ -112,10 +112,14 @@ def shakespeare(bench: Bench) -> Iterator[Row]:
     yield [task, "the unigram's", f"{results['unigram_perplexity']:.1f}", ""]
     yield [task, "a Kneser-Ney trigram's", f"{KneserNey(training).perplexity(testing):.1f}", ""]
 
+    seconds = train(bench, corpus, "--method", "cd")
+    by_cd = bench.evaluate(test)["perplexity"]
+    yield [task, f"by `--method cd`, trained in {seconds:.0f} s", f"{by_cd:.1f}", ""]
+
     if not bench.options.no_exact:
         seconds = train(bench, corpus, "--word-sampler", "exact")
         exact = bench.evaluate(test)["perplexity"]
-        target = verdict(f"mh within {SAMPLER_GAP:.0%}", abs(ours / exact - 1) <= SAMPLER_GAP)
+        target = verdict(f"mh within {SAMPLER_GAP:.0%}", abs(by_cd / exact - 1) <= SAMPLER_GAP)
         yield [task, f"by exact draws, trained in {seconds:.0f} s", f"{exact:.1f}", target]
 
 
@@ -169,7 +173,7 @@ def update_seconds(bench: Bench, tokens: Array, sampler: str) -> float:
     held_out = min(MOST_HELD_OUT, 1 - sizes.updates[sampler] * torch_words.BATCH / len(tokens))
     command = [
         *("train", corpus, "-o", bench.model, "--model", "words", "--word-sampler", sampler),
-        *(*SAME_ALGORITHM, "--monitor", "none", "--valid-fraction", held_out),
+        *(*SAME_ALGORITHM, "--method", "cd", "--monitor", "none", "--valid-fraction", held_out),
     ]
 
     best = dict.fromkeys((1, 2), math.inf)

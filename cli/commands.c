@@ -54,7 +54,7 @@ const command commands[] = {
      "columns. It is exact where one side of the model can be enumerated, and else comes from "
      "annealed importance sampling. A dbn or a large dbm gets a lower bound. A model with labels "
      "gets its accuracy, log loss and confusion matrix, an autoencoder its reconstruction error, "
-     "and a word model its perplexity.",
+     "a model of words or topics its perplexity, and one of ratings its RMSE and nDCG@10.",
      "digits.safetensors builtin:digits --json"},
 
     {"score", {&model, &data}, &table_file, .run = run_answers, .is_shared = true,
@@ -71,11 +71,12 @@ const command commands[] = {
      "sentence.",
      "digits.safetensors builtin:digits -o features.npy"},
 
-    {"sample", {&model}, &table_file, .run = run_sample, .is_shared = true,
+    {"sample", {&model, &optional_data}, &table_file, .run = run_sample, .is_shared = true,
      .summary = "Draw new rows from a model",
      "Draws rows in the data's own names and units. With --sampler gibbs --steps K, each row "
      "comes from a chain of its own after exactly K sweeps. A word model writes sentences, which "
-     "--prompt can start.",
+     "--prompt can start. A conditional model draws -n rows for each row of DATA, or continues each "
+     "of its sequences by -n rows.",
      "digits.safetensors -n 100 -o samples.png"},
 
     {"impute", {&model, &data}, &table_file, .derive = gbs_impute, .copies_cells = true,
@@ -102,8 +103,15 @@ const command commands[] = {
     {"predict", {&model, &optional_data}, &table_file, .run = run_answers,
      .summary = "Give each row's label, or the likely next words",
      "Writes the most probable label of each row, in the names that training saw. A word model "
-     "lists the likely words after each line of DATA, or after --prompt.",
+     "lists the likely words after each line of DATA, or after --prompt. A model of ratings guesses the "
+     "rating of each pair of user and item.",
      "net.safetensors builtin:digits --probabilities -o labels.csv"},
+
+    {"recommend", {&model, &optional_data}, &table_file, .derive = gbs_recommend,
+     .summary = "List the best new items for each user",
+     "Writes user, rank and item, and never an item that the user has rated. The users are the "
+     "model's own, or those of DATA, whose ratings need no training.",
+     "movies.safetensors --top 10 -o lists.csv"},
 
     {"couplings", {&model, &optional_data}, &table_file, .run = run_couplings,
      .summary = "Rank the pairs of columns that interact, or draw their map",

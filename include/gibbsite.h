@@ -362,6 +362,12 @@ GBS_API gbs_status gbs_predict(const gbs_model *model, const gbs_table *data,
                                const gbs_options *options, gbs_table **answers,
                                gbs_report **report);
 
+/* For a model of ratings, the best items that each user has not rated: `user`, `rank` and `item`.
+ * `data` has the users, perhaps with ratings that the model lacks; with NULL, they are its own. */
+GBS_API gbs_status gbs_recommend(const gbs_model *model, const gbs_table *data,
+                                 const gbs_options *options, gbs_table **lists,
+                                 gbs_report **report);
+
 /* The words whose vectors are nearest to that of `word`, with their cosines. */
 GBS_API gbs_status gbs_neighbors(const gbs_model *model, const char *word,
                                  const gbs_options *options, gbs_table **neighbors,
@@ -382,6 +388,12 @@ GBS_API gbs_status gbs_write_answers(const gbs_model *model, const gbs_table *da
 /* Draws `count` rows, in the data's own names and units. */
 GBS_API gbs_status gbs_sample(const gbs_model *model, size_t count, const gbs_options *options,
                               gbs_table **samples, gbs_report **report);
+
+/* The same for a conditional model: `count` rows for each row of `data`, given its given columns,
+ * or with a history that many further rows of each of its sequences. `data` may be NULL. */
+GBS_API gbs_status gbs_sample_given(const gbs_model *model, const gbs_table *data, size_t count,
+                                    const gbs_options *options, gbs_table **samples,
+                                    gbs_report **report);
 
 /* The table with its missing cells filled, and all else as it was. */
 GBS_API gbs_status gbs_impute(const gbs_model *model, const gbs_table *data,

@@ -41,6 +41,11 @@ static const wording wordings[] = {
     {"valid_perplexity", "held-out perplexity"},
     {"train_perplexity", "training perplexity"},
 
+    {"rmse", "RMSE"},
+    {"biases_rmse", "RMSE of the biases"},
+    {"ndcg", "nDCG@10"},
+    {"popularity_ndcg", "nDCG@10 of popularity"},
+
     {"train_rows", "training rows"},
     {"valid_rows", "held-out rows"},
     {"acceptance", "accepted moves", percent},
@@ -58,6 +63,12 @@ static const wording for_sentences[] = {
     {"independent_log_likelihood", "unigram log-likelihood", "nats a sentence"},
     {0}};
 
+static const wording for_documents[] = {
+    {"rows", "documents"},
+    {"log_likelihood", "log-likelihood", "nats a document"},
+    {"independent_log_likelihood", "unigram log-likelihood", "nats a document"},
+    {0}};
+
 static const wording *find_wording(const wording *list, const char *key)
 {
     while (list->key != NULL && strcmp(list->key, key) != 0)
@@ -68,7 +79,8 @@ static const wording *find_wording(const wording *list, const char *key)
 /* An unlisted key gets one that is all empty. `object` may be NULL. */
 static const wording *wording_of(const json_t *object, const char *key)
 {
-    const wording *special = find_wording(for_sentences, key);
+    const wording *special = find_wording(
+        json_object_get(object, "empty_documents") != NULL ? for_documents : for_sentences, key);
 
     if (special->key != NULL && json_object_get(object, "tokens") != NULL)
         return special;

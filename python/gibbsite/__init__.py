@@ -3,14 +3,17 @@
 from . import _threads  # noqa: F401
 from ._bernoulli import BernoulliRBM
 from ._classifiers import DBNClassifier, RBMClassifier
+from ._conditional import ConditionalRBM
 from ._files import import_arrays, info, load, read, write
 from ._library import library as _c
 from ._machines import DBM, DBN, Autoencoder, BoltzmannMachine
 from ._messages import GibbsiteWarning
 from ._outliers import RBMOutlierDetector
 from ._plots import plot_filters, plot_history, plot_samples
+from ._ratings import RatingsRBM
 from ._rbm import RBM, RBMImputer
 from ._regressor import RBMRegressor
+from ._topics import TopicRBM
 from ._words import WordRBM
 
 __version__: str = _c.gbs_version().decode()
@@ -22,12 +25,15 @@ __all__ = [
     "Autoencoder",
     "BernoulliRBM",
     "BoltzmannMachine",
+    "ConditionalRBM",
     "DBNClassifier",
     "GibbsiteWarning",
     "RBMClassifier",
     "RBMImputer",
     "RBMOutlierDetector",
     "RBMRegressor",
+    "RatingsRBM",
+    "TopicRBM",
     "WordRBM",
     "import_arrays",
     "info",

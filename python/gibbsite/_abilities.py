@@ -182,8 +182,8 @@ class Sampling(Reporting):
         return self._look(library.gbs_diagnose, X, y, locals())
 
 
-class Mending(Estimator):
-    """`gibbsite impute` and `gibbsite denoise`."""
+class Filling(Estimator):
+    """`gibbsite impute`."""
 
     def impute(
         self,
@@ -203,6 +203,10 @@ class Mending(Estimator):
         data = self._input(X, verbatim=output is not None)
         filled = self._derive(library.gbs_impute, locals(), data.table)
         return data.rewritten(filled, self._form)
+
+
+class Mending(Filling):
+    """That, and `gibbsite denoise`."""
 
     def denoise(
         self,

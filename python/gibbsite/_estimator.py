@@ -141,6 +141,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         self.training_: Results = info.get("training", {})
         self.history_: Array = np.array(self.training_.pop("history", []), float).reshape(-1, 2)
         if "columns" not in info:
+            self._inputs = 0
             return
 
         columns = _given_columns(info)
@@ -223,10 +224,10 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def _take(self, X: Data, call: Call, model: Model | None) -> Input:
         return Input(X, call, model)
 
-    def _draw(self, n: int, arguments: dict[str, Any]) -> Table:
+    def _draw(self, n: int, arguments: dict[str, Any], given: Table | None = None) -> Table:
         if operator.index(n) < 1:
             raise ValueError(f"n: {n} is not allowed; ask for at least one row")
-        return self._derive(library.gbs_sample, arguments, operator.index(n))
+        return self._derive(library.gbs_sample_given, arguments, given, operator.index(n))
 
     def info(self) -> Results:
         """The model's layers, columns and training options, as `gibbsite info` gives them."""

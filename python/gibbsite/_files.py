@@ -8,13 +8,16 @@ import numpy as np
 
 from ._call import Call
 from ._classifiers import DBNClassifier, RBMClassifier
+from ._conditional import ConditionalRBM
 from ._data.forms import Data, Input, is_path, natural, with_tables
 from ._estimator import Estimator
 from ._library import PathName, Report, Results, encode, library
 from ._machines import DBM, DBN, Autoencoder, BoltzmannMachine
 from ._model import Model
 from ._options import Auto, Marks, Settings, options_among
+from ._ratings import RatingsRBM
 from ._rbm import RBM
+from ._topics import TopicRBM
 from ._words import WordRBM
 
 # A model gets the first of these that suits it.
@@ -27,6 +30,9 @@ CLASSES: tuple[type[Estimator], ...] = (
     Autoencoder,
     DBNClassifier,
     WordRBM,
+    ConditionalRBM,
+    RatingsRBM,
+    TopicRBM,
 )
 
 

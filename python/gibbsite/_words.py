@@ -18,9 +18,10 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
 
-def _as_corpus(sentences: Data, call: Call) -> Table:
-    lines = [each if isinstance(each, str) else " ".join(each) for each in sentences]
-    text = "".join(" ".join(line.splitlines()) + "\n" for line in lines)
+def as_corpus(texts: Data, call: Call, blank: str = "") -> Table:
+    """Each text is a string or a list of words. `blank` stands in for one without any."""
+    lines = [each if isinstance(each, str) else " ".join(each) for each in texts]
+    text = "".join((" ".join(line.split()) or blank) + "\n" for line in lines)
     corpus = Table()
 
     call.run(library.gbs_table_from_text, encode(text), call, corpus.out)
@@ -58,6 +59,7 @@ class WordRBM(Transforming, Scoring, Reporting, WithChains):
     embedding: int = 64
     word_sampler: str = "mh"
     mh_steps: int = 50
+    dropout: float | Auto = "auto"
     tokenize: str = "spaces"
 
     def __sklearn_tags__(self) -> Any:
@@ -66,12 +68,12 @@ class WordRBM(Transforming, Scoring, Reporting, WithChains):
         return tags
 
     def _take(self, X: Data, call: Call, model: Any) -> Input:
-        return Input(X if is_path(X) else _as_corpus(X, call), call, model)
+        return Input(X if is_path(X) else as_corpus(X, call), call, model)
 
     def fit(self, X: Data, y: Data = None, *, valid: Data = None) -> Self:  # type: ignore[override]
         """Trains a new model on sentences, and perhaps monitors it on those of `valid`."""
         if valid is not None and not is_path(valid):
-            valid = _as_corpus(valid, self._call({"tokenize": self.tokenize}))
+            valid = as_corpus(valid, self._call({"tokenize": self.tokenize}))
         return self._fit(X, valid=valid)
 
     def sample(

@@ -21,6 +21,11 @@ static gbs_status sample(gbs_job *job)
     if (job->count == 0 || job->count > UINT32_MAX)
         return GBS_FAIL(GBS_ERROR_USAGE, "-n: %zu rows cannot be drawn; ask for 1 to %u",
                         job->count, UINT32_MAX);
+    if (job->data != NULL && !job->model->type->is_given_rows)
+        return GBS_FAIL(GBS_ERROR_USAGE,
+                        "%s: only a model with --given or --history draws from given rows; leave "
+                        "the file out",
+                        job->data->origin);
     return job->model->type->sample(job);
 }
 
@@ -67,6 +72,8 @@ static void warn_of_unused(const gbs_job *job)
         gbs_warn(job->ctx, "--estimator has no effect: a word model's likelihood is always exact");
     if (estimator == GBS_ESTIMATOR_AIS && type->draw_exactly != NULL)
         gbs_warn(job->ctx, "--estimator has no effect: a table model has no log Z to estimate");
+    if (gbs_is_given(job->config->rated) && !gbs_heeds(type, GBS_ON_RATINGS))
+        gbs_warn(job->ctx, "--rated has no effect: only a model of ratings has users");
     if (estimator != GBS_ESTIMATOR_AUTO && !type->has_likelihood)
         gbs_warn(job->ctx, "--estimator has no effect: a net has no likelihood");
 }
@@ -128,6 +135,12 @@ gbs_status gbs_predict(const gbs_model *model, const gbs_table *data, const gbs_
                      report);
 }
 
+gbs_status gbs_recommend(const gbs_model *model, const gbs_table *data, const gbs_options *options,
+                         gbs_table **lists, gbs_report **report)
+{
+    return run(job_of(model, data, options), gbs_list_recommended, lists, report);
+}
+
 gbs_status gbs_impute(const gbs_model *model, const gbs_table *data, const gbs_options *options,
                       gbs_table **filled, gbs_report **report)
 {
@@ -150,7 +163,13 @@ gbs_status gbs_mutations(const gbs_model *model, const gbs_table *sequences,
 gbs_status gbs_sample(const gbs_model *model, size_t count, const gbs_options *options,
                       gbs_table **samples, gbs_report **report)
 {
-    gbs_job job = job_of(model, NULL, options);
+    return gbs_sample_given(model, NULL, count, options, samples, report);
+}
+
+gbs_status gbs_sample_given(const gbs_model *model, const gbs_table *data, size_t count,
+                            const gbs_options *options, gbs_table **samples, gbs_report **report)
+{
+    gbs_job job = job_of(model, data, options);
 
     job.count = count;
     return run_typed(job, model->type->sample != NULL ? sample : NULL, "sample", samples, report);

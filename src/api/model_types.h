@@ -2,9 +2,12 @@
 #ifndef GBS_API_MODEL_TYPES_H
 #define GBS_API_MODEL_TYPES_H
 
+#include "models/conditional/conditional.h"
 #include "models/dbn/dbn.h"
 #include "models/net/net.h"
+#include "models/ratings/ratings.h"
 #include "models/table/table.h"
+#include "models/topics/topics.h"
 #include "models/words/words.h"
 
 /* Those that --model can name, each with that name. The first is gbs_table_type on a table. */
@@ -17,6 +20,9 @@
     TYPE(gbs_autoencoder_type, "autoencoder")                                                      \
     TYPE(gbs_words_type, "words")                                                                  \
     TYPE(gbs_table_type, "table")                                                                  \
+    TYPE(gbs_conditional_type, "conditional")                                                      \
+    TYPE(gbs_ratings_type, "ratings")                                                              \
+    TYPE(gbs_topics_type, "topics")                                                                \
     /* the end */
 
 /* Those, then the types that only fine-tuning makes, and NULL. */

@@ -94,9 +94,10 @@ gbs_status gbs_model_import(const char *path, const gbs_options *options, gbs_mo
 
     options = gbs_options_or_defaults(options);
     *model = NULL;
-    if (gbs_model_types[options->model] == &gbs_table_type)
+    if (gbs_model_types[options->model]->is_special)
         return GBS_FAIL(GBS_ERROR_USAGE,
-                        "a table model cannot be imported from arrays; keep its model file");
+                        "a %s model cannot be imported from arrays; keep its model file",
+                        gbs_model_types[options->model]->name);
     GBS_TRY(gbs_model_create(gbs_model_types[options->model], model));
     return gbs_model_unless(
         stat(path, &found) == 0 && !S_ISDIR(found.st_mode)

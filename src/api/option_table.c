@@ -3,6 +3,7 @@
 
 #include "api/model_types.h"
 #include "base/kind_list.h"
+#include "data/schema/context.h"
 
 #define AT(member) offsetof(gbs_options, member)
 #define NAMED(option, member, kind) .name = #option, {AT(member)}, GBS_TYPE_##kind
@@ -15,6 +16,7 @@
 #define RECIPE .in_recipe = true
 
 #define ON(subject) .topic = GBS_ON_##subject
+#define ON_EITHER(one, other) .topic = (GBS_ON_##one | GBS_ON_##other)
 
 /* "|rbm|bm", and so on. */
 #define MODEL_CHOICE(type, name) "|" name
@@ -27,8 +29,9 @@
 const gbs_option gbs_option_table[] = {
     {NAMED(model, model, CHOICE), &GBS_EACH_MODEL_TYPE(MODEL_CHOICE)[1], "auto", "train info import",
      "A restricted or general Boltzmann machine, a deep belief network, a deep Boltzmann machine, "
-     "an autoencoder, an RBM over windows of words, or a table model. With auto, a table gets the "
-     "last and an alignment a fully visible bm, unless a flag needs an RBM, which all other data gets.", RECIPE},
+     "an autoencoder, an RBM over windows of words, a table model, or an RBM for rows in a context, "
+     "for ratings or for documents. With auto, a table gets a table model and an alignment a fully "
+     "visible bm, unless a flag needs an RBM, which all other data gets.", RECIPE},
     {OPTION(train.model, hidden, SIZES), "N[,N...]", "auto", "train",
      "The number of hidden units, or that of each layer of a deep model. 0 makes a bm fully "
      "visible.", RANGE(0, MOST), RECIPE},
@@ -43,7 +46,7 @@ const gbs_option gbs_option_table[] = {
      "decide.", RECIPE, ON(COLUMNS)},
     {OPTION(data, column, LIST), "NAME=KIND", "", "train info",
      "The kind of one column, by name or by number from 1. The kind ignore sets it aside, and "
-     "binomial:N states the trials.", RECIPE, ON(COLUMNS)},
+     "binomial:N states the trials.", RECIPE, ON_EITHER(COLUMNS, DOCUMENTS)},
     {OPTION(data, dates, CHOICE), "auto|day-first|month-first", "auto", "train info",
      "The order of dates such as 01/02/2024. The model remembers it.", ON(COLUMNS)},
     {OPTION(data, keep_totals, FLAG), "", "off", "train info",
@@ -60,11 +63,20 @@ const gbs_option gbs_option_table[] = {
     {OPTION(data, binarize, CHOICE), "sample|threshold|none", "sample", "train import",
      "Grey values under binary units are drawn anew each epoch, cut at one half, or kept.", RECIPE,
      ON(COLUMNS)},
+    {OPTION(data, given, LIST), "COLUMNS", "", "train",
+     "Model the other columns given these, which are names or numbers from 1 between commas.",
+     RECIPE, ON(CONTEXT)},
+    {OPTION(data, history, INTEGER), "N", "0", "train",
+     "Model each row given the N rows before it.", RANGE(0, GBS_MAX_HISTORY), RECIPE, ON(CONTEXT)},
+    {OPTION(data, by, TEXT), "COLUMN", "", "train",
+     "The column that names each row's sequence. Without it, all rows are one sequence.", RECIPE,
+     ON(CONTEXT)},
     {OPTION(data, vocabulary, INTEGER), "N", "auto", "train",
-     "The most words that a word model keeps; the rarer become <unk>. With auto, all are kept.",
-     RANGE(1, MOST), RECIPE, ON(WORDS)},
+     "The most words that a model of text keeps; the rarer become <unk>. With auto, all are kept, "
+     "or 5,000 for topics.", RANGE(1, MOST), RECIPE, ON_EITHER(WORDS, DOCUMENTS)},
     {OPTION(data, min_count, INTEGER), "N", "1", "train",
-     "Words that come fewer times than this become <unk>.", RANGE(1, MOST), RECIPE, ON(WORDS)},
+     "Words that come fewer times than this become <unk>.", RANGE(1, MOST), RECIPE,
+     ON_EITHER(WORDS, DOCUMENTS)},
 
     {SHARED(data, data.read, label, TEXT), "COLUMN", "", "train finetune eval diagnose report info",
      "The column that holds each row's class, by name or by number from 1.", RECIPE,
@@ -95,8 +107,8 @@ const gbs_option gbs_option_table[] = {
      "The weight of unlabelled rows, which teach a classifier its own confident guesses through "
      "noise; 0 leaves them out.", RANGE(0, 1e3), RECIPE, ON(CLASSIFIER)},
     {OPTION(train, dropout, REAL), "P", "auto", "train finetune",
-     "The chance that a net's hidden unit is left out of a training row.", RANGE(0, 0.95), RECIPE,
-     ON(NETS)},
+     "The chance that a net's hidden unit, or a number in the vector of an earlier word, is left "
+     "out of a training row.", RANGE(0, 0.95), RECIPE, ON_EITHER(NETS, WORDS)},
     {OPTION(train, corruption, REAL), "P", "auto", "train finetune",
      "The same for an input cell. It makes an autoencoder a denoising one; 0 keeps it plain.",
      RANGE(0, 0.95), RECIPE, ON(NETS)},
@@ -116,15 +128,20 @@ const gbs_option gbs_option_table[] = {
      ON(WORDS)},
     {OPTION(train, mh_steps, INTEGER), "N", "50", "train",
      "The words proposed for each such draw.", RANGE(1, 1e6), RECIPE, ON(WORDS)},
-    {OPTION(job, top, INTEGER), "N", "10", "predict neighbors",
-     "How many words to list.", RANGE(1, MOST), ON(WORDS)},
+    {OPTION(job, top, INTEGER), "N", "10", "predict neighbors recommend",
+     "How many words or items to list.", RANGE(1, MOST), ON_EITHER(WORDS, RATINGS)},
+    {OPTION(train, forget_users, FLAG), "", "off", "train",
+     "Keep no user's id or ratings in the model, so that it can be handed on.", RECIPE,
+     ON(RATINGS)},
+    {OPTION(job, rated, TABLE), "FILE", "", "predict eval score report",
+     "Ratings that the model does not keep: those of new users, or later ones.", ON(RATINGS)},
     {OPTION(job, prompt, TEXT), "TEXT", "", "sample predict",
      "The words that a sentence starts with.", ON(WORDS)},
     {OPTION(job, longest, INTEGER), "N", "200", "sample",
      "The most words to draw for one sentence.", RANGE(1, MOST), ON(WORDS)},
 
     {OPTION(train, method, CHOICE),
-     "auto|cd|pcd|fpcd|pt|ptt|exact|pseudo-likelihood|score-matching|ratio-matching", "auto",
+     "auto|cd|pcd|fpcd|pt|ptt|exact|pseudo-likelihood|score-matching|ratio-matching|conditional", "auto",
      "train",
      "Where the gradient's negative phase comes from. The manual compares them.", RECIPE,
      ON(METHOD)},
@@ -143,7 +160,8 @@ const gbs_option gbs_option_table[] = {
     {OPTION(train, epochs, INTEGER), "N", "auto", "train finetune",
      "Passes over the training rows.", RANGE(1, MOST), RECIPE},
     {OPTION(train, pretrain_epochs, INTEGER), "N", "auto", "train",
-     "The same for each layer on its own, before those of a dbm or an autoencoder are joined.",
+     "The same for each layer on its own, before those of a dbm or an autoencoder are joined; "
+     "or for the regression that a conditional model starts from.",
      RANGE(1, MOST), RECIPE, ON(PRETRAINING)},
     {OPTION(train, patience, INTEGER), "N", "auto", "train finetune",
      "Stop after N checks of the held-out rows without a new best; auto runs to the end.",

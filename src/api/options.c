@@ -398,6 +398,16 @@ gbs_status gbs_choose_model(const gbs_options *options, const gbs_table *data,
 {
     bool is_tabular = false;
 
+    if (options->data.given.count > 0 || options->data.history > 0 || options->data.by != NULL) {
+        *type = &gbs_conditional_type;
+        if (gbs_model_types[options->model] == &gbs_rbm_type ||
+            gbs_model_types[options->model] == *type)
+            return GBS_OK;
+        return GBS_FAIL(GBS_ERROR_USAGE,
+                        "--given and --history make a conditional RBM, and not a model of the kind "
+                        "%s; drop --model",
+                        gbs_model_types[options->model]->name);
+    }
     if (wants_potts(options, data)) {
         *type = &gbs_bm_type;
         return GBS_OK;

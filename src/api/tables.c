@@ -18,8 +18,11 @@ gbs_status gbs_table_read_for(const gbs_model *model, const char *path, const gb
     options = gbs_options_or_defaults(options);
 
     gbs_read_config reading = options->data.read;
-    if ((model != NULL ? model->type : gbs_model_types[options->model])->reads_text)
+    if (model != NULL ? gbs_has_words(model) : gbs_model_types[options->model]->reads_text)
         reading.format = GBS_FORMAT_TEXT;
+    reading.may_be_prose = model == NULL && gbs_model_types[options->model]->may_read_text;
+    if (model != NULL && model->schema.count == 0)
+        return gbs_read_table(path, &options->ctx, &reading, table);
     if (model != NULL)
         return gbs_schema_read_table(&model->schema, path, &options->ctx, &reading, table);
 
@@ -71,6 +74,7 @@ gbs_status gbs_check_output(const char *path, const gbs_options *options)
         gbs_check_not_same(path, options->train.valid_labels.name, "the file of --valid-labels"));
     GBS_TRY(gbs_check_not_same(path, options->data.weights.name, "the file of --weights"));
     GBS_TRY(gbs_check_not_same(path, options->train.model.graph.name, "the file of --graph"));
+    GBS_TRY(gbs_check_not_same(path, options->job.rated.name, "the file of --rated"));
     return gbs_check_writable(path, options->ctx.force);
 }
 

@@ -98,6 +98,9 @@ static gbs_status open_init(gbs_trainer *trainer)
                         "be trained on; %s",
                         path, type->name,
                         type->reads_text ? "drop the flag" : "see gibbsite finetune");
+    if (trainer->reading.given.count > 0 || trainer->reading.history > 0)
+        return GBS_FAIL(GBS_ERROR_USAGE, "--init: a conditional model starts from its own "
+                                         "regression; drop the flag");
     if (trainer->type != type &&
         (trainer->type != &gbs_rbm_type ||
          (type == &gbs_table_type && ((const request *)trainer)->options.model != 0)))

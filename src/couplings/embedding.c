@@ -45,24 +45,33 @@ static void init(const gbs_coupling *coupling, gbs_rng_key rng, float deviation)
     gbs_draw_tile(vectors, 0, rng, deviation);
 }
 
+gbs_status gbs_visit_vectors(gbs_tensor_visitor visitor, const char *name, gbs_tile vectors)
+{
+    float *stored = NULL;
+
+    GBS_TRY(gbs_visit_matrix(visitor, name, vectors.rows, vectors.width, &stored));
+    for (size_t row = 0; row < vectors.rows; row++)
+        gbs_visit_entries(visitor, vectors.data + row * vectors.stride,
+                          stored + row * vectors.width, vectors.width * sizeof *stored);
+    return GBS_OK;
+}
+
 static gbs_status tensors(const gbs_coupling *coupling, gbs_tensor_visitor visitor,
                           const char *prefix, const char *name)
 {
     const gbs_tile vectors = gbs_embedding_vectors(coupling);
     char own[GBS_TENSOR_NAME_SIZE];
-    float *stored = NULL;
 
-    GBS_TRY(gbs_visit_matrix(visitor, gbs_format(own, sizeof own, "%sembedding", prefix),
-                             vectors.rows, vectors.width, &stored));
-    for (size_t row = 0; row < vectors.rows; row++)
-        gbs_visit_entries(visitor, gbs_vector_of(coupling, row), stored + row * vectors.width,
-                          vectors.width * sizeof *stored);
+    GBS_TRY(
+        gbs_visit_vectors(visitor, gbs_format(own, sizeof own, "%sembedding", prefix), vectors));
     return gbs_dense_visit(coupling, visitor, name, coupling->ends[0].count, vectors.width);
 }
 
 typedef struct stepping {
     const gbs_coupling *coupling;
     const gbs_weight_step *step;
+    gbs_tile vectors;
+    size_t first;
 } stepping;
 
 /* A vector pays the penalties of all the updates that it sat out, on average, when it is touched.
@@ -71,15 +80,15 @@ static void step_vectors(void *context, size_t task, size_t worker)
 {
     const stepping *job = context;
     const gbs_touched *touched = job->step->statistics.touched;
-    const size_t width = gbs_embedding_vectors(job->coupling).stride;
+    const size_t width = job->vectors.stride;
 
     (void)worker;
     for (size_t i = task * TASK_VECTORS; i < gbs_min(touched->count, (task + 1) * TASK_VECTORS);
          i++) {
-        const gbs_stepped block = gbs_stepped_at(
-            job->coupling, job->step,
-            (gbs_tile){gbs_vector_of(job->coupling, touched->categories[i]), 1, width},
-            (gbs_tile){gbs_reals_of(touched->sums, i), 1, width});
+        const gbs_stepped block =
+            gbs_stepped_at(job->coupling, job->step,
+                           (gbs_tile){job->vectors.data + touched->categories[i] * width, 1, width},
+                           (gbs_tile){gbs_reals_of(touched->sums, i) + job->first, 1, width});
         gbs_rule rule = job->step->rule;
 
         rule.l1 *= touched->waits[i];
@@ -88,10 +97,16 @@ static void step_vectors(void *context, size_t task, size_t worker)
     }
 }
 
-static void end_step(const gbs_coupling *coupling, const gbs_weight_step *step)
+void gbs_step_touched(const gbs_coupling *coupling, const gbs_weight_step *step, gbs_tile vectors,
+                      size_t first)
 {
     gbs_parallel_for(gbs_div_ceil(step->statistics.touched->count, TASK_VECTORS), step_vectors,
-                     &(stepping){coupling, step});
+                     &(stepping){coupling, step, vectors, first});
+}
+
+static void end_step(const gbs_coupling *coupling, const gbs_weight_step *step)
+{
+    gbs_step_touched(coupling, step, gbs_embedding_vectors(coupling), 0);
 }
 
 /* Words change by whole vectors, so there are no flips. */

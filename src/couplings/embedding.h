@@ -32,4 +32,10 @@ static inline float *gbs_vector_of(const gbs_coupling *coupling, size_t category
     return vectors.data + category * vectors.stride;
 }
 
+/* For any table of vectors among a coupling's weights: visits it, and steps its touched rows, whose
+ * gradients start at column `first` of the sums. */
+gbs_status gbs_visit_vectors(gbs_tensor_visitor visitor, const char *name, gbs_tile vectors);
+void gbs_step_touched(const gbs_coupling *coupling, const gbs_weight_step *step, gbs_tile vectors,
+                      size_t first);
+
 #endif

@@ -120,7 +120,7 @@ static void warn_of_missing(const gbs_source *source, const gbs_context *ctx)
         const size_t missing =
             !has_unit || column->constant || column->levels == 1 ? count_missing(source, place) : 0;
 
-        if (missing == 0)
+        if (missing == 0 || (column != NULL && column->given_kind != NULL))
             continue;
         warnings++;
         gbs_table_place(source->table, GBS_NOWHERE, place, where);

@@ -28,6 +28,8 @@ gbs_batch gbs_batch_alloc(gbs_arena *arena, const gbs_graph *graph, size_t rows,
             state->fed = gbs_values_alloc(arena, GBS_REALS, rows, graph->groups[group].fan_in);
         if (graph->lateral && (graph->retained & gbs_only(group)))
             state->lateral = gbs_values_alloc(arena, GBS_REALS, rows, units->width);
+        if ((graph->given & ~gbs_only(group)) != 0)
+            state->shift = gbs_values_alloc(arena, GBS_REALS, rows, units->width);
         state->clamped = gbs_values_alloc(arena, GBS_BITS, rows, units->count);
         state->lists = gbs_lists_alloc(arena, state->values);
     }
@@ -62,10 +64,10 @@ void gbs_batch_slice(gbs_batch *slice, const gbs_batch *batch, gbs_range rows)
         const gbs_state *whole = &batch->groups[group];
 
         slice->groups[group] = (gbs_state){
-            gbs_values_slice(whole->values, rows),   gbs_values_slice(whole->before, rows),
-            gbs_values_slice(whole->input, rows),    gbs_values_slice(whole->lateral, rows),
-            gbs_values_slice(whole->clamped, rows),  gbs_values_slice(whole->fed, rows),
-            gbs_lists_from(whole->lists, rows.first)};
+            gbs_values_slice(whole->values, rows),  gbs_values_slice(whole->before, rows),
+            gbs_values_slice(whole->input, rows),   gbs_values_slice(whole->lateral, rows),
+            gbs_values_slice(whole->clamped, rows), gbs_values_slice(whole->fed, rows),
+            gbs_values_slice(whole->shift, rows),   gbs_lists_from(whole->lists, rows.first)};
     }
 }
 
@@ -142,5 +144,8 @@ void gbs_batch_repeat(gbs_batch *batch, const gbs_batch *from, size_t row)
             gbs_values_copy_row(batch->groups[group].clamped, copy, from->groups[group].clamped,
                                 row);
         }
+        for (size_t group = 0; batch->graph->given && group < gbs_given_group(batch->graph);
+             group++)
+            gbs_values_copy_row(batch->groups[group].shift, copy, from->groups[group].shift, row);
     }
 }

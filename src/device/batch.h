@@ -21,7 +21,8 @@ typedef struct gbs_state {
     gbs_values input;   /* the sum of what the other side sends */
     gbs_values lateral; /* and of what its own side did, where there are lateral couplings */
     gbs_values clamped; /* a bit for each unit that sampling leaves alone, if the batch clamps */
-    gbs_values fed; /* what it sends, if not its values: their vectors, or a net's noisy input */
+    gbs_values fed;   /* what it sends, if not its values: their vectors, or a net's noisy input */
+    gbs_values shift; /* what a context sends, which is part of `input` too */
     gbs_lists lists;
 } gbs_state;
 
@@ -90,6 +91,9 @@ void gbs_for_slices_of(const gbs_batch *batch, size_t rows, size_t sweeps, gbs_r
 
 /* Whether the inputs from some groups can follow their changes. */
 bool gbs_batch_lists_changes(const gbs_batch *batch, gbs_set groups);
+
+/* Works out the shifts from the given group's values, if the graph has one. */
+void gbs_batch_condition(const gbs_batch *batch);
 
 /* Works out the inputs that the groups in `from`, a whole side, give: lateral ones too. */
 void gbs_batch_compute_inputs(const gbs_batch *batch, gbs_set from);
@@ -169,7 +173,7 @@ typedef struct gbs_change {
 void gbs_batch_inputs_if(const gbs_batch *to, size_t to_row, const gbs_batch *from, size_t from_row,
                          gbs_change change);
 
-/* Gives every row the visible values and clamps of one row of another batch. */
+/* Gives every row the visible values, clamps and shifts of one row of another batch. */
 void gbs_batch_repeat(gbs_batch *batch, const gbs_batch *from, size_t row);
 
 #endif

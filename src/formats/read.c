@@ -61,6 +61,24 @@ static bool is_text(const uint8_t *head, size_t size)
     return controls <= size / BYTES_PER_STRAY;
 }
 
+/* More words than numbers, between spaces. A first line may be a long header. */
+static bool is_prose(const uint8_t *head, size_t size)
+{
+    const uint8_t *second = memchr(head, '\n', size);
+    size_t words = 0;
+    size_t numbers = 0;
+
+    for (const uint8_t *at = second != NULL && second + 1 < head + size ? second : head;
+         at + 1 < head + size; at++) {
+        const bool is_digit = at[1] >= '0' && at[1] <= '9';
+
+        words += (*at == ' ' || *at == '\n') && !is_digit && at[1] >= 'A';
+        numbers += is_digit && *at != '\0' && strchr(" \t\n,;|", *at) != NULL;
+    }
+    return words > numbers && is_text(head, size) && !gbs_matrix_market_claims(head, size) &&
+           !gbs_libsvm_claims(head, size);
+}
+
 static gbs_status refuse_as_sentences(const gbs_input *input, const char *content)
 {
     return GBS_FAIL(GBS_ERROR_DATA,
@@ -89,6 +107,8 @@ static gbs_status recognise(gbs_input *input, const gbs_read_config *config, rea
         return refuse_as_sentences(input, "a binary file");
     if (config->format != GBS_FORMAT_AUTO)
         *reader = chosen_formats[config->format];
+    else if (config->may_be_prose && is_prose(head, size))
+        *reader = gbs_corpus_read;
     else if (config->lists_mutants && gbs_mutant_list_claims(head, size))
         *reader = gbs_mutant_list_read;
     else if (gbs_are_sequence_lines(head, size, config))

@@ -37,6 +37,20 @@ gbs_status gbs_graph_add_group(gbs_graph *graph, size_t layer, const gbs_units *
     return GBS_OK;
 }
 
+/* Its layer is past any other, so nothing that goes by layers meets it. */
+gbs_status gbs_graph_add_given(gbs_graph *graph, size_t count)
+{
+    const gbs_graph before = *graph;
+
+    GBS_TRY(gbs_graph_add_group(graph, 2 * GBS_MAX_LAYERS + 1, &(gbs_units){&gbs_spin, count}));
+    graph->given = gbs_only(before.group_count);
+    graph->hidden = before.hidden;
+    graph->learnt = before.learnt;
+    graph->top = before.top;
+    graph->depth = before.depth;
+    return GBS_OK;
+}
+
 static gbs_status alloc_parameters(gbs_graph *graph, gbs_arena *arena)
 {
     size_t mirrored = 0;
@@ -162,7 +176,10 @@ gbs_status gbs_graph_connect_like(gbs_graph *graph, const gbs_graph *from)
 gbs_status gbs_graph_copy(gbs_graph *to, const gbs_graph *from)
 {
     for (size_t group = 0; group < from->group_count; group++)
-        GBS_TRY(gbs_graph_add_group(to, from->groups[group].layer, &from->groups[group].units));
+        GBS_TRY(
+            from->given & gbs_only(group)
+                ? gbs_graph_add_given(to, from->groups[group].units.count)
+                : gbs_graph_add_group(to, from->groups[group].layer, &from->groups[group].units));
     GBS_TRY(gbs_graph_connect_like(to, from));
     for (size_t i = 0; i < from->coupling_count; i++)
         to->couplings[i].cost = from->couplings[i].cost;
@@ -262,7 +279,7 @@ double gbs_graph_sweep_cost(const gbs_graph *graph)
 {
     double cost = 0;
 
-    for (size_t group = 0; group < graph->group_count; group++) {
+    for (size_t group = 0; gbs_next_in(graph->visible | graph->hidden, &group); group++) {
         const gbs_units *units = &graph->groups[group].units;
         const gbs_kind *kind = units->kind;
         const double to_sample = kind->form == GBS_BITS ? BIT_COST : VECTOR_KIND_COST;
@@ -276,14 +293,14 @@ double gbs_graph_sweep_cost(const gbs_graph *graph)
             cost += (double)units->count * (gbs_has_plain_levels(kind) ? SITE_COST : LAW_COST);
     }
     for (size_t i = 0; i < graph->coupling_count; i++)
-        cost += graph->couplings[i].cost;
+        cost += gbs_is_given_coupling(graph, &graph->couplings[i]) ? 0 : graph->couplings[i].cost;
     return cost;
 }
 
 gbs_temperature gbs_temper_from(const gbs_graph *graph, const float *start, float beta,
                                 float *scratch)
 {
-    for (size_t group = 0; group < graph->group_count; group++) {
+    for (size_t group = 0; gbs_next_in(graph->visible | graph->hidden, &group); group++) {
         const gbs_units units = gbs_graph_units(graph, group, scratch);
         const size_t offset = graph->groups[group].offset;
 

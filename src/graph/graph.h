@@ -6,6 +6,9 @@
  * the rest, so a formula sums them out. The rest are *retained*: a state is their values. An RBM
  * retains its visible layer and a deep machine its even layers. Couplings among retained groups are
  * *lateral*.
+ *
+ * A *given* group is on neither side. It holds a row's context, which is never sampled and has no
+ * energy of its own: its couplings only shift the others' biases (Bengio 2009, section 5.1.2).
  */
 #ifndef GBS_GRAPH_GRAPH_H
 #define GBS_GRAPH_GRAPH_H
@@ -50,7 +53,7 @@ typedef struct gbs_mixture gbs_mixture;
 typedef struct gbs_graph {
     gbs_group groups[GBS_MAX_GROUPS];
     size_t group_count;
-    gbs_set visible, hidden;
+    gbs_set visible, hidden, given;
     gbs_set label; /* the visible group that holds the class, if there is one */
     size_t depth;  /* the number of the last layer */
 
@@ -82,7 +85,10 @@ typedef struct gbs_graph {
 /* Adds a group with the kind, count and levels of `shape`. */
 gbs_status gbs_graph_add_group(gbs_graph *graph, size_t layer, const gbs_units *shape);
 
-/* Joins two groups, once all are added. In an energy, the lower one must be retained. */
+/* Adds a context of `count` numbers, as the last group. */
+gbs_status gbs_graph_add_given(gbs_graph *graph, size_t count);
+
+/* Joins two groups, once all are added. In an energy, the lower one must be retained or given. */
 gbs_status gbs_graph_couple(gbs_graph *graph, size_t lower, size_t upper,
                             const gbs_coupling_ops *ops, const void *layout);
 
@@ -140,6 +146,16 @@ static inline bool gbs_sees_cells(const gbs_graph *graph)
 
 /* Whether some coupling joins two of these groups, or one to itself. */
 bool gbs_are_coupled(const gbs_graph *graph, gbs_set groups);
+
+static inline size_t gbs_given_group(const gbs_graph *graph)
+{
+    return graph->group_count - 1;
+}
+
+static inline bool gbs_is_given_coupling(const gbs_graph *graph, const gbs_coupling *coupling)
+{
+    return graph->given & gbs_only(coupling->lower);
+}
 
 /* The hidden groups that cannot be summed out. They are like cells that every row lacks. */
 static inline gbs_set gbs_graph_latent(const gbs_graph *graph)

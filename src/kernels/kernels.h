@@ -251,6 +251,9 @@ typedef struct gbs_kernels {
     double (*dot_bits)(const uint64_t *bits, const float *vector, size_t count);
     double (*dot)(const float *row, const float *vector, size_t count);
 
+    /* The same with ones. */
+    double (*sum)(const float *row, size_t count);
+
     /* out[i] = a vector times row indices[i] of a table, in float. It fills whole blocks. */
     void (*dot_rows)(float *out, gbs_tile table, const uint32_t *indices, size_t count,
                      const float *vector);
@@ -267,6 +270,9 @@ typedef struct gbs_kernels {
 
     /* row *= factor. */
     void (*scale_row)(float *row, float factor, size_t count);
+
+    /* row *= factor * other, place by place. */
+    void (*multiply_row)(float *row, float factor, const float *other, size_t count);
 
     /* Weighted count, sum and sum of squares, `count` of each, over the cells that are not NaN. */
     void (*add_moments)(double *moments, double weight, const float *cells, size_t count);

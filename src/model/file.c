@@ -35,6 +35,8 @@ static gbs_status visit_tensors(gbs_tensor_visitor visitor, gbs_model *model)
     gbs_graph *graph = &model->graph;
 
     GBS_TRY(gbs_visit_graph(visitor, graph));
+    if (model->type->tensors != NULL)
+        GBS_TRY(model->type->tensors(model, visitor));
     if (model->states.rows > 0)
         GBS_TRY(gbs_visit_chains(visitor, STATES_PREFIX, &model->states, graph->retained));
     if (model->has_quantiles)

@@ -31,6 +31,7 @@ typedef struct gbs_job_config {
     bool show_rows;             /* report */
     gbs_table_option valid;     /* diagnose and report */
     gbs_table_option mutants;   /* mutations */
+    gbs_table_option rated;     /* for a model of ratings */
     gbs_text_list column_noise; /* denoise */
     double noise;
 

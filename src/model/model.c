@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/report.h"
-#include "data/source/weights.h"
+#include "data/weights.h"
 
 #define USUAL_IDENTITY 0.8
 
@@ -108,6 +108,8 @@ void gbs_model_destroy(gbs_model *model)
 {
     if (model == NULL)
         return;
+    if (model->own != NULL)
+        model->type->release(model->own);
     gbs_schema_release(&model->schema);
     gbs_vocabulary_release(&model->vocabulary);
     gbs_stack_release(&model->graph);
@@ -150,13 +152,16 @@ gbs_status gbs_model_copy(const gbs_model *from, gbs_model **model)
 {
     GBS_TRY(gbs_model_create(from->type, model));
 
-    gbs_status status = from->type->reads_text
-                            ? gbs_vocabulary_copy(&(*model)->vocabulary, &from->vocabulary)
-                            : gbs_schema_copy(&(*model)->schema, &from->schema);
+    gbs_status status =
+        from->schema.count > 0 ? gbs_schema_copy(&(*model)->schema, &from->schema) : GBS_OK;
+    if (status == GBS_OK && gbs_has_words(from))
+        status = gbs_vocabulary_copy(&(*model)->vocabulary, &from->vocabulary);
     if (status == GBS_OK)
         status = gbs_stack_copy(&(*model)->graph, &from->graph);
     if (status == GBS_OK)
         status = gbs_model_copy_pairs(*model, from);
+    if (status == GBS_OK && from->type->copy != NULL)
+        status = from->type->copy(*model, from);
     return gbs_model_unless(status, model);
 }
 
@@ -203,7 +208,8 @@ static size_t parameter_count(const gbs_model *model)
         for (size_t i = 0; i < graph->coupling_count; i++)
             count += graph->couplings[i].count;
         for (size_t i = 0; i < graph->group_count; i++)
-            if (model->type->has_likelihood || graph->groups[i].layer > 0)
+            if ((model->type->has_likelihood || graph->groups[i].layer > 0) &&
+                !(graph->given & gbs_only(i)))
                 count += graph->groups[i].units.width * graph->groups[i].units.kind->param_count;
         total += count * (gbs_stack_decoder(&model->graph, level) != graph ? 2 : 1);
     }
@@ -212,15 +218,18 @@ static size_t parameter_count(const gbs_model *model)
 
 json_t *gbs_model_json(const gbs_model *model)
 {
-    const bool has_words = model->type->reads_text;
     json_t *json =
-        json_pack("{s:s, s:i, s:I, s:o, s:o}", "model", model->type->name, "format_version",
+        json_pack("{s:s, s:i, s:I, s:o}", "model", model->type->name, "format_version",
                   gbs_format_version(model), "parameters", (json_int_t)parameter_count(model),
-                  "layers", gbs_model_layers_json(model), has_words ? "vocabulary" : "columns",
-                  has_words ? json_integer((json_int_t)model->vocabulary.words.count)
-                            : gbs_schema_describe(&model->schema, NULL, 0));
+                  "layers", gbs_model_layers_json(model));
     int failed = 0;
 
+    if (gbs_has_words(model))
+        failed |= json_object_set_new(json, "vocabulary",
+                                      json_integer((json_int_t)model->vocabulary.words.count));
+    if (model->schema.count > 0)
+        failed |=
+            json_object_set_new(json, "columns", gbs_schema_describe(&model->schema, NULL, 0));
     if (model->recipe != NULL)
         failed |= json_object_set_new(json, "options", gbs_json_copy(model->recipe));
     if (model->training != NULL)

@@ -16,7 +16,7 @@ enum {
 struct gbs_model {
     const gbs_model_type *type;
     gbs_schema schema;
-    gbs_vocabulary vocabulary; /* of a word model, which has no schema */
+    gbs_vocabulary vocabulary; /* of a model of text, which has no schema */
     gbs_graph graph;           /* the top one, in a stack */
     gbs_pairs pairs;  /* the only visible units that are coupled, in order; or none for all */
     json_t *recipe;   /* the resolved options, or NULL for an imported model */
@@ -28,6 +28,8 @@ struct gbs_model {
 
     /* Visible states that a file of 0.1.0 may have in the place of a mixture. Else no rows. */
     gbs_batch states;
+
+    void *own; /* whatever else its type needs */
 };
 
 /* An empty model, for the caller to give a schema and then a graph. */
@@ -51,7 +53,7 @@ static inline int gbs_format_version(const gbs_model *model)
     const bool has_own_alphabet =
         schema->alphabet != NULL && gbs_alphabet_name(schema->alphabet) == schema->alphabet;
 
-    return schema->coding != NULL || has_own_alphabet || schema->reading.focus.count > 0 ||
+    return model->type->is_special || has_own_alphabet || schema->reading.focus.count > 0 ||
                    gbs_synchrony_of(&model->graph) != NULL
                ? 2
                : 1;
@@ -67,6 +69,11 @@ json_t *gbs_model_layers_json(const gbs_model *model);
 static inline bool gbs_heeds(const gbs_model_type *type, unsigned topic)
 {
     return topic == 0 || (type->topics & topic) != 0;
+}
+
+static inline bool gbs_has_words(const gbs_model *model)
+{
+    return model->vocabulary.words.count > 0;
 }
 
 static inline bool gbs_has_chains(const gbs_model *model)

@@ -36,12 +36,14 @@ static gbs_status store_pairs(const gbs_model *model, gbs_archive *archive)
 gbs_status gbs_structure_store(const gbs_model *model, gbs_archive *archive)
 {
     GBS_TRY(gbs_archive_set_json(archive, "structure", structure_json(model)));
-    if (model->type->reads_text)
+    if (gbs_has_words(model))
         return gbs_archive_set_json(archive, "vocabulary",
                                     gbs_vocabulary_to_json(&model->vocabulary));
     if (model->pairs.each != NULL)
         GBS_TRY(store_pairs(model, archive));
-    return gbs_archive_set_json(archive, "schema", gbs_schema_to_json(&model->schema));
+    return model->schema.count > 0
+               ? gbs_archive_set_json(archive, "schema", gbs_schema_to_json(&model->schema))
+               : GBS_OK;
 }
 
 gbs_status gbs_restore_visible(gbs_model *model, const gbs_stored *stored)
@@ -52,6 +54,8 @@ gbs_status gbs_restore_visible(gbs_model *model, const gbs_stored *stored)
     if (!gbs_heeds(type, GBS_ON_JOINT_LABELS) &&
         (gbs_schema_label(&model->schema) != NULL) != gbs_heeds(type, GBS_ON_LABELS))
         return gbs_senseless("its label");
+    if (gbs_has_context(&model->schema) != gbs_heeds(type, GBS_ON_CONTEXT))
+        return gbs_senseless("its context");
     return gbs_model_add_visible(model);
 }
 

@@ -18,6 +18,8 @@ static char *append_group(char name[NAME_SIZE], const gbs_graph *graph, size_t g
 {
     const gbs_group *of = &graph->groups[group];
 
+    if (graph->given & gbs_only(group))
+        return gbs_append(name, NAME_SIZE, "given");
     if (graph->label & gbs_only(group))
         gbs_append(name, NAME_SIZE, "label");
     else if (of->layer > 1)

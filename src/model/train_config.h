@@ -11,7 +11,7 @@ enum { GBS_LABEL_LOSS_LOG, GBS_LABEL_LOSS_MARGIN, GBS_LABEL_LOSS_NONE };
 enum { GBS_WORD_SAMPLER_MH, GBS_WORD_SAMPLER_EXACT };
 enum { GBS_METHOD_AUTO, GBS_METHOD_CD, GBS_METHOD_PCD, GBS_METHOD_FPCD, GBS_METHOD_PT, GBS_METHOD_PTT,
        GBS_METHOD_EXACT, GBS_METHOD_PSEUDO_LIKELIHOOD, GBS_METHOD_SCORE_MATCHING,
-       GBS_METHOD_RATIO_MATCHING };
+       GBS_METHOD_RATIO_MATCHING, GBS_METHOD_CONDITIONAL };
 enum { GBS_OPTIMIZER_AUTO, GBS_OPTIMIZER_SGD, GBS_OPTIMIZER_ADAM, GBS_OPTIMIZER_LBFGS };
 enum { GBS_DECAY_LINEAR, GBS_DECAY_NONE };
 enum { GBS_CENTERING_ON, GBS_CENTERING_OFF };
@@ -20,6 +20,10 @@ enum { GBS_JUMPS_AUTO, GBS_JUMPS_OFF };
 enum { GBS_GAPS_LETTER, GBS_GAPS_IGNORE };
 enum { GBS_MONITOR_AUTO, GBS_MONITOR_NONE };
 // clang-format on
+
+enum {
+    GBS_USUAL_MH_STEPS = 50
+};
 
 typedef struct gbs_optimizer_config {
     int rule; /* a GBS_OPTIMIZER_ */
@@ -48,6 +52,8 @@ typedef struct gbs_train_config {
     /* Fully visible machines */
     int gaps;
     double target_pearson;
+
+    bool forget_users;
 
     /* Labels */
     int label_loss;

@@ -27,7 +27,10 @@ enum {
     GBS_ON_DECODER = 1 << 10,
     GBS_ON_CLASSIFIER = 1 << 11,
     GBS_ON_LABEL_LOSS = 1 << 12,
-    GBS_ON_HIDDEN_KINDS = 1 << 13
+    GBS_ON_HIDDEN_KINDS = 1 << 13,
+    GBS_ON_CONTEXT = 1 << 14,
+    GBS_ON_DOCUMENTS = 1 << 15,
+    GBS_ON_RATINGS = 1 << 16
 };
 
 /* `restore` and `plan` are needed, and so is `score_rows` for a type with a likelihood. A job that
@@ -37,7 +40,10 @@ typedef struct gbs_model_type {
     unsigned topics;
     bool reads_text; /* through a vocabulary, and not a table through a schema */
     bool has_likelihood;
-    bool is_coded;         /* its weights act on the features that a coding makes of the columns */
+    bool may_read_text;    /* or else counts, whichever its training data is */
+    bool is_given_rows;    /* it samples from given rows */
+    bool is_special;       /* its layers see no plain columns, so none can be tuned or imported */
+    bool has_arrays;       /* it can be exported all the same */
     const char *no_chains; /* why it has none, as a clause; or NULL where it has */
     const char *refusal;   /* why a job is NULL, and what to do instead */
 
@@ -45,6 +51,11 @@ typedef struct gbs_model_type {
      * that. */
     int (*describe)(const gbs_model *model, json_t *structure);
     gbs_status (*restore)(gbs_model *model, const gbs_stored *stored);
+
+    /* For one with more than a schema and a graph: copies that, visits it, and releases `own`. */
+    gbs_status (*copy)(gbs_model *to, const gbs_model *from);
+    gbs_status (*tensors)(gbs_model *model, gbs_tensor_visitor visitor);
+    void (*release)(void *own);
 
     /* Each opens the trainer's dataset and lists its stages: for a new model, and for fine-tuning
      * another into one of this type. */

@@ -186,21 +186,29 @@ bool gbs_has_checkpoint(const gbs_train_config *config)
     return config->checkpoint != NULL && access(config->checkpoint, F_OK) == 0;
 }
 
-gbs_status gbs_kept_hidden(const char *checkpoint, size_t *size)
+gbs_status gbs_kept_options(const char *checkpoint, json_t **options)
 {
     gbs_archive archive = {0};
-    json_t *stored = NULL;
     gbs_status status = gbs_model_file_read(checkpoint, &archive);
 
+    *options = NULL;
     if (status == GBS_OK)
-        status = gbs_archive_json(&archive, "options", &stored);
+        status = gbs_archive_json(&archive, "options", options);
+    gbs_archive_release(&archive);
+    return status;
+}
+
+gbs_status gbs_kept_hidden(const char *checkpoint, size_t *size)
+{
+    json_t *stored = NULL;
+
+    GBS_TRY(gbs_kept_options(checkpoint, &stored));
 
     const json_t *hidden = json_object_get(stored, "hidden");
 
     *size = (size_t)json_integer_value(json_is_array(hidden) ? json_array_get(hidden, 0) : hidden);
     json_decref(stored);
-    gbs_archive_release(&archive);
-    return status;
+    return GBS_OK;
 }
 
 gbs_status gbs_trainer_resume(gbs_trainer *trainer)

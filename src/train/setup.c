@@ -55,7 +55,8 @@ gbs_status gbs_trainer_alloc_buffers(gbs_trainer *trainer, gbs_stage_setup setup
                              &trainer->config,
                              &trainer->model->graph,
                              dataset,
-                             (uint64_t)trainer->config.epochs * dataset->batches};
+                             (uint64_t)trainer->config.epochs * dataset->batches,
+                             .own = trainer->model->own};
     GBS_TRY(ops->create(learner, &trainer->arena));
     GBS_TRY(gbs_check_learner_device(learner));
     GBS_TRY(gbs_target_begin(&trainer->target, &trainer->arena, learner));
@@ -158,7 +159,7 @@ static const char *sizes_text(const gbs_trainer *trainer, char text[GBS_PLACE_SI
 {
     const gbs_sizes *sizes = &trainer->config.model.hidden;
 
-    if (trainer->stage_count > 1 && trainer->stage < sizes->count)
+    if (trainer->stage_count > 1 && sizes->count > 1 && trainer->stage < sizes->count)
         return gbs_format(text, GBS_PLACE_SIZE, "layer %zu of %zu with %zu", trainer->stage + 1,
                           sizes->count, sizes->of[trainer->stage]);
     text[0] = '\0';
@@ -174,12 +175,11 @@ void gbs_announce_stage(const gbs_trainer *trainer)
     const gbs_learner_ops *ops = trainer->learner.ops;
     char sizes[GBS_PLACE_SIZE];
 
-    gbs_notice(&trainer->ctx,
-               "%zu %s to train on and %zu held out; %s hidden units, %s, %s%lld epoch%s",
-               dataset->train.count, dataset->train.windows != NULL ? "tokens" : "rows",
-               dataset->valid.count, sizes_text(trainer, sizes), ops->name,
-               ops->is_solver ? "at most " : "", (long long)config->epochs,
-               gbs_plural((size_t)config->epochs));
+    gbs_notice(
+        &trainer->ctx, "%zu %s to train on and %zu held out; %s hidden units, %s, %s%lld epoch%s",
+        dataset->train.count, dataset->noun != NULL ? dataset->noun : "rows", dataset->valid.count,
+        sizes_text(trainer, sizes), ops->name, ops->is_solver ? "at most " : "",
+        (long long)config->epochs, gbs_plural((size_t)config->epochs));
 }
 
 void gbs_announce_run(const gbs_trainer *trainer)

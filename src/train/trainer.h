@@ -109,7 +109,8 @@ bool gbs_has_checkpoint(const gbs_train_config *config);
 /* Continues from the checkpoint, which must be of the same data and options. */
 gbs_status gbs_trainer_resume(gbs_trainer *trainer);
 
-/* The size of the first hidden layer in a checkpoint's options, or 0. */
+/* A checkpoint's options, and the size of the first hidden layer in them, or 0. */
+gbs_status gbs_kept_options(const char *checkpoint, json_t **options);
 gbs_status gbs_kept_hidden(const char *checkpoint, size_t *size);
 
 /* Fails if the run has diverged, is broken or has lost its device. */

@@ -219,13 +219,15 @@ static gbs_status judge(judging *job)
     const gbs_monitor *monitor = &trainer->monitor;
     const gbs_check *kept = gbs_monitor_kept(monitor, trainer->update);
     const gbs_metric *metric = monitor->metric;
+    const char *unmeasured = trainer->config.monitor == GBS_MONITOR_NONE
+                                 ? "nothing was measured under --monitor none"
+                                 : "nothing was held out to measure it on";
     char finding[GBS_MESSAGE_SIZE];
 
     if (!gbs_trainer_finished(trainer) || kept == NULL) {
         gbs_format(job->line, sizeof job->line, "The model is not checked: %s.",
-                   kept == NULL && gbs_trainer_finished(trainer)
-                       ? "nothing was measured under --monitor none"
-                       : "its run has not ended");
+                   kept == NULL && gbs_trainer_finished(trainer) ? unmeasured
+                                                                 : "its run has not ended");
     } else if (gbs_is_poor(monitor, kept)) {
         gbs_format(finding, sizeof finding, "it is worse than %s", metric->baseline_name);
         distrust(

@@ -72,6 +72,18 @@ void gbs_values_add_up(float *sums, gbs_values values, const float *weights)
     }
 }
 
+void gbs_multiply(gbs_tile out, gbs_factor left, gbs_tile right)
+{
+    const size_t width = gbs_padded(out.width);
+
+    for (size_t column = 0; column < width; column += GBS_PANEL) {
+        out.width = right.width = gbs_min(GBS_PANEL, width - column);
+        gbs_cpu()->multiply(out, false, left, right, (gbs_ahead){0});
+        out.data += GBS_PANEL;
+        right.data += GBS_PANEL;
+    }
+}
+
 void gbs_values_as_reals(gbs_values reals, gbs_values values)
 {
     memset(reals.data, 0, values.rows * reals.stride);

@@ -108,6 +108,9 @@ void gbs_values_swap(gbs_values left, gbs_values right, size_t row);
 /* sums[slot] += weights[row] * value, over the rows. NULL weights are ones. */
 void gbs_values_add_up(float *sums, gbs_values values, const float *weights);
 
+/* out = left x right, of any width. `left` has out's rows, and is as deep as `right` has rows. */
+void gbs_multiply(gbs_tile out, gbs_factor left, gbs_tile right);
+
 /* The same rows with a float for each slot. */
 void gbs_values_as_reals(gbs_values reals, gbs_values values);
 

@@ -109,6 +109,16 @@ def sentences(name):
     Path(name).write_text("my good lord\ni will see the king\nthe king is my lord\n" * 20)
 
 
+def tunes(name):
+    step = np.arange(40)
+    write_table(name, {"piece": step // 20, "low": step % 2, "high": step // 2 % 2})
+
+
+def ratings(name):
+    user, item = np.divmod(np.arange(name.startswith("later"), 70, 2), 7)
+    write_table(name, {"user": user, "item": item, "rating": 1 + (user + item) % 5})
+
+
 OUTSIDE = {
     "train-images-idx3-ubyte.gz": idx_images,
     "binarized_mnist_test.amat.gz": text_images,
@@ -118,6 +128,9 @@ OUTSIDE = {
     "bpti.fasta": alignment,
     "tem1.a2m": beta_lactamase,
     "measured.csv": lambda name: Path(name).write_text("mutant,fitness\nV103I,0.5\n"),
+    "tunes.csv": tunes,
+    "ratings.csv": ratings,
+    "later-ratings.csv": ratings,
     "corpus.txt": sentences,
     "held-out.txt": sentences,
 }

@@ -58,7 +58,9 @@ def given_by(line):
 
 
 def upgraded(line):
-    """The changelog's step: a table's chains, which HMC is asked to run, are an RBM's."""
+    """The changelog's steps: a table's chains, which HMC is asked to run, are an RBM's, and only
+    a word model that is trained by chains has their acceptance."""
+    line = line.replace("--model words", "--model words --method cd")
     return line.replace("-o numbers", "--model rbm -o numbers")
 
 

@@ -45,7 +45,7 @@ def test_each_command_has_help_with_the_common_flags(name):
 def test_help_shows_only_the_flags_that_a_command_takes():
     train, sample = run("help train").stdout, run("help sample").stdout
 
-    assert all(flag in train and flag not in sample for flag in ["--batch-size", "--separator"])
+    assert all(flag in train and flag not in sample for flag in ["--batch-size", "--epochs"])
     assert all(flag in sample and flag not in train for flag in ["--sampler", "--count"])
 
 

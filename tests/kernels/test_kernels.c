@@ -189,18 +189,23 @@ static void rows_of_bits_and_floats_add_up(const gbs_kernels *cpu, size_t count)
     const gbs_tile sums = copy_of(vector);
     double dot_bits = 0;
     double dot = 0;
+    double sum = 0;
 
     cpu->add_bits(sums.data, 0.3F, bits, count);
     cpu->add_row(sums.data, -1.7F, row, count);
     cpu->scale_row(sums.data, 0.6F, count);
+    cpu->multiply_row(sums.data, 0.5F, row, count);
     for (size_t at = 0; at < gbs_padded(count); at++) {
         assert_near(sums.data[at],
-                    0.6 * (vector.data[at] + 0.3 * gbs_bit(bits, at) - 1.7 * row[at]), 1e-6);
+                    0.3 * row[at] * (vector.data[at] + 0.3 * gbs_bit(bits, at) - 1.7 * row[at]),
+                    1e-6);
+        sum += row[at];
         dot_bits += gbs_bit(bits, at) ? vector.data[at] : 0;
         dot += (double)row[at] * vector.data[at];
     }
     assert_near(cpu->dot_bits(bits, vector.data, count), dot_bits, 1e-5);
     assert_near(cpu->dot(row, vector.data, count), dot, 1e-5);
+    assert_near(cpu->sum(row, count), sum, 1e-5);
     tile_must_agree(sums);
 }
 

@@ -25,6 +25,7 @@ JOBS = {
     "predict": "predict",
     "predict_proba": "predict",
     "neighbors": "neighbors",
+    "recommend": "recommend",
     "couplings": "couplings",
     "mutations": "mutations",
     "sample": "sample",
@@ -57,6 +58,11 @@ LEFT_OUT = {
     "RBMOutlierDetector.predict": {"probabilities"},
     "RBMRegressor.predict": {"probabilities"},
     "WordRBM.sample": {"steps"},  # each word is drawn exactly
+    "ConditionalRBM.sample": {"temperature", "keep_blanks"},  # which it refuses
+    "RatingsRBM.predict": {"top"},  # which is for its lists
+    "RatingsRBM.evaluate": ESTIMATES,  # it has no log Z
+    "RatingsRBM.score_samples": {"quantity", "percentile", "explain"} | ESTIMATES,
+    "RatingsRBM.report": {"valid", "show_rows"} | ESTIMATES,
     "DBNClassifier.predict_proba": {"probabilities"},
     "RBMClassifier.predict_proba": {"probabilities"},
 }

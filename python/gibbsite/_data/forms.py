@@ -69,6 +69,10 @@ class Form:
         columns = tuple(column for column, kept in zip(self.columns, used, strict=False) if kept)
         return replace(self, columns=columns)
 
+    def own(self, table: Table) -> Any:
+        """A frame of this form's library, with the table's own columns."""
+        return module_for(self.library).from_table(table, own_columns(table, 0), self.frame)
+
     def dress(self, table: Table) -> Any:
         """The table, which has this form's columns and then perhaps a label, in this form."""
         if self.columns:

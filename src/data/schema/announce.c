@@ -71,8 +71,8 @@ void gbs_warn_of_alike_labels(const gbs_schema *schema, const gbs_context *ctx)
 
 static bool is_asked(const gbs_column *column)
 {
-    return gbs_holds_classes(column) || strcmp(column->note, GBS_ASKED_NOTE) == 0 ||
-           strcmp(column->note, GBS_WEIGHTS_NOTE) == 0;
+    return gbs_holds_classes(column) || gbs_has_note(column, GBS_ASKED_NOTE) ||
+           gbs_has_note(column, GBS_WEIGHTS_NOTE) || gbs_has_note(column, GBS_BY_NOTE);
 }
 
 /* The columns that the user has set aside, or else those that we have. False if there are none. */
@@ -85,7 +85,8 @@ static bool list_aside(const gbs_schema *schema, bool asked, char text[GBS_MESSA
     for (size_t i = 0; i < schema->count; i++) {
         const gbs_column *column = &schema->columns[i];
 
-        if (column->kind == NULL && is_asked(column) == asked && count++ < NAMES_SHOWN)
+        if (column->kind == NULL && column->given_kind == NULL && is_asked(column) == asked &&
+            count++ < NAMES_SHOWN)
             gbs_append(text, GBS_MESSAGE_SIZE, "%s%s%s (%s)", count > 1 ? ", " : "",
                        column->name != NULL ? "" : "column ", gbs_schema_title(schema, i, title),
                        column->note);
@@ -107,6 +108,13 @@ void gbs_schema_announce(const gbs_schema *schema, const gbs_context *ctx)
     if (label != NULL)
         gbs_append(text, sizeof text, ", and a label of %u classes", label->levels);
     gbs_notice(ctx, "columns: %s", text);
+
+    text[0] = '\0';
+    for (size_t group = 0;
+         schema->context.given != NULL && group < schema->context.given->group_count; group++)
+        append_kind(text, schema->context.given, group, false);
+    if (text[0] != '\0')
+        gbs_notice(ctx, "given: %s", text);
 
     if (list_aside(schema, true, text))
         gbs_notice(ctx, "set aside: %s", text);

@@ -35,10 +35,15 @@ typedef struct gbs_data_config {
     gbs_table_option labels;
     bool label_aside; /* the library's: a new schema sets that column aside, and has no label */
 
+    gbs_text_list given;
+    const char *by;
+    int64_t history;
+
     gbs_table_option weights;
     double identity;
 
     int64_t vocabulary, min_count;
+    bool skips_marks; /* the library's: punctuation is no word */
 } gbs_data_config;
 
 #endif

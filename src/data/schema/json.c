@@ -3,6 +3,7 @@
 
 #include "base/report.h"
 #include "data/schema/cell.h"
+#include "data/schema/context.h"
 
 #define NONSENSE " in its schema makes no sense"
 
@@ -62,7 +63,7 @@ static json_t *reading_to_json(const gbs_conventions *reading)
 /* Only what differs from a plain column is written, so that alike columns can share one entry. */
 static json_t *column_to_json(const gbs_column *column)
 {
-    const gbs_kind *kind = column->kind;
+    const gbs_kind *kind = column->kind != NULL ? column->kind : column->given_kind;
     json_t *json = json_object();
     int failed = gbs_json_set_text(json, "name", column->name);
 
@@ -129,6 +130,9 @@ json_t *gbs_schema_to_json(const gbs_schema *schema)
     failed |= json_object_set_new(json, "scale", json_real(schema->scale));
     if (schema->skips_totals)
         failed |= json_object_set_new(json, "skips_totals", json_true());
+    if (schema->context.history > 0)
+        failed |=
+            json_object_set_new(json, "history", json_integer((json_int_t)schema->context.history));
     if (schema->coding != NULL)
         failed |= json_object_set_new(json, "coding", gbs_json_copy(schema->coding));
     if (!schema->is_of_0_1)
@@ -297,7 +301,11 @@ static gbs_status column_from_json(gbs_schema *schema, gbs_column *column, json_
     GBS_TRY(style_from_json(&schema->arena, column, json));
     column->is_ticked = column->labels != NULL && column->levels == 2 &&
                         json_is_true(json_object_get(json, "is_ticked"));
-    return levels_suit(column) ? gbs_arena_status(&schema->arena) : nonsense("a number of levels");
+    if (!levels_suit(column))
+        return nonsense("a number of levels");
+    if (strcmp(note, GBS_GIVEN_NOTE) == 0)
+        gbs_make_given(column);
+    return gbs_arena_status(&schema->arena);
 }
 
 static size_t repeat_of(const json_t *run)
@@ -379,6 +387,9 @@ gbs_status gbs_schema_from_json(gbs_schema *schema, json_t *json)
     schema->scale = scale;
     schema->skips_totals = json_is_true(json_object_get(json, "skips_totals"));
     schema->coding = json_incref(json_object_get(json, "coding"));
+    schema->context.history = (size_t)json_integer_value(json_object_get(json, "history"));
+    if (schema->context.history > GBS_MAX_HISTORY)
+        return nonsense("the history");
     GBS_TRY(reading_from_json(schema, json_object_get(json, "reading")));
     GBS_TRY(columns_from_json(schema, runs));
     if (!label_suits(schema))

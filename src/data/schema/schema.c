@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "data/schema/context.h"
 #include "formats/table_files.h"
 #include "formats/values/missing.h"
 
@@ -60,7 +61,8 @@ gbs_status gbs_schema_finish(gbs_schema *schema)
 
     for (size_t i = 0; gbs_kind_at(i) != NULL; i++)
         GBS_TRY(add_group(schema, gbs_kind_at(i), false));
-    return add_group(schema, &gbs_categorical, true);
+    GBS_TRY(add_group(schema, &gbs_categorical, true));
+    return gbs_lay_out_context(schema);
 }
 
 const gbs_column *gbs_find_untabular(const gbs_schema *schema)
@@ -73,7 +75,7 @@ const gbs_column *gbs_find_untabular(const gbs_schema *schema)
 
 bool gbs_holds_classes(const gbs_column *column)
 {
-    return column->is_label || (column->note != NULL && strcmp(column->note, GBS_LABEL_NOTE) == 0);
+    return column->is_label || gbs_has_note(column, GBS_LABEL_NOTE);
 }
 
 static size_t cells_in(gbs_picture picture)
@@ -198,6 +200,8 @@ const char *gbs_schema_title(const gbs_schema *schema, size_t index, char text[G
 
 void gbs_schema_release(gbs_schema *schema)
 {
+    if (schema->context.given != NULL)
+        gbs_schema_release(schema->context.given);
     json_decref(schema->coding);
     gbs_arena_release(&schema->arena);
     *schema = (gbs_schema){0};
@@ -254,10 +258,10 @@ static gbs_status list_columns(gbs_arena *arena, const gbs_schema *schema, gbs_p
     for (; precedent->column_count < schema->count; precedent->column_count++) {
         const gbs_column *column = &schema->columns[precedent->column_count];
 
-        precedent->columns[precedent->column_count] =
-            (gbs_trained_column){column->name,
-                                 column->kind != NULL && column->labels == NULL,
-                                 {column->labels, column->labels != NULL ? column->levels : 0}};
+        precedent->columns[precedent->column_count] = (gbs_trained_column){
+            column->name,
+            (column->kind != NULL || column->given_kind != NULL) && column->labels == NULL,
+            {column->labels, column->labels != NULL ? column->levels : 0}};
     }
     return GBS_OK;
 }

@@ -3,6 +3,8 @@
 #ifndef GBS_DATA_SCHEMA_SCHEMA_H
 #define GBS_DATA_SCHEMA_SCHEMA_H
 
+#include <string.h>
+
 #include "base/text.h"
 #include "data/schema/data_config.h"
 #include "data/schema/summary.h"
@@ -19,13 +21,16 @@ enum {
 #define GBS_LABEL_NOTE "it is the label"
 #define GBS_WEIGHTS_NOTE "the row weights"
 #define GBS_ASKED_NOTE "as asked"
+#define GBS_GIVEN_NOTE "given"
+#define GBS_BY_NOTE "it names the sequence"
 
 #define GBS_ORDINAL "ordinal"
 
 typedef struct gbs_column {
-    const char *name;     /* NULL where the columns have no names */
-    const gbs_kind *kind; /* NULL where the column is set aside */
-    const char *note;     /* why it is set aside */
+    const char *name;           /* NULL where the columns have no names */
+    const gbs_kind *kind;       /* NULL where the column is set aside */
+    const char *note;           /* why it is set aside */
+    const gbs_kind *given_kind; /* of one that is set aside as part of the context */
     uint32_t levels;
 
     /* A coded column gives each level a number, and perhaps a text. A text's number may be NaN. */
@@ -49,6 +54,18 @@ typedef struct gbs_column {
     size_t group, unit;
 } gbs_column;
 
+/* What a row is modelled given: some of its columns, and the rows before it (context.h). */
+typedef struct gbs_context_layout {
+    size_t history;           /* in rows */
+    struct gbs_schema *given; /* a view in which just those columns have units, or NULL */
+
+    /* Of features: those of the given columns, those of each earlier row, and all. */
+    size_t of_given, of_frame, count;
+
+    float *scales; /* of the features of each earlier row */
+    float *trend;  /* or NULL */
+} gbs_context_layout;
+
 /* It starts from {0}. */
 typedef struct gbs_schema {
     gbs_column *columns;
@@ -63,6 +80,7 @@ typedef struct gbs_schema {
     bool is_of_0_1;    /* it was stored by release 0.1.0, and reads data by the rules of that */
 
     json_t *coding; /* a table model's bins and ties (models/table/coding.h), or NULL */
+    gbs_context_layout context;
 
     /* The visible groups, without parameters, and the columns of their units. */
     size_t group_count, unit_count;
@@ -71,6 +89,16 @@ typedef struct gbs_schema {
 
     gbs_arena arena;
 } gbs_schema;
+
+static inline bool gbs_has_context(const gbs_schema *schema)
+{
+    return schema->context.count > 0;
+}
+
+static inline bool gbs_has_note(const gbs_column *column, const char *note)
+{
+    return column->note != NULL && strcmp(column->note, note) == 0;
+}
 
 /* The label, or NULL. */
 static inline const gbs_column *gbs_schema_label(const gbs_schema *schema)
@@ -92,7 +120,7 @@ static inline size_t gbs_input_groups(const gbs_schema *schema)
 static inline const char *gbs_kind_name(const gbs_column *column)
 {
     if (column->kind == NULL)
-        return "ignore";
+        return column->given_kind != NULL ? column->given_kind->name : "ignore";
     return column->is_ordinal ? GBS_ORDINAL : column->kind->name;
 }
 

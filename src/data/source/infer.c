@@ -2,9 +2,10 @@
 #include <math.h>
 #include <string.h>
 
+#include "data/schema/context.h"
 #include "data/source/column_type.h"
 #include "data/source/label.h"
-#include "data/source/weights.h"
+#include "data/weights.h"
 #include "formats/table/formats.h"
 
 /* Reads "KIND", "KIND:TRIALS" or "ignore". */
@@ -85,6 +86,58 @@ static gbs_status set_label_aside(gbs_schema *schema, const gbs_data_config *con
     return GBS_OK;
 }
 
+static gbs_status set_by_aside(gbs_schema *schema, const gbs_data_config *config)
+{
+    size_t index = 0;
+
+    schema->context.history = (size_t)config->history;
+    if (config->by == NULL)
+        return GBS_OK;
+    if (config->history == 0)
+        return GBS_FAIL(GBS_ERROR_USAGE,
+                        "--by names the sequences within which rows look back; add --history N");
+    GBS_TRY(gbs_schema_find(schema, config->by, "--by", &index));
+    schema->columns[index] =
+        (gbs_column){schema->columns[index].name, .note = GBS_BY_NOTE, .scale = 1};
+    return GBS_OK;
+}
+
+static gbs_status give_column(gbs_schema *schema, const char *name)
+{
+    size_t index = 0;
+
+    GBS_TRY(gbs_schema_find(schema, name, "--given", &index));
+
+    gbs_column *column = &schema->columns[index];
+
+    if (column->kind != NULL)
+        gbs_make_given(column);
+    if (column->given_kind != NULL)
+        return GBS_OK;
+    return GBS_FAIL(GBS_ERROR_USAGE,
+                    "--given: column %s is set aside (%s); leave it out, or give it a kind with "
+                    "--column NAME=KIND",
+                    name, column->note);
+}
+
+/* An item is one column's name, or else several between commas. */
+static gbs_status give_columns(gbs_schema *schema, const char *names)
+{
+    char name[GBS_MESSAGE_SIZE];
+
+    if (gbs_schema_find(schema, names, "", &(size_t){0}) == GBS_OK)
+        return give_column(schema, names);
+    while (*names != '\0') {
+        names += strspn(names, " ");
+
+        const size_t length = strcspn(names, ",");
+
+        GBS_TRY(give_column(schema, gbs_format(name, sizeof name, "%.*s", (int)length, names)));
+        names += length + (names[length] == ',');
+    }
+    return GBS_OK;
+}
+
 gbs_status gbs_schema_infer(gbs_schema *schema, const gbs_table *table,
                             const gbs_summary *summaries, const gbs_context *ctx,
                             const gbs_data_config *config, bool lenient)
@@ -112,10 +165,13 @@ gbs_status gbs_schema_infer(gbs_schema *schema, const gbs_table *table,
     GBS_TRY(obey_options(&at, config));
     if (config->label != NULL)
         GBS_TRY(set_label_aside(schema, config, &label));
+    GBS_TRY(set_by_aside(schema, config));
     GBS_TRY(gbs_choose_types(&at));
     for (size_t i = 0; i < schema->count; i++)
         if (schema->columns[i].kind != NULL)
             GBS_TRY(gbs_schema_fit_column(schema, i, table, &summaries[i]));
+    for (size_t i = 0; i < config->given.count; i++)
+        GBS_TRY(give_columns(schema, config->given.items[i]));
     if (gbs_names_label(config) && !config->label_aside)
         GBS_TRY(gbs_schema_set_label(schema, label, table, ctx, config));
     return gbs_schema_finish(schema);

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "data/source/contexts.h"
 #include "data/source/label.h"
 #include "data/source/sentinels.h"
 #include "data/source/totals.h"
@@ -399,7 +400,11 @@ static gbs_status bind(gbs_source *source, const gbs_context *ctx, const gbs_dat
 gbs_status gbs_source_bind(gbs_source *source, const gbs_context *ctx,
                            const gbs_data_config *config, gbs_origin origin)
 {
-    return gbs_unless_changed(source->given, bind(source, ctx, config, origin));
+    gbs_status status = bind(source, ctx, config, origin);
+
+    if (status == GBS_OK && gbs_has_context(source->schema))
+        status = gbs_read_contexts(source, ctx, config);
+    return gbs_unless_changed(source->given, status);
 }
 
 gbs_status gbs_source_open(gbs_source *source, const gbs_schema *schema, const gbs_table *table,

@@ -45,6 +45,8 @@ typedef struct gbs_source {
     bool seeks_totals; /* even if the training data had none */
     bool skips_labels; /* it counts every row as unlabelled, whatever the table says */
 
+    struct gbs_contexts *contexts; /* of its rows (contexts.h), where the schema has them */
+
     gbs_arena arena;
 } gbs_source;
 

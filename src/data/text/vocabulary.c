@@ -4,6 +4,7 @@
 #include <float.h>
 #include <stdlib.h>
 #include <string.h>
+#include <utf8proc.h>
 
 #include "base/report.h"
 #include "base/text.h"
@@ -57,6 +58,18 @@ typedef struct tally {
     size_t count;
 } tally;
 
+bool gbs_is_punctuation(const char *token)
+{
+    int32_t first = 0;
+
+    utf8proc_iterate((const uint8_t *)token, (ssize_t)strlen(token), &first);
+
+    const utf8proc_category_t category = utf8proc_category(first);
+
+    return category >= UTF8PROC_CATEGORY_PC && category <= UTF8PROC_CATEGORY_SK &&
+           (first != '\'' || token[1] == '\0');
+}
+
 static int compare_tallies(const void *left, const void *right)
 {
     const tally *a = left;
@@ -68,7 +81,7 @@ static int compare_tallies(const void *left, const void *right)
 }
 
 /* Fills a tally for each distinct token, most frequent first. Returns how many are not marks. */
-static size_t rank_words(const gbs_table *table, tally *tallies)
+static size_t rank_words(const gbs_table *table, bool skips_marks, tally *tallies)
 {
     const gbs_corpus *corpus = table->corpus;
     size_t count = corpus->words.count;
@@ -82,6 +95,12 @@ static size_t rank_words(const gbs_table *table, tally *tallies)
         const size_t word = gbs_labels_find(&corpus->words, marks[mark]);
 
         if (word != GBS_NOWHERE) {
+            tallies[word].count = 0;
+            count--;
+        }
+    }
+    for (size_t word = 0; skips_marks && word < corpus->words.count; word++) {
+        if (tallies[word].count > 0 && gbs_is_punctuation(tallies[word].text)) {
             tallies[word].count = 0;
             count--;
         }
@@ -125,7 +144,7 @@ static void announce(const gbs_vocabulary *vocabulary, const gbs_table *table, s
 static gbs_status choose(gbs_vocabulary *vocabulary, const gbs_table *table, tally *tallies,
                          const gbs_context *ctx, const gbs_data_config *config)
 {
-    const size_t distinct = rank_words(table, tallies);
+    const size_t distinct = rank_words(table, config->skips_marks, tallies);
     size_t kept = gbs_min(distinct, gbs_count_or(config->vocabulary, distinct));
 
     if (distinct == 0)

@@ -24,6 +24,8 @@ typedef struct gbs_vocabulary {
 gbs_status gbs_vocabulary_build(gbs_vocabulary *vocabulary, const gbs_table *table,
                                 const gbs_context *ctx, const gbs_data_config *config);
 
+bool gbs_is_punctuation(const char *token);
+
 /* {"tokenize": "spaces", "words": [...], "counts": [...]}, or NULL. */
 json_t *gbs_vocabulary_to_json(const gbs_vocabulary *vocabulary);
 

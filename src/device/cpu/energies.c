@@ -41,7 +41,8 @@ void gbs_cpu_log_weights(const gbs_batch *batch, gbs_set side, gbs_temperature t
 {
     memset(log_weights, 0, batch->rows * sizeof *log_weights);
 
-    for (size_t group = 0; group < batch->graph->group_count; group++) {
+    for (size_t group = 0; gbs_next_in(batch->graph->visible | batch->graph->hidden, &group);
+         group++) {
         const gbs_units units = gbs_graph_units(batch->graph, group, temperature.params);
         const gbs_fields fields = gbs_batch_fields(batch, group, temperature);
 
@@ -57,6 +58,11 @@ void gbs_cpu_log_weights(const gbs_batch *batch, gbs_set side, gbs_temperature t
     for (size_t group = 0; batch->graph->lateral && gbs_next_in(side, &group); group++)
         for (size_t row = 0; row < batch->rows; row++)
             log_weights[row] += temperature.beta * lateral_log_weight(batch, group, row);
+    for (size_t group = 0; batch->graph->given != 0 && gbs_next_in(side, &group); group++)
+        for (size_t row = 0; row < batch->rows; row++)
+            log_weights[row] +=
+                temperature.beta * gbs_values_dot(batch->groups[group].values, row,
+                                                  gbs_reals_of(batch->groups[group].shift, row));
 }
 
 void gbs_cpu_state_weights(const gbs_batch *batch, gbs_set groups, gbs_temperature temperature,
@@ -138,7 +144,8 @@ double gbs_batch_base_log_z(const gbs_batch *batch, size_t row)
 {
     double sum = 0;
 
-    for (size_t group = 0; group < batch->graph->group_count; group++)
+    for (size_t group = 0; gbs_next_in(batch->graph->visible | batch->graph->hidden, &group);
+         group++)
         sum += partial_log_normaliser(batch, group, gbs_independent(batch->graph), row);
     return sum;
 }

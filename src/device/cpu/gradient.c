@@ -82,7 +82,7 @@ static void add_biases(const gbs_gradient *gradient, int phase, size_t group, gb
     const gbs_batch *batch = &gradient->phases[phase];
     float *sums = gradient->params + graph->groups[group].offset + slots.first;
 
-    if (graph->retained & gbs_only(group))
+    if ((graph->retained | graph->given) & gbs_only(group))
         gbs_values_add_up(sums, gbs_values_part(batch->groups[group].values, slots),
                           gbs_gradient_weights(gradient, phase));
     else if (is_rounded(gradient, group))
@@ -144,7 +144,7 @@ void gbs_cpu_finish(gbs_gradient *gradient)
 {
     const gbs_graph *graph = gradient->graph;
 
-    for (size_t group = 0; gbs_next_in(graph->learnt, &group); group++) {
+    for (size_t group = 0; gbs_next_in(graph->learnt | graph->given, &group); group++) {
         const gbs_units *units = &graph->groups[group].units;
         const bool shared = units->kind->form != GBS_INDICES &&
                             gradient->max_rows * units->stride >= MIN_SHARED_CELLS;

@@ -55,6 +55,12 @@ static void compute_inputs(const gbs_batch *batch, gbs_set from, extent what)
     gbs_set begun = what == CHANGES ? ~(gbs_set)0 : 0;
     bool on_grid = what != CHANGES; /* all that has been sent so far */
 
+    if (graph->given != 0 && what != CHANGES) {
+        begun = gbs_graph_opposite(graph, from);
+        for (size_t group = 0; gbs_next_in(begun, &group); group++)
+            gbs_values_copy(batch->groups[group].input, batch->groups[group].shift);
+    }
+
     for (size_t group = 0; gbs_next_in(from, &group); group++) {
         const gbs_state *state = &batch->groups[group];
 
@@ -71,7 +77,8 @@ static void compute_inputs(const gbs_batch *batch, gbs_set from, extent what)
             const size_t to = gbs_direction_to(coupling, direction);
             const bool lateral = gbs_is_lateral(graph, coupling);
 
-            if (gbs_direction_from(coupling, direction) != group || (lateral && what != ALL_INPUTS))
+            if (gbs_direction_from(coupling, direction) != group ||
+                (lateral && what != ALL_INPUTS) || gbs_is_given_coupling(graph, coupling))
                 continue;
             if (direction == GBS_UP && coupling->ops->feed != NULL)
                 coupling->ops->feed(coupling, state->values, state->fed);
@@ -81,6 +88,17 @@ static void compute_inputs(const gbs_batch *batch, gbs_set from, extent what)
             begun |= gbs_only(to);
         }
     }
+}
+
+void gbs_batch_condition(const gbs_batch *batch)
+{
+    const gbs_graph *graph = batch->graph;
+
+    for (const gbs_coupling *its = graph->couplings; its < graph->couplings + graph->coupling_count;
+         its++)
+        if (gbs_is_given_coupling(graph, its))
+            its->ops->input(its, GBS_UP, batch->groups[its->upper].shift, false,
+                            batch->groups[its->lower].values, (gbs_lists){0});
 }
 
 void gbs_cpu_compute_inputs(const gbs_batch *batch, gbs_set from)

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "data/source/contexts.h"
 #include "device/cpu/cpu.h"
 #include "units/strips.h"
 
@@ -64,7 +65,7 @@ static void load_rows(const gbs_batch *batch, const gbs_source *source, const ui
     const gbs_schema *schema = source->schema;
     const bool drawn = source->has_greys && binarize != GBS_BINARIZE_THRESHOLD;
     const bool reads_bits = source->holds_bits && keys == NULL && !batch->clamps &&
-                            batch->groups->values.form == GBS_BITS;
+                            batch->graph->given == 0 && batch->groups->values.form == GBS_BITS;
     float *cells[GBS_MAX_KINDS];
 
     /* The visible inputs are stale from here on, so their first row serves as scratch. */
@@ -81,6 +82,10 @@ static void load_rows(const gbs_batch *batch, const gbs_source *source, const ui
             continue;
         }
         gbs_source_read(source, rows[row], cells);
+        if (batch->graph->given != 0)
+            gbs_enter_context(
+                schema, gbs_context_at(source, rows[row]), cells,
+                gbs_reals_of(batch->groups[gbs_given_group(batch->graph)].values, row));
 
         if (keys != NULL) {
             keys[row] = 0;
@@ -131,6 +136,7 @@ void gbs_cpu_load_rows(const gbs_batch *batch, const gbs_source *source, const u
 
     if (gbs_sees_cells(batch->graph)) {
         load_rows(batch, source, rows, binarize, rng, keys);
+        gbs_batch_condition(batch);
         return;
     }
 

@@ -76,7 +76,7 @@ static gbs_status evaluate(reporting *run, const gbs_table *data)
     const bool generative = gbs_is_generative(model);
     gbs_job call = {generative ? job->ctx : &job->quiet, &job->reading, job->config, model, data};
 
-    if (!model->type->reads_text) {
+    if (gbs_heeds(model->type, GBS_ON_COLUMNS)) {
         GBS_TRY(gbs_diagnosis_read(job, data, !generative));
         GBS_TRY(find_classes(run, data));
     }

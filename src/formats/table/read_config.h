@@ -57,6 +57,7 @@ typedef struct gbs_read_config {
     const char *fallback_encoding;  /* of lines that are not UTF-8 */
     bool labels_only;               /* a libsvm file gives the labels that lead its lines */
     bool is_side_file, lists_mutants;
+    bool may_be_prose; /* lines of words are then sentences, and no table */
 } gbs_read_config;
 
 /* For a file beside the data, such as one of labels. The data's dialect is not about it, but it may

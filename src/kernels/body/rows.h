@@ -118,6 +118,15 @@ static double dot(const float *row, const float *vector, size_t count)
     return total(sums);
 }
 
+static double sum(const float *row, size_t count)
+{
+    vdouble sums = {0};
+
+    for (size_t at = 0; at < count; at += LANES)
+        sums += fold(load(row + at));
+    return total(sums);
+}
+
 /* Each product is first summed to one block, and a square of those is then summed by columns, so
  * that every instruction set adds in the same order. */
 static void dot_rows(float *out, gbs_tile table, const uint32_t *indices, size_t count,
@@ -191,6 +200,12 @@ static void scale_row(float *row, float factor, size_t count)
 {
     for (size_t at = 0; at < count; at += LANES)
         store(row + at, factor * load(row + at));
+}
+
+static void multiply_row(float *row, float factor, const float *other, size_t count)
+{
+    for (size_t at = 0; at < count; at += LANES)
+        store(row + at, factor * load(other + at) * load(row + at));
 }
 
 /* The compiler vectorises these two. */

@@ -182,7 +182,7 @@ static gbs_status add_ground(storey *at)
         GBS_TRY(add_unit_params(at, "visible_", at->lower, at->layer == 1));
     if (type->reads_text)
         return add_embedding(at);
-    if (at->layer == 1)
+    if (at->layer == 1 && at->model->schema.count > 0)
         GBS_TRY(add_reading(at));
     if (graph->lateral && gbs_are_coupled(graph, graph->visible))
         GBS_TRY(add_couplings(at, "visible_", at->lower));

@@ -57,6 +57,8 @@ gbs_status gbs_filter_table(const gbs_model *model, gbs_table **filters)
     if (model->type->reads_text)
         return GBS_FAIL(GBS_ERROR_USAGE, "a word model has no filters, as its hidden units see "
                                          "word vectors; export it to a folder, or to a .txt file");
+    if (model->type->is_special && !model->type->has_arrays)
+        return GBS_FAIL(GBS_ERROR_USAGE, "this model has no filters: %s", model->type->refusal);
     if (model->graph.hidden == 0)
         return GBS_FAIL(GBS_ERROR_USAGE, "a fully visible machine has no filters, as it has no "
                                          "hidden units; draw it with gibbsite couplings");
@@ -187,7 +189,7 @@ static gbs_status plan(exporting *job)
     GBS_TRY(plan_if(job, !has_plain_columns(&model->schema), GBS_COLUMNS_FILE));
     GBS_TRY(plan_if(job, model->pairs.each != NULL, GBS_EDGES_FILE));
     GBS_TRY(plan_if(job, too_wide && listed_weights(model) > model->pairs.count, GBS_BLOCKS_FILE));
-    GBS_TRY(plan_if(job, model->type->reads_text, GBS_VOCABULARY_FILE));
+    GBS_TRY(plan_if(job, gbs_has_words(model), GBS_VOCABULARY_FILE));
     return plan_if(job, model->type->reads_text, GBS_VECTORS_FILE);
 }
 
@@ -274,7 +276,7 @@ static void tell_how_to_import(const exporting *job)
 {
     char flags[GBS_MESSAGE_SIZE / 2] = "";
 
-    if (job->model->type->has_likelihood)
+    if (job->model->type->has_likelihood && !job->model->type->is_special)
         list_import_flags(job->model, flags, sizeof flags);
     if (flags[0] != '\0')
         gbs_notice(job->ctx,
@@ -343,7 +345,7 @@ gbs_status gbs_export(const gbs_model *model, const char *path, const gbs_contex
     if (extension != NULL && gbs_same_letters(extension, ".png"))
         return draw_filters(&job, path);
 
-    if (model->type->is_coded)
+    if (model->type->is_special && !model->type->has_arrays)
         return GBS_FAIL(GBS_ERROR_USAGE, "this model cannot be exported as arrays: %s",
                         model->type->refusal);
 

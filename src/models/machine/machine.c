@@ -75,6 +75,8 @@ gbs_status gbs_machine_connect(gbs_graph *graph, gbs_laterals laterals)
                 (within && graph->groups[upper].layer == layer))
                 GBS_TRY(couple(graph, lower, upper, &laterals.pairs));
     }
+    for (size_t upper = 0; graph->given != 0 && upper < gbs_given_group(graph); upper++)
+        GBS_TRY(gbs_graph_couple(graph, gbs_given_group(graph), upper, &gbs_dense, NULL));
     if (laterals.synchrony)
         GBS_TRY(add_synchrony(graph));
     return gbs_graph_lay_out(graph);
@@ -87,6 +89,8 @@ gbs_status gbs_machine_build(gbs_model *model, const gbs_model_config *config,
     for (size_t i = 0; i < config->hidden.count; i++)
         if (config->hidden.of[i] > 0)
             GBS_TRY(gbs_graph_add_layer(&model->graph, config->hidden.of[i], config));
+    if (gbs_has_context(&model->schema))
+        GBS_TRY(gbs_graph_add_given(&model->graph, model->schema.context.count));
     return gbs_machine_connect(&model->graph, laterals);
 }
 

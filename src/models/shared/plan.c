@@ -124,7 +124,8 @@ gbs_status gbs_follow_plan(gbs_trainer *trainer, const gbs_table *data, const gb
 
     GBS_TRY(check_config(trainer, plan));
     gbs_prepare_for_target(config);
-    GBS_TRY(open_dataset(trainer, data));
+    trainer->dataset.data = data;
+    GBS_TRY((plan->open != NULL ? plan->open : open_dataset)(trainer, data));
     config->objective = GBS_OBJECTIVE_CLASSIFY;
 
     if (sizes->count == 0 && trainer->init == NULL) {
@@ -173,7 +174,7 @@ static gbs_status check_origin(const gbs_trainer *trainer)
                         "%s has no layers over a table to fine-tune; start from an rbm, dbn, dbm "
                         "or autoencoder",
                         graph->hidden == 0 ? "a fully visible machine" : "a word model");
-    if (from->type->is_coded)
+    if (from->type->is_special)
         return GBS_FAIL(GBS_ERROR_USAGE, "this model cannot be fine-tuned: %s",
                         from->type->refusal);
     if (config->objective == GBS_OBJECTIVE_UP_DOWN &&

@@ -15,6 +15,9 @@ typedef struct gbs_plan {
      */
     gbs_status (*usual_size)(const gbs_trainer *trainer, size_t kept, size_t *size);
     bool is_deep; /* it then has two layers */
+
+    /* Opens the dataset, where the data is no table of cells or windows of words. */
+    gbs_status (*open)(gbs_trainer *trainer, const gbs_table *data);
 } gbs_plan;
 
 /* A type's `plan`. */

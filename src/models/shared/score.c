@@ -222,3 +222,28 @@ gbs_status gbs_score_table(gbs_job *job)
                                   quantity_names[config->quantity],
                                   gbs_json_number(work.sum / (double)job->data->rows)));
 }
+
+gbs_status gbs_check_plain_score(const gbs_job *job)
+{
+    const gbs_job_config *config = job->config;
+
+    if (config->quantity == GBS_QUANTITY_LOG_LIKELIHOOD && config->explain == 0 &&
+        !config->percentile)
+        return GBS_OK;
+    return GBS_FAIL(GBS_ERROR_USAGE,
+                    "a model of the kind %s scores by the log-likelihood alone; drop --quantity, "
+                    "--explain and --percentile",
+                    job->model->type->name);
+}
+
+gbs_status gbs_write_scores(const gbs_table *data, const double *scores, size_t rows,
+                            gbs_table **table)
+{
+    GBS_TRY(rows == data->rows ? gbs_answer_table(data, 1, GBS_CELLS_DOUBLE, table)
+                               : gbs_table_create("the result", rows, 1, GBS_CELLS_DOUBLE, table));
+    (*table)->is_vector = true;
+    if (data->names != NULL || data->row_names != NULL)
+        GBS_TRY(gbs_table_set_name(*table, 0, quantity_names[GBS_QUANTITY_LOG_LIKELIHOOD]));
+    memcpy((*table)->cells, scores, rows * sizeof *scores);
+    return GBS_OK;
+}

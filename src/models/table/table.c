@@ -328,7 +328,7 @@ const gbs_model_type gbs_table_type = {
     "table",
     GBS_ON_COLUMNS | GBS_ON_INIT | GBS_ON_LABELS | GBS_ON_JOINT_LABELS,
     .has_likelihood = true,
-    .is_coded = true,
+    .is_special = true,
     .no_chains = "a table model draws its rows exactly",
     .refusal = "a table model has conditionals, and no energy; train with --model rbm",
     .restore = restore,

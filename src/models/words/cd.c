@@ -5,14 +5,13 @@
 
 #include "base/report.h"
 #include "models/words/draws.h"
+#include "models/words/touches.h"
 #include "models/words/words.h"
 #include "sample/transitions/sweep.h"
-#include "train/learners/objective.h"
 
 typedef struct word_cd {
     gbs_proposals proposals;
-    float *waits;     /* for each word, the mean number of updates between its touches */
-    uint32_t *places; /* each word's among the touched, plus one; or zero */
+    gbs_touches touches;
     size_t *accepted; /* by each chain, in this update */
     double counts[2]; /* of all proposals so far that were accepted, and made */
 } word_cd;
@@ -27,7 +26,6 @@ static gbs_status alloc(gbs_objective *objective, gbs_arena *arena)
     const gbs_graph *graph = objective->graph;
     const gbs_tile vectors = gbs_embedding_vectors(graph->couplings);
     const size_t rows = objective->max_rows;
-    const size_t most = gbs_min(vectors.rows, 2 * rows * graph->groups[0].units.count);
     word_cd *state = gbs_arena_alloc(arena, 1, sizeof *state);
 
     GBS_TRY(gbs_arena_status(arena));
@@ -40,14 +38,9 @@ static gbs_status alloc(gbs_objective *objective, gbs_arena *arena)
     objective->positive.batch = gbs_batch_alloc(arena, graph, rows, false);
     objective->negatives = gbs_batch_alloc(arena, graph, rows, false);
     gbs_gradient_alloc(&objective->gradient, arena, graph, 2 * rows);
-    objective->gradient.touched =
-        (gbs_touched){0, gbs_arena_alloc(arena, most, sizeof(uint32_t)),
-                      gbs_arena_alloc(arena, most, sizeof(float)),
-                      gbs_values_alloc(arena, GBS_REALS, most, vectors.width)};
 
+    state->touches = gbs_touches_alloc(arena, objective, 2 * rows * graph->groups[0].units.count);
     state->proposals = gbs_proposals_alloc(arena, graph);
-    state->waits = gbs_arena_alloc(arena, vectors.rows, sizeof *state->waits);
-    state->places = gbs_arena_alloc(arena, vectors.rows, sizeof *state->places);
     state->accepted = gbs_arena_alloc(arena, rows, sizeof *state->accepted);
     return gbs_arena_status(arena);
 }
@@ -65,14 +58,10 @@ static void start(gbs_learner *learner)
 
     gbs_objective_start(learner);
     gbs_proposals_fill(&state->proposals, objective->graph);
-    for (size_t word = 0; word < words->levels[0]; word++) {
-        double touches = 0;
-
-        for (size_t position = 0; position < words->count; position++)
-            touches += 2 * (double)objective->max_rows *
-                       exp((double)words->params[words->first_slot[position] + word]);
-        state->waits[word] = (float)fmin((double)objective->dataset->batches, -1 / expm1(-touches));
-    }
+    for (size_t word = 0; word < words->levels[0]; word++)
+        state->touches.waits[word] =
+            (float)fmin((double)objective->dataset->batches,
+                        -1 / expm1(-2 * gbs_expected_touches(objective, word)));
 }
 
 static void draw_side(const void *context, const gbs_batch *chains, gbs_set side, gbs_rng_key rng)
@@ -105,21 +94,6 @@ static void run_chains(const gbs_objective *objective, const gbs_batch *data,
                      (gbs_range){0, objective->sweeps});
 }
 
-static void load_window(const gbs_update *job, const gbs_batch *slice, size_t row)
-{
-    const gbs_windows *windows = job->rows.windows;
-    const gbs_rng_key rng = {job->now.seed, GBS_FOR_DROPOUT, .tick = job->now.epoch};
-    const size_t last = job->rows.numbers[slice->first + row];
-    uint32_t words[GBS_WIDEST_WINDOW];
-
-    gbs_windows_read(windows, last, words);
-    for (size_t at = 0; windows->discount > 0 && at < windows->width; at++)
-        if (words[at] >= GBS_FIRST_WORD && gbs_row_uniform(rng, last + 1 + at - windows->width, 0) <
-                                               gbs_prob_unknown(windows, words[at]))
-            words[at] = GBS_UNKNOWN_WORD;
-    gbs_set_window(slice, row, words);
-}
-
 /* It leaves the gradient of each row's vectors in the words' input. */
 static void collect_chunk(void *context, gbs_range rows, size_t worker)
 {
@@ -131,8 +105,12 @@ static void collect_chunk(void *context, gbs_range rows, size_t worker)
     (void)worker;
     for (int phase = 0; phase <= GBS_NEGATIVE; phase++)
         gbs_batch_slice(&slices[phase], &gradient->phases[phase], rows);
-    for (size_t row = 0; row < rows.count; row++)
-        load_window(job, slices, row);
+    for (size_t row = 0; row < rows.count; row++) {
+        uint32_t words[GBS_WIDEST_WINDOW];
+
+        gbs_read_training_window(job, rows.first + row, words);
+        gbs_set_window(slices, row, words);
+    }
     gbs_batch_compute_inputs(slices, gradient->graph->retained);
     run_chains(job->objective, slices, &slices[GBS_NEGATIVE],
                gbs_objective_rng_key(job->objective, job->now));
@@ -146,38 +124,6 @@ static void collect_chunk(void *context, gbs_range rows, size_t worker)
     }
 }
 
-static void touch(const word_cd *state, gbs_touched *touched, uint32_t word, const float *slope)
-{
-    if (state->places[word] == 0) {
-        memset(gbs_reals_of(touched->sums, touched->count), 0, touched->sums.stride);
-        touched->categories[touched->count] = word;
-        touched->waits[touched->count] = state->waits[word];
-        state->places[word] = (uint32_t)++touched->count;
-    }
-    gbs_cpu()->add_row(gbs_reals_of(touched->sums, state->places[word] - 1), 1, slope,
-                       touched->sums.count);
-}
-
-static void gather_vectors(const word_cd *state, gbs_gradient *gradient)
-{
-    const gbs_units *words = &gradient->graph->groups[0].units;
-    const size_t width = gbs_embedding_vectors(gradient->graph->couplings).stride;
-    gbs_touched *touched = &gradient->touched;
-
-    touched->count = 0;
-    for (int phase = 0; phase <= GBS_NEGATIVE; phase++) {
-        const gbs_state *windows = &gradient->phases[phase].groups[0];
-
-        for (size_t row = 0; row < gradient->phases[phase].rows; row++)
-            for (size_t position = 0; position < words->count; position++)
-                touch(state, touched,
-                      (uint32_t)gbs_units_get(words, windows->values, row, position),
-                      gbs_reals_of(windows->input, row) + position * width);
-    }
-    for (size_t i = 0; i < touched->count; i++)
-        state->places[touched->categories[i]] = 0;
-}
-
 static bool update(gbs_learner *learner, uint64_t number)
 {
     gbs_objective *objective = learner->self;
@@ -189,12 +135,16 @@ static bool update(gbs_learner *learner, uint64_t number)
     memset(state->accepted, 0, rows->count * sizeof *state->accepted);
     gbs_for_slices(objective->graph, rows->count, objective->sweeps + 1, collect_chunk, &job);
     gbs_gradient_finish(&objective->gradient);
-    gather_vectors(state, &objective->gradient);
+    for (int phase = 0; phase <= GBS_NEGATIVE; phase++)
+        gbs_touch_words(&state->touches, &objective->gradient.touched,
+                        &objective->gradient.phases[phase],
+                        (gbs_range){0, objective->graph->groups[0].units.count});
     for (size_t row = 0; row < rows->count; row++) {
         state->counts[0] += (double)state->accepted[row];
         state->counts[1] += (double)draws * (double)objective->config->mh_steps;
     }
     gbs_update_end(&job);
+    gbs_clear_touches(&state->touches, &objective->gradient.touched);
     return true;
 }
 
@@ -218,13 +168,11 @@ static int report(const gbs_learner *learner, json_t *json)
         gbs_json_number(round(1e4 * state->counts[0] / state->counts[1]) / 1e4));
 }
 
-const gbs_learner_ops gbs_word_cd = {
-    "cd",
-    create,
-    start,
-    update,
-    visit,
-    report,
-    .rank_refusal = "the training of a word model cannot be shared among ranks; "
-                    "run it as one process, with more --threads",
-    .steps_few = true};
+const gbs_learner_ops gbs_word_cd = {"cd",
+                                     create,
+                                     start,
+                                     update,
+                                     visit,
+                                     report,
+                                     .rank_refusal = GBS_WORDS_RANK_REFUSAL,
+                                     .steps_few = true};

@@ -5,8 +5,8 @@
 
 #include "base/estimate.h"
 #include "base/text.h"
-#include "data/schema/cell.h"
 #include "formats/table/corpus.h"
+#include "models/shared/jobs.h"
 
 static gbs_status read_prompt(gbs_job *job)
 {
@@ -34,17 +34,6 @@ gbs_status gbs_open_sentences(gbs_job *job)
         gbs_notice(job->ctx, "%s: %zu word%s not in the vocabulary, and count%s as <unk>",
                    windows->table->origin, windows->unknown,
                    windows->unknown == 1 ? " is" : "s are", windows->unknown == 1 ? "s" : "");
-    return GBS_OK;
-}
-
-static gbs_status write_scores(gbs_job *job, const double *sentences)
-{
-    const gbs_table *data = job->windows.table;
-
-    GBS_TRY(gbs_answer_table(data, 1, GBS_CELLS_DOUBLE, &job->table));
-    job->table->is_vector = true;
-    for (size_t row = 0; row < data->rows; row++)
-        GBS_TRY(gbs_table_set_number(job->table, row, 0, sentences[row]));
     return GBS_OK;
 }
 
@@ -79,7 +68,7 @@ static gbs_status judge(gbs_job *job, bool lists_scores)
             sentences[row] += scores.model[at];
     }
     if (lists_scores)
-        GBS_TRY(write_scores(job, sentences));
+        GBS_TRY(gbs_write_scores(windows->table, sentences, rows, &job->table));
 
     const gbs_estimate token = gbs_mean_of(scores.model, NULL, windows->count);
     const gbs_estimate sentence = gbs_mean_of(sentences, NULL, rows);
@@ -106,12 +95,7 @@ gbs_status gbs_evaluate_sentences(gbs_job *job)
 
 gbs_status gbs_score_sentences(gbs_job *job)
 {
-    const gbs_job_config *config = job->config;
-
-    if (config->quantity != GBS_QUANTITY_LOG_LIKELIHOOD || config->explain > 0 ||
-        config->percentile)
-        return GBS_FAIL(GBS_ERROR_USAGE, "a word model scores a sentence by its log-likelihood "
-                                         "alone; drop --quantity, --explain and --percentile");
+    GBS_TRY(gbs_check_plain_score(job));
     GBS_TRY(gbs_open_sentences(job));
     return judge(job, true);
 }

@@ -2,28 +2,16 @@
 #include <float.h>
 #include <math.h>
 
+#include "base/ranking.h"
 #include "base/run/parallel.h"
 #include "models/words/words.h"
 
-typedef struct ranked {
-    double score;
-    uint32_t word;
-} ranked;
-
-/* Keeps the `count` best of the scores that are finite, in falling order. */
-static void rank(const double *scores, size_t words, ranked *best, size_t count)
+static void rank(const double *scores, size_t words, gbs_ranked *best, size_t count)
 {
-    size_t known = 0;
+    gbs_ranking ranking = {best, count};
 
-    for (size_t word = 0; word < words; word++) {
-        if (!isfinite(scores[word]) || (known == count && scores[word] <= best[count - 1].score))
-            continue;
-
-        size_t at = known < count ? known++ : count - 1;
-        for (; at > 0 && best[at - 1].score < scores[word]; at--)
-            best[at] = best[at - 1];
-        best[at] = (ranked){scores[word], (uint32_t)word};
-    }
+    for (size_t word = 0; word < words; word++)
+        gbs_offer(&ranking, word, scores[word]);
 }
 
 static gbs_status create_named(size_t rows, const char *const *names, size_t columns,
@@ -39,7 +27,7 @@ typedef struct predicting {
     const gbs_windows *windows;
     gbs_predictor predictor;
     size_t top;
-    ranked *best; /* sentences x top */
+    gbs_ranked *best; /* sentences x top */
 } predicting;
 
 /* The window that ends at a sentence's end has its last words for a context. */
@@ -76,7 +64,7 @@ static gbs_status predict(gbs_job *call)
         for (size_t place = 0; place < job.top; place++, at++) {
             GBS_TRY(gbs_table_set_number(call->table, at, 0, (double)row + 1));
             GBS_TRY(gbs_table_set_number(call->table, at, 1, (double)place + 1));
-            GBS_TRY(gbs_table_set_label(call->table, at, 2, words->texts[job.best[at].word]));
+            GBS_TRY(gbs_table_set_label(call->table, at, 2, words->texts[job.best[at].number]));
             GBS_TRY(gbs_table_set_number(call->table, at, 3, exp(job.best[at].score)));
         }
     }
@@ -105,7 +93,7 @@ static gbs_status list_neighbors(gbs_arena *arena, const gbs_model *model, uint3
     const float *own = gbs_vector_of(coupling, chosen);
     const double own_square = gbs_cpu()->dot(own, own, width);
     double *cosines = gbs_arena_alloc(arena, words->count, sizeof *cosines);
-    ranked *best = gbs_arena_alloc(arena, top, sizeof *best);
+    gbs_ranked *best = gbs_arena_alloc(arena, top, sizeof *best);
 
     GBS_TRY(gbs_arena_status(arena));
     for (size_t word = 0; word < words->count; word++) {
@@ -116,12 +104,11 @@ static gbs_status list_neighbors(gbs_arena *arena, const gbs_model *model, uint3
                             ? NAN
                             : gbs_cpu()->dot(own, other, width) / fmax(DBL_MIN, sizes);
     }
-    if (top > 0)
-        rank(cosines, words->count, best, top);
+    rank(cosines, words->count, best, top);
 
     GBS_TRY(create_named(top, names, GBS_COUNT_OF(names), table));
     for (size_t row = 0; row < top; row++) {
-        GBS_TRY(gbs_table_set_label(*table, row, 0, words->texts[best[row].word]));
+        GBS_TRY(gbs_table_set_label(*table, row, 0, words->texts[best[row].number]));
         GBS_TRY(gbs_table_set_number(*table, row, 1, round(best[row].score * 1e6) / 1e6));
     }
     return GBS_OK;

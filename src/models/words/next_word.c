@@ -82,19 +82,12 @@ static void compute_context_inputs(const gbs_batch *windows)
                            hidden->params, hidden->width);
 }
 
-static const float *last_biases(const gbs_graph *graph)
-{
-    const gbs_units *words = &graph->groups[0].units;
-
-    return words->params + words->first_slot[words->count - 1];
-}
-
 void gbs_predict_words(const gbs_predictor *predictor, const gbs_context_scratch *scratch,
                        size_t count)
 {
     const gbs_graph *graph = predictor->graph;
     const size_t hidden = graph->couplings->upper;
-    const float *biases = last_biases(graph);
+    const float *biases = gbs_last_biases(graph);
     gbs_batch windows;
 
     gbs_batch_slice(&windows, &scratch->windows, (gbs_range){0, count});
@@ -141,7 +134,7 @@ static void score_chunk(void *context, gbs_range tokens, size_t worker)
         const uint32_t word = job->windows->stream[position_at(job, tokens.first + row)];
 
         job->scores->model[tokens.first + row] = scratch->logs[row * job->predictor.words + word];
-        job->scores->unigram[tokens.first + row] = last_biases(job->predictor.graph)[word];
+        job->scores->unigram[tokens.first + row] = gbs_last_biases(job->predictor.graph)[word];
     }
 }
 

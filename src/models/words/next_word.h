@@ -26,6 +26,14 @@ typedef struct gbs_predictor {
 gbs_status gbs_predictor_alloc(gbs_predictor *predictor, gbs_arena *arena, const gbs_graph *graph,
                                const gbs_context *ctx);
 
+/* The logarithms of the unigram at the last position. */
+static inline const float *gbs_last_biases(const gbs_graph *graph)
+{
+    const gbs_units *words = &graph->groups[0].units;
+
+    return words->params + words->first_slot[words->count - 1];
+}
+
 /* Puts a window of words, or the one that ends at a position, into a row of a batch. */
 void gbs_set_window(const gbs_batch *batch, size_t row, const uint32_t *words);
 void gbs_load_window(const gbs_batch *batch, size_t row, const gbs_windows *windows,

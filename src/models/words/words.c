@@ -17,6 +17,7 @@ enum {
 
 #define RATE 0.006
 #define L2_PRIOR 3.0
+#define DROPOUT 0.2
 
 /* A word's weights are products of two numbers, and neither grows while the other is near zero. */
 #define FIRST_FACTOR 0.1F
@@ -105,6 +106,34 @@ static const gbs_metric perplexity = {
     "perplexity", "unigram_perplexity", "perplexity",      "the unigram",
     -1,           plan_perplexity,      measure_perplexity};
 
+/* The flags of its chains ask for cd, and a checkpoint goes on as it began. */
+static gbs_status choose_method(gbs_trainer *trainer)
+{
+    gbs_train_config *config = &trainer->config;
+    const bool is_plain = trainer->model->graph.groups[1].units.kind->param_count == 1;
+    bool wants_chains = !is_plain || config->steps != GBS_AUTO ||
+                        config->word_sampler != GBS_WORD_SAMPLER_MH ||
+                        config->mh_steps != GBS_USUAL_MH_STEPS;
+
+    if (config->method == GBS_METHOD_AUTO && config->resume && gbs_has_checkpoint(config)) {
+        json_t *kept = NULL;
+
+        GBS_TRY(gbs_kept_options(config->checkpoint, &kept));
+
+        const char *method = json_string_value(json_object_get(kept, "method"));
+
+        wants_chains |= method != NULL && strcmp(method, "cd") == 0;
+        json_decref(kept);
+    }
+    if (config->method == GBS_METHOD_AUTO)
+        config->method = wants_chains ? GBS_METHOD_CD : GBS_METHOD_CONDITIONAL;
+    if (config->method == GBS_METHOD_CD || (config->method == GBS_METHOD_CONDITIONAL && is_plain))
+        return GBS_OK;
+    return GBS_FAIL(GBS_ERROR_USAGE,
+                    "--method: a word model is trained by cd, or with hidden units "
+                    "that have only a bias by conditional; drop the flag");
+}
+
 static gbs_status build(gbs_trainer *trainer, gbs_stage_setup *setup)
 {
     gbs_graph *graph = &trainer->model->graph;
@@ -114,12 +143,12 @@ static gbs_status build(gbs_trainer *trainer, gbs_stage_setup *setup)
     GBS_TRY(gbs_add_words(trainer->model, (size_t)config->model.window, width));
     GBS_TRY(gbs_graph_add_layer(graph, config->model.hidden.of[0], &config->model));
     GBS_TRY(gbs_words_connect(graph, width));
-    if (config->method != GBS_METHOD_AUTO && config->method != GBS_METHOD_CD)
-        return GBS_FAIL(GBS_ERROR_USAGE, "--method: a word model is trained by cd, whose chains "
-                                         "start at the data's own words; drop the flag");
+    GBS_TRY(choose_method(trainer));
 
-    *setup = (gbs_stage_setup){&gbs_word_cd, &perplexity};
-    config->method = GBS_METHOD_CD;
+    const bool is_conditional = config->method == GBS_METHOD_CONDITIONAL;
+
+    *setup = (gbs_stage_setup){is_conditional ? &gbs_word_softmax : &gbs_word_cd, &perplexity};
+    config->dropout = gbs_number_or(config->dropout, is_conditional ? DROPOUT : 0);
     config->steps = (int64_t)gbs_count_or(config->steps, 1);
     config->epochs = (int64_t)gbs_count_or(
         config->epochs,

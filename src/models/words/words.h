@@ -13,7 +13,7 @@ extern const gbs_model_type gbs_words_type;
 gbs_status gbs_add_words(gbs_model *model, size_t window, size_t width);
 gbs_status gbs_words_connect(gbs_graph *graph, size_t width);
 
-extern const gbs_learner_ops gbs_word_cd;
+extern const gbs_learner_ops gbs_word_cd, gbs_word_softmax;
 extern const struct gbs_page_ops gbs_words_page;
 
 /* Opens the job's data as its windows, or its prompt if it has no data. */

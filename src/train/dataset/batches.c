@@ -129,8 +129,9 @@ gbs_rows gbs_dataset_batch(gbs_dataset *dataset, uint64_t update, const gbs_cont
     const uint64_t epoch = update / dataset->batches;
     const gbs_range part =
         gbs_share(dataset->train.count, dataset->batches, update % dataset->batches);
-    const gbs_rows rows = {&dataset->source, dataset->order + part.first, part.count,
-                           dataset->train.weights, dataset->train.windows};
+    const gbs_rows rows = {
+        &dataset->source,       dataset->order + part.first, part.count,
+        dataset->train.weights, dataset->train.windows,      dataset->train.entries};
 
     if (epoch != dataset->epoch) {
         shuffle(dataset, (gbs_rng_key){(uint64_t)ctx->seed, GBS_FOR_SHUFFLING, .tick = epoch});

@@ -6,7 +6,7 @@
 #include <zlib.h>
 
 #include "data/source/label.h"
-#include "data/source/weights.h"
+#include "data/weights.h"
 #include "formats/table/mapping.h"
 #include "formats/table_files.h"
 
@@ -120,9 +120,9 @@ static gbs_status weigh_rows(gbs_dataset *dataset, const gbs_context *ctx,
     return GBS_OK;
 }
 
-static gbs_status read_valid(gbs_dataset *dataset, const gbs_context *ctx,
-                             const gbs_data_config *reading, gbs_train_config *config,
-                             const gbs_table **table)
+gbs_status gbs_dataset_read_valid(gbs_dataset *dataset, const gbs_schema *schema,
+                                  const gbs_context *ctx, const gbs_data_config *reading,
+                                  gbs_train_config *config, const gbs_table **table)
 {
     gbs_read_config read = reading->read;
 
@@ -133,8 +133,8 @@ static gbs_status read_valid(gbs_dataset *dataset, const gbs_context *ctx,
     if (dataset->data->corpus != NULL)
         read.format = GBS_FORMAT_TEXT;
     if (config->valid.name != NULL)
-        GBS_TRY(dataset->source.schema != NULL
-                    ? gbs_schema_read_table(dataset->source.schema, config->valid.name, ctx, &read,
+        GBS_TRY(schema != NULL
+                    ? gbs_schema_read_table(schema, config->valid.name, ctx, &read,
                                             &dataset->valid_table)
                     : gbs_read_table(config->valid.name, ctx, &read, &dataset->valid_table));
     *table = config->valid.name != NULL ? dataset->valid_table : config->valid.table;
@@ -150,7 +150,7 @@ static gbs_status open_valid(gbs_dataset *dataset, const gbs_context *ctx,
     labelling.labels = config->valid_labels;
     if (gbs_has_labels_file(&labelling))
         labelling.label = NULL;
-    GBS_TRY(read_valid(dataset, ctx, reading, config, &table));
+    GBS_TRY(gbs_dataset_read_valid(dataset, dataset->source.schema, ctx, reading, config, &table));
     dataset->valid_source.seeks_totals = !dataset->source.schema->is_of_0_1;
     GBS_TRY(
         gbs_source_open(&dataset->valid_source, dataset->source.schema, table, ctx, &labelling));
@@ -162,16 +162,19 @@ enum {
     MIN_ROWS_TO_HOLD_OUT = 200,    /* a tenth of fewer says too little, and is missed in training */
     MIN_LABELS_TO_HOLD_OUT = 2000, /* each of fewer is worth more in training */
     MIN_TOKENS_TO_HOLD_OUT = 20000,
-    MAX_HELD_OUT = 2000
+    MAX_HELD_OUT = 2000,
+    HELD_OUT_STRETCH = 64,
+    MIN_STRETCHES = 100
 };
 
 #define HELD_OUT_SHARE 0.1
 
 static size_t min_to_hold_out(const gbs_rows *rows)
 {
-    if (rows->source == NULL)
+    if (rows->windows != NULL)
         return MIN_TOKENS_TO_HOLD_OUT;
-    return rows->source->classes != NULL ? MIN_LABELS_TO_HOLD_OUT : MIN_ROWS_TO_HOLD_OUT;
+    return rows->source != NULL && rows->source->classes != NULL ? MIN_LABELS_TO_HOLD_OUT
+                                                                 : MIN_ROWS_TO_HOLD_OUT;
 }
 
 static double default_valid_fraction(const gbs_rows *rows, const gbs_train_config *config)
@@ -182,6 +185,23 @@ static double default_valid_fraction(const gbs_rows *rows, const gbs_train_confi
         (labelled ? rows->source->labelled : rows->count) < min_to_hold_out(rows))
         return 0;
     return fmin(HELD_OUT_SHARE, MAX_HELD_OUT / (double)rows->count);
+}
+
+/* A row of a sequence is much like its neighbours, so those held out come in stretches. */
+static void shuffle_stretches(const gbs_rows *rows, gbs_rng_key rng)
+{
+    const size_t length = gbs_max(1, gbs_min(HELD_OUT_STRETCH, rows->count / MIN_STRETCHES));
+
+    for (size_t left = rows->count / length; left > 1; left--) {
+        const size_t other = (size_t)(gbs_row_uniform(rng, left, 0) * (double)left);
+
+        for (size_t i = 0; i < length; i++) {
+            const uint32_t row = rows->numbers[other * length + i];
+
+            rows->numbers[other * length + i] = rows->numbers[(left - 1) * length + i];
+            rows->numbers[(left - 1) * length + i] = row;
+        }
+    }
 }
 
 static void hold_out(gbs_dataset *dataset, const gbs_context *ctx, gbs_train_config *config)
@@ -199,8 +219,12 @@ static void hold_out(gbs_dataset *dataset, const gbs_context *ctx, gbs_train_con
     if (train->windows != NULL) {
         dataset->valid.numbers += train->count - dataset->valid.count;
     } else {
-        gbs_shuffle(train->numbers, train->count,
-                    &(gbs_rng_key){(uint64_t)ctx->seed, GBS_FOR_HOLDING_OUT});
+        const gbs_rng_key rng = {(uint64_t)ctx->seed, GBS_FOR_HOLDING_OUT};
+
+        if (train->source != NULL && train->source->schema->context.history > 0)
+            shuffle_stretches(train, rng);
+        else
+            gbs_shuffle(train->numbers, train->count, &rng);
         train->numbers += dataset->valid.count;
     }
     train->count -= dataset->valid.count;
@@ -230,6 +254,8 @@ gbs_status gbs_dataset_open(gbs_dataset *dataset, gbs_schema *schema, const gbs_
     dataset->data = data;
     GBS_TRY(schema->count > 0 ? gbs_source_open(&dataset->source, schema, data, ctx, reading)
                               : gbs_source_open_new(&dataset->source, schema, data, ctx, reading));
+    if (gbs_input_groups(schema) == 0 && schema->context.given != NULL)
+        return GBS_FAIL(GBS_ERROR_USAGE, "--given: no column is left to model; name fewer");
     if (gbs_input_groups(schema) == 0)
         return GBS_FAIL(GBS_ERROR_DATA,
                         "%s: every column is set aside, the first as \"%s\"; give one a kind with "
@@ -266,14 +292,41 @@ gbs_status gbs_dataset_open_text(gbs_dataset *dataset, gbs_vocabulary *vocabular
     const gbs_table *valid = NULL;
 
     dataset->data = data;
+    dataset->noun = "tokens";
     GBS_TRY(gbs_vocabulary_build(vocabulary, data, ctx, reading));
     GBS_TRY(gbs_windows_open(&dataset->windows, vocabulary, data, width));
     GBS_TRY(all_rows(&dataset->arena, NULL, &dataset->windows, &dataset->train));
 
     if (gbs_is_given(config->valid)) {
-        GBS_TRY(read_valid(dataset, ctx, reading, config, &valid));
+        GBS_TRY(gbs_dataset_read_valid(dataset, NULL, ctx, reading, config, &valid));
         GBS_TRY(gbs_windows_open(&dataset->valid_windows, vocabulary, valid, width));
         GBS_TRY(all_rows(&dataset->arena, NULL, &dataset->valid_windows, &dataset->valid));
+    } else {
+        config->valid_fraction =
+            gbs_number_or(config->valid_fraction, default_valid_fraction(&dataset->train, config));
+        hold_out(dataset, ctx, config);
+    }
+    count_rows(dataset);
+    return gbs_dataset_make_batches(dataset, config);
+}
+
+static gbs_status filled_rows(gbs_arena *arena, const gbs_entries *entries, gbs_rows *rows)
+{
+    *rows = (gbs_rows){.numbers = gbs_arena_alloc(arena, entries->rows, sizeof *rows->numbers),
+                       .entries = entries};
+    GBS_TRY(gbs_arena_status(arena));
+    for (size_t row = 0; row < entries->rows; row++)
+        if (gbs_row_length(entries, row) > 0)
+            rows->numbers[rows->count++] = (uint32_t)row;
+    return GBS_OK;
+}
+
+gbs_status gbs_dataset_open_entries(gbs_dataset *dataset, const gbs_context *ctx,
+                                    gbs_train_config *config)
+{
+    GBS_TRY(filled_rows(&dataset->arena, &dataset->entries, &dataset->train));
+    if (dataset->valid_entries.rows > 0) {
+        GBS_TRY(filled_rows(&dataset->arena, &dataset->valid_entries, &dataset->valid));
     } else {
         config->valid_fraction =
             gbs_number_or(config->valid_fraction, default_valid_fraction(&dataset->train, config));
@@ -336,10 +389,22 @@ static uLong add_rows(uLong sum, const gbs_source *source, const gbs_windows *wi
     return source->table != NULL ? add_table(sum, source->table) : sum;
 }
 
+static uLong add_entries(uLong sum, const gbs_entries *entries)
+{
+    const size_t count = gbs_entry_count(entries);
+
+    if (count == 0)
+        return sum;
+    sum = crc32_z(sum, (const Bytef *)entries->starts, entries->rows * sizeof(size_t));
+    sum = crc32_z(sum, (const Bytef *)entries->columns, count * sizeof(uint32_t));
+    return crc32_z(sum, (const Bytef *)entries->values, count * sizeof(float));
+}
+
 uint32_t gbs_dataset_fingerprint(const gbs_dataset *dataset)
 {
     uLong sum = add_rows(0, &dataset->source, &dataset->windows);
 
+    sum = add_entries(add_entries(sum, &dataset->entries), &dataset->valid_entries);
     if (dataset->train.weights != NULL)
         sum = crc32_z(sum, (const Bytef *)dataset->train.weights,
                       dataset->data->rows * sizeof(double));

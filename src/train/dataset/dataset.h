@@ -2,17 +2,19 @@
 #ifndef GBS_TRAIN_DATASET_DATASET_H
 #define GBS_TRAIN_DATASET_DATASET_H
 
+#include "data/entries.h"
 #include "data/source/source.h"
 #include "data/text/windows.h"
 #include "model/train_config.h"
 
-/* Some rows of a source, or the windows that end at some positions of a corpus. */
+/* Some rows of a source or of entries, or the windows that end at some positions of a corpus. */
 typedef struct gbs_rows {
     const gbs_source *source;
     uint32_t *numbers;
     size_t count;
     const double *weights; /* by row number, or NULL where the rows count alike */
     const gbs_windows *windows;
+    const gbs_entries *entries;
 } gbs_rows;
 
 static inline double gbs_row_weight(const gbs_rows *rows, size_t at)
@@ -34,6 +36,8 @@ typedef struct gbs_dataset {
     const gbs_table *data;
     gbs_source source, valid_source;
     gbs_windows windows, valid_windows; /* in their place, for a corpus */
+    gbs_entries entries, valid_entries; /* or these, which a model's type fills */
+    const char *noun;                   /* for what it counts, where that is not "rows" */
     gbs_table *valid_table;             /* if we read it ourselves */
     gbs_rows train, valid;
     gbs_rows unlabelled;   /* of which a batch has one, drawn at random, beside each of its own */
@@ -69,6 +73,16 @@ gbs_status gbs_dataset_open(gbs_dataset *dataset, gbs_schema *schema, const gbs_
 gbs_status gbs_dataset_open_text(gbs_dataset *dataset, gbs_vocabulary *vocabulary,
                                  const gbs_table *data, const gbs_context *ctx,
                                  const gbs_data_config *reading, gbs_train_config *config);
+
+/* The same once its entries are filled. Rows without any are left out. Unless `valid_entries` has
+ * rows, some may be held out. */
+gbs_status gbs_dataset_open_entries(gbs_dataset *dataset, const gbs_context *ctx,
+                                    gbs_train_config *config);
+
+/* Reads the option "valid", like the data or by a schema, which may be NULL. */
+gbs_status gbs_dataset_read_valid(gbs_dataset *dataset, const gbs_schema *schema,
+                                  const gbs_context *ctx, const gbs_data_config *reading,
+                                  gbs_train_config *config, const gbs_table **table);
 
 /* The last step of opening a dataset: room for the order of its training rows. */
 gbs_status gbs_dataset_make_batches(gbs_dataset *dataset, const gbs_train_config *config);

@@ -59,6 +59,12 @@ static void fill_restarting(const gbs_objective *objective, const gbs_train_chun
     }
     for (size_t group = 0; graph->lateral && gbs_next_in(graph->retained, &group); group++)
         gbs_copy_rows(&chains, chains.groups[group].values, data.groups[group].values, NULL);
+    for (size_t group = 0; graph->given != 0 && group < graph->group_count; group++) {
+        if (group == gbs_given_group(graph))
+            gbs_values_copy(chains.groups[group].values, data.groups[group].values);
+        else
+            chains.groups[group].shift = data.groups[group].shift;
+    }
     gbs_batch_sample(&data, graph->marginalized, gbs_untempered(graph), rng);
     run_chains(objective, &chains, rng);
 }

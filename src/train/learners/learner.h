@@ -51,6 +51,7 @@ struct gbs_learner {
     bool pretrained;  /* the graph starts far from the independent model */
     gbs_jumps *jumps; /* to make while the graph has a mixture, or NULL */
     bool is_uploaded; /* it works on the device */
+    const void *own;  /* the model's */
 
     /* The learner's to set. */
     void *self;

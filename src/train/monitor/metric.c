@@ -21,8 +21,8 @@ static gbs_row_map map_of(const gbs_eval_set *eval_set)
                          .rows = eval_set->rows.numbers, eval_set->rows.count};
 }
 
-static gbs_status find_mean(gbs_arena *arena, const gbs_rows *rows, const double *values,
-                            double *mean)
+gbs_status gbs_weighted_mean(gbs_arena *arena, const gbs_rows *rows, const double *values,
+                             double *mean)
 {
     double *weights = gbs_arena_alloc(arena, rows->count, sizeof *weights);
 
@@ -70,10 +70,10 @@ gbs_status gbs_measure_likelihood(gbs_arena *arena, const gbs_eval_set *eval_set
     if (ais.steps > 0 && !eval_set->spares_wells)
         GBS_TRY(gbs_probe_wells(ais.graph, CHAINS, ctx, &least));
 
-    GBS_TRY(find_mean(arena, &eval_set->rows, scores.log_weights, &check->value));
+    GBS_TRY(gbs_weighted_mean(arena, &eval_set->rows, scores.log_weights, &check->value));
     check->value -= least > log_z.value ? least : log_z.value;
     check->error = log_z.error;
-    return find_mean(arena, &eval_set->rows, scores.independent, &check->baseline);
+    return gbs_weighted_mean(arena, &eval_set->rows, scores.independent, &check->baseline);
 }
 
 const gbs_metric gbs_likelihood_metric = {GBS_LIKELIHOOD_NAMES, plan_likelihood,
@@ -129,7 +129,7 @@ static gbs_status measure_reconstruction(gbs_arena *arena, const gbs_eval_set *e
 
     GBS_TRY(eval_set->model->type->reconstruction_errors(arena, map_of(eval_set), ctx, &errors));
     check->baseline = NAN;
-    return find_mean(arena, &eval_set->rows, errors, &check->value);
+    return gbs_weighted_mean(arena, &eval_set->rows, errors, &check->value);
 }
 
 const gbs_metric gbs_reconstruction_metric = {

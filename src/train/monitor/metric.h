@@ -19,8 +19,9 @@ typedef struct gbs_eval_set {
     const gbs_model *model;
     gbs_rows rows;
     gbs_enumeration enumeration;
-    gbs_ais ais;       /* of no steps where log Z is not annealed */
-    bool spares_wells; /* it does not look for any that annealing has missed */
+    gbs_ais ais;                /* of no steps where log Z is not annealed */
+    bool spares_wells;          /* it does not look for any that annealing has missed */
+    const gbs_dataset *dataset; /* of the run, in a monitor's */
 } gbs_eval_set;
 
 typedef struct gbs_metric {
@@ -44,5 +45,9 @@ extern const gbs_metric gbs_likelihood_metric, gbs_accuracy_metric, gbs_reconstr
         "one of independent columns", 1
 gbs_status gbs_measure_likelihood(gbs_arena *arena, const gbs_eval_set *eval_set,
                                   const gbs_context *ctx, gbs_check *check);
+
+/* The mean of a value for each of the rows, by their weights. */
+gbs_status gbs_weighted_mean(gbs_arena *arena, const gbs_rows *rows, const double *values,
+                             double *mean);
 
 #endif

@@ -53,8 +53,11 @@ gbs_status gbs_monitor_begin(gbs_monitor *monitor, gbs_arena *arena, const gbs_m
     const gbs_train_config *config = learner->config;
     const bool held_out = dataset->valid.count > 0;
 
-    *monitor = (gbs_monitor){
-        metric, {model, held_out ? dataset->valid : dataset->train}, held_out, learner->updates};
+    *monitor =
+        (gbs_monitor){metric,
+                      {model, held_out ? dataset->valid : dataset->train, .dataset = dataset},
+                      held_out,
+                      learner->updates};
 
     /* Patience is to have room to run out. */
     const size_t most = gbs_max(GBS_USUAL_CHECKS, gbs_min(2 * gbs_count_or(config->patience, 0),

@@ -93,7 +93,7 @@ gbs_status gbs_optimizer_alloc(gbs_optimizer *optimizer, gbs_arena *arena, const
 {
     const bool adam = config->rule == GBS_OPTIMIZER_ADAM;
 
-    *optimizer = (gbs_optimizer){graph, ctx, config, "run.", .sizes_rows = true};
+    *optimizer = (gbs_optimizer){graph, ctx, config, "run.", .hidden_pace = 1, .sizes_rows = true};
     if (adam || config->momentum > 0)
         optimizer->first = gbs_arena_alloc_hot(arena, graph->size, sizeof(float));
     if (adam)
@@ -151,6 +151,8 @@ static void step_unit_params(const gbs_optimizer *optimizer, const gbs_gradient 
     if (graph->mixture != NULL && optimizer->second != NULL && of->layer > 0 &&
         of->units.kind->param_count == 1)
         rule.rate *= CLUSTER_BIAS_HASTE;
+    if (of->layer > 0)
+        rule.rate *= optimizer->hidden_pace;
     rule.l1 = 0;
     rule.l2 = 0;
     gbs_cpu()->step(&block, &rule, NULL);
@@ -226,6 +228,11 @@ void gbs_optimizer_step(const gbs_optimizer *optimizer, const gbs_gradient *grad
     for (size_t group = 0; gbs_next_in(graph->learnt, &group); group++)
         step_unit_params(optimizer, gradient, group, rule);
     gbs_precision_constrain(&optimizer->precision, graph);
+
+    /* Centring has moved these too, and they stand for nothing. */
+    for (size_t group = 0; gbs_next_in(graph->given, &group); group++)
+        memset(graph->groups[group].units.params, 0,
+               graph->groups[group].units.stride * sizeof(float));
     for (size_t group = 0; gbs_next_in(gbs_sparse_groups(graph, optimizer->config), &group);
          group++)
         pull_to_target(optimizer, gradient, &graph->groups[group], rate_share);

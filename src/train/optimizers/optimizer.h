@@ -18,7 +18,8 @@ typedef struct gbs_optimizer {
     float spreads[GBS_MAX_GROUPS];
     uint64_t updates; /* of the whole run */
 
-    bool sizes_rows; /* as in gbs_weight_step */
+    float hidden_pace; /* of the hidden units' own parameters, beside the rate; one at first */
+    bool sizes_rows;   /* as in gbs_weight_step */
 
     gbs_coupling_update *couplings;
     gbs_outer *outers; /* one a worker */

@@ -244,6 +244,9 @@ gbs_status gbs_resolve_config(const gbs_context *ctx, gbs_train_config *config,
 {
     const size_t batch = gbs_div_ceil(dataset->train.count, dataset->batches);
 
+    if (config->method == GBS_METHOD_CONDITIONAL)
+        return GBS_FAIL(GBS_ERROR_USAGE, "--method conditional belongs to --model words; for a "
+                                         "table, name the context with --given or --history");
     if (config->method == GBS_METHOD_AUTO)
         config->method = default_method(config, graph, dataset);
     GBS_TRY(choose_optimizer(graph, ctx, config));

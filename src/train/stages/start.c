@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "data/source/contexts.h"
 #include "device/batch.h"
 #include "device/load.h"
 #include "train/optimizers/optimizer.h"
@@ -69,6 +70,7 @@ enum {
 
 typedef struct tally {
     float *cells[GBS_MAX_KINDS];
+    float *features; /* of a row's context */
 
     /* For a kind with a law, each unit's count, sum and sum of squares. Else each slot's count. */
     double *sums[GBS_MAX_KINDS];
@@ -131,6 +133,9 @@ static void count_table(const gbs_graph *graph, const gbs_dataset *dataset, cons
     for (size_t i = 0; i < rows->count; i++) {
         gbs_source_expect(source, rows->numbers[gbs_min(i + 1, rows->count - 1)]);
         gbs_source_read(source, rows->numbers[i], counts->cells);
+        if (graph->given != 0)
+            gbs_enter_context(source->schema, gbs_context_at(source, rows->numbers[i]),
+                              counts->cells, counts->features);
         count_row(graph, counts, gbs_row_weight(rows, i) / dataset->mean_weight, cut_greys);
     }
 }
@@ -188,7 +193,8 @@ static gbs_status count_stack(gbs_arena *arena, const gbs_graph *graph, const gb
 gbs_status gbs_fit_base(gbs_arena *arena, const gbs_graph *graph, const gbs_dataset *dataset,
                         bool means)
 {
-    tally counts = {0};
+    tally counts = {.features = gbs_arena_alloc(
+                        arena, gbs_padded(gbs_graph_slots(graph, graph->given)), sizeof(float))};
 
     for (size_t group = 0; gbs_next_in(graph->visible, &group); group++) {
         counts.cells[group] =

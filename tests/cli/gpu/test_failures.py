@@ -65,6 +65,8 @@ def test_a_device_that_is_missing_or_unfit_is_an_error(name, settings, cause):
         ("--model dbn --hidden 40,40", "only --model rbm"),
         ("--model autoencoder", "only --model rbm"),
         ("--model table --visible ordinal", "only --model rbm"),
+        ("--given c1", "only --model rbm"),
+        ("--model topics", "only --model rbm"),
         ("--hidden-kind relu", "only binary hidden units"),
         ("--model rbm --visible poisson", "binary, spin, categorical and gaussian"),
         ("--model rbm --label c1", "no labels"),

@@ -17,6 +17,7 @@ METHODS = table(PAGE, "Methods")
 COMMANDS = table(PAGE, "Commands")
 REASONS = {f"no ({row['N']})": row["The message has"] for row in table(PAGE, "Reasons")}
 TABLES = ["bits", "numbers", "mixed", "holes"]
+OWN_DATA = {"words": "sentences.txt", "topics": "sentences.txt", "ratings": "ratings.csv"}
 ROWS = 12
 
 # What each command needs beside the manual's flags. Chains and runs are as short as they may be.
@@ -30,6 +31,7 @@ OPERANDS = {
     "denoise": "MODEL DATA --steps 4 -o out.csv",
     "finetune": "MODEL DATA --epochs 1 -o out",
     "predict": "MODEL DATA -o out.csv",
+    "recommend": "MODEL -o out.csv",
     "couplings": "MODEL -o out.csv",
     "mutations": "MODEL DATA -o out.csv",
     "neighbors": "MODEL cat",
@@ -46,7 +48,7 @@ def tables_of(row):
 
 
 def write_data(name):
-    """Two clusters in three columns, their labels, and a few sentences."""
+    """Two clusters in three columns, their labels, and a few sentences and ratings."""
     random = np.random.default_rng(0)
     labels = np.arange(ROWS) % 2
     bits = (labels[:, None] ^ (random.random((ROWS, 3)) < 0.2)).astype(str)
@@ -61,6 +63,7 @@ def write_data(name):
     }[name]
     Path("rows.csv").write_text("a,b,c\n" + "".join(",".join(row) + "\n" for row in cells))
     Path("sentences.txt").write_text("the cat sat\nthe dog ran\na cat ran\n")
+    Path("ratings.csv").write_text("user,item,rating\n1,1,5\n1,2,3\n2,1,4\n2,3,1\n")
     np.save("labels.npy", labels)
 
 
@@ -111,8 +114,8 @@ def line_for(words, model, data):
     has_label = model in ("labelled rbm", "classifier")
     if has_label and name in ("eval", "train") and "--labels" not in line:
         line += " --labels labels.npy"
-    if name == "import" and model == "table":
-        line += " --model table"
+    if name == "import" and model in ("table", "conditional", "ratings", "topics"):
+        line += f" --model {model}"
     elif name == "import":
         advice = re.search(
             r"import these with (.*)", run("export model --force -o exported").stderr
@@ -127,13 +130,18 @@ def first_of_each(rows):
 
 @pytest.mark.parametrize(
     ("model", "name"),
-    [(model, name) for model in MODELS for name in TABLES if model != "words" or name == "bits"],
+    [
+        (model, name)
+        for model in MODELS
+        for name in TABLES
+        if model not in OWN_DATA or name == "bits"
+    ],
 )
 def test_each_pairing_works_or_is_refused_as_the_manual_says(model, name):
     """The default method meets every row of the commands. Each other one meets every command, on
     the first table that it takes."""
     write_data(name)
-    data = "sentences.txt" if model == "words" else "rows.csv"
+    data = OWN_DATA.get(model, "rows.csv")
     verb, flags = MODELS[model].split(maxsplit=1)
     if verb == "finetune":
         run("train rows.csv --model rbm --hidden 3 --epochs 1 -o origin")

@@ -172,9 +172,23 @@ def test_random_words_score_no_better_than_their_entropy_and_near_it():
     assert 1 < report["perplexity"] / math.exp(-total / report["tokens"]) < 1.08
 
 
+def test_training_on_the_next_word_nears_the_entropy_of_a_chain():
+    """Each of 200 words, more than a shortlist holds, is followed by one of two."""
+    random = np.random.default_rng(0)
+    for name, count in [("train.txt", 20000), ("test.txt", 2000)]:
+        words = np.cumsum(random.choice([1, 17], count)) % 200
+        Path(name).write_text(" ".join(f"w{word}" for word in words) + "\n")
+    trained = results(
+        "train train.txt --model words --window 2 --hidden 32 --embedding 16 -o model"
+    )
+
+    assert "acceptance" not in trained
+    assert 2 < results("eval model test.txt")["perplexity"] < 2.6
+
+
 def test_a_corpus_on_one_very_long_line_is_one_sentence():
     Path("line.txt").write_text("one two three four " * 20000)
-    trained = results("train line.txt", TRAIN, "--epochs 1 --batch-size 500 -o model")
+    trained = results("train line.txt", TRAIN, "--method cd --epochs 1 --batch-size 500 -o model")
     report = results("eval model line.txt")
 
     assert 0 < trained["acceptance"] < 1

@@ -1,0 +1,327 @@
+/* Finds the users, items and ratings in a table, and sorts them by user. */
+#include <ctype.h>
+#include <stdlib.h>
+
+#include "formats/table_files.h"
+#include "models/ratings/ratings.h"
+
+enum {
+    CACHED_IDS = 1 << 18,
+    ROLES = 4,
+    RATING = 2,
+    TIME = 3
+};
+
+#define FIRST_TIME 1e7 /* a rating is smaller, and a date in digits or in seconds is larger */
+
+/* How the names of each role's column start, with spaces between. */
+static const char *const stems[ROLES] = {
+    "user customer person member reviewer visitor client uid",
+    "item movie product film book song track artist anime game article isbn asin iid",
+    "rating score star grade overall value", "time date unix when"};
+
+static bool starts_with_any(const char *name, const char *list)
+{
+    for (size_t length = 0; *list != '\0'; list += length + (list[length] == ' ')) {
+        size_t same = 0;
+
+        length = strcspn(list, " ");
+        while (same < length && tolower((unsigned char)name[same]) == list[same])
+            same++;
+        if (same == length)
+            return true;
+    }
+    return false;
+}
+
+/* "Book-Rating" holds ratings and not books, so the later roles go first, by any word. */
+static size_t role_of(const char *name)
+{
+    for (size_t role = ROLES; role-- > 0;)
+        for (const char *at = name; *at != '\0'; at++)
+            if ((at == name || (role >= RATING && (!isalpha((unsigned char)at[-1]) ||
+                                                   isupper((unsigned char)*at)))) &&
+                starts_with_any(at, stems[role]))
+                return role;
+    return ROLES;
+}
+
+static bool holds_times(const gbs_table *table, size_t column)
+{
+    const char *text = gbs_table_label(table, 0, column);
+
+    return text != NULL ? gbs_is_styled(text) && strpbrk(text + 1, "-/:") != NULL
+                        : gbs_table_number(table, 0, column) >= FIRST_TIME;
+}
+
+/* By their names, and those that are left in their order. */
+static gbs_status find_columns(gbs_rating_log *log)
+{
+    const gbs_table *table = log->table;
+    size_t *const places[ROLES] = {&log->user_column, &log->item_column, &log->rating_column,
+                                   &log->time_column};
+
+    if (table->corpus != NULL || table->row_start != NULL)
+        return GBS_FAIL(
+            GBS_ERROR_DATA,
+            "%s: is %s; give a table with a line of user, item and rating for each rating",
+            table->origin, table->corpus != NULL ? "text" : "a sparse matrix");
+    for (size_t role = 0; role < ROLES; role++)
+        *places[role] = GBS_NOWHERE;
+    for (size_t column = 0; table->names != NULL && column < table->columns; column++) {
+        const size_t role = role_of(table->names[column]);
+
+        if (role < ROLES && *places[role] == GBS_NOWHERE)
+            *places[role] = column;
+    }
+
+    for (size_t column = 0; column < table->columns; column++) {
+        size_t role = 0;
+
+        if (table->names != NULL && role_of(table->names[column]) < ROLES)
+            continue;
+        while (role < RATING && *places[role] != GBS_NOWHERE)
+            role++;
+        if (role == RATING && holds_times(table, column))
+            role = TIME;
+        if (*places[role] == GBS_NOWHERE &&
+            (role != RATING || table->names == NULL || !gbs_table_holds_text(table, column)))
+            *places[role] = column;
+    }
+    if (log->user_column != GBS_NOWHERE)
+        return GBS_OK;
+    return GBS_FAIL(GBS_ERROR_DATA,
+                    "%s: no column holds the users; name the columns user, item and rating",
+                    table->origin);
+}
+
+typedef struct cached_id {
+    double cell;
+    size_t number; /* plus one */
+} cached_id;
+
+/* An id is its text, so 7 is one id in a column of numbers and in one of labels. */
+static gbs_status number_ids(gbs_rating_log *log, size_t column, gbs_labels *names, uint32_t **ids)
+{
+    const gbs_table *table = log->table;
+    const size_t size = gbs_min(CACHED_IDS, table->rows) | 1;
+    cached_id *cache = gbs_arena_alloc(&log->arena, size, sizeof *cache);
+    char text[GBS_NUMBER_SIZE];
+
+    *ids = gbs_arena_alloc(&log->arena, table->rows, sizeof **ids);
+    GBS_TRY(gbs_arena_status(&log->arena));
+    for (size_t row = 0; row < table->rows; row++) {
+        const double cell = column != GBS_NOWHERE ? gbs_table_number(table, row, column) : NAN;
+        cached_id *known = &cache[fabs(cell) < 0x1p62 ? (size_t)fabs(cell) % size : 0];
+
+        if (!isnan(cell) && (known->number == 0 || known->cell != cell)) {
+            const char *label = gbs_table_label(table, row, column);
+
+            GBS_TRY(gbs_labels_add(names,
+                                   label != NULL ? label : gbs_format_number(text, cell, false),
+                                   &known->number));
+            *known = (cached_id){cell, known->number + 1};
+        }
+        (*ids)[row] = isnan(cell) ? GBS_NO_ID : (uint32_t)known->number - 1;
+    }
+    return GBS_OK;
+}
+
+gbs_status gbs_copy_labels(gbs_labels *to, const gbs_labels *from)
+{
+    for (size_t i = 0; i < from->count; i++)
+        GBS_TRY(gbs_labels_add(to, from->texts[i], &(size_t){0}));
+    return GBS_OK;
+}
+
+gbs_status gbs_read_log(gbs_rating_log *log, const gbs_table *table, const gbs_labels *items)
+{
+    log->table = table;
+    if (table->rows == 0 || table->rows >= UINT32_MAX)
+        return GBS_FAIL(GBS_ERROR_DATA, "%s: it has %zu rows; give from 1 to %u", table->origin,
+                        table->rows, UINT32_MAX - 1);
+    GBS_TRY(find_columns(log));
+    if (items != NULL)
+        GBS_TRY(gbs_copy_labels(&log->item_names, items));
+    GBS_TRY(number_ids(log, log->user_column, &log->user_names, &log->users));
+    return number_ids(log, log->item_column, &log->item_names, &log->items);
+}
+
+gbs_status gbs_read_side_log(gbs_rating_log *log, gbs_table_option option, const gbs_labels *items,
+                             const gbs_context *ctx, const gbs_data_config *reading)
+{
+    if (option.name != NULL)
+        GBS_TRY(gbs_read_table(option.name, ctx, &reading->read, &log->own_table));
+    return gbs_read_log(log, option.name != NULL ? log->own_table : option.table, items);
+}
+
+void gbs_rating_log_release(gbs_rating_log *log)
+{
+    gbs_labels_release(&log->user_names);
+    gbs_labels_release(&log->item_names);
+    gbs_table_destroy(log->own_table);
+    gbs_arena_release(&log->arena);
+    *log = (gbs_rating_log){0};
+}
+
+/* ---- By user --------------------------------------------------------------------------------- */
+
+/* NaN where the row has none. */
+static gbs_status read_rating(const gbs_rating_log *log, size_t row, double *rating)
+{
+    const size_t column = log->rating_column;
+    char place[GBS_PLACE_SIZE];
+
+    *rating = 1;
+    if (column == GBS_NOWHERE)
+        return GBS_OK;
+
+    const char *text = gbs_table_label(log->table, row, column);
+
+    *rating = gbs_table_number(log->table, row, column);
+    if ((text == NULL || gbs_parse_number(text, rating)) && !(fabs(*rating) > 1e30))
+        return GBS_OK;
+    return GBS_FAIL(GBS_ERROR_DATA,
+                    "%s: \"%.60s\" is no rating; give a number, or for clicks leave the column out",
+                    gbs_table_place(log->table, row, column, place), text != NULL ? text : "inf");
+}
+
+/* Lines of one kind, and the first of them. */
+typedef struct tally {
+    size_t count, first;
+} tally;
+
+static void note(tally *lines, size_t row)
+{
+    lines->first = lines->count++ == 0 ? row : gbs_min(lines->first, row);
+}
+
+/* Leaves in `starts` where each user's keys end. A key has an item above a row. */
+static gbs_status list_keys(const gbs_rating_log *log, size_t *starts, uint64_t *keys,
+                            tally *unrated)
+{
+    const gbs_table *table = log->table;
+    char place[GBS_PLACE_SIZE];
+
+    for (size_t row = 0; row < table->rows; row++) {
+        if ((log->users[row] == GBS_NO_ID) != (log->items[row] == GBS_NO_ID))
+            return GBS_FAIL(GBS_ERROR_DATA, "%s: the row has no %s; complete it, or remove it",
+                            gbs_table_place(table, row, GBS_NOWHERE, place),
+                            log->users[row] == GBS_NO_ID ? "user" : "item");
+        if (log->users[row] != GBS_NO_ID)
+            starts[log->users[row] + 1]++;
+    }
+    for (size_t user = 0; user < log->user_names.count; user++)
+        starts[user + 1] += starts[user];
+    for (size_t row = 0; row < table->rows; row++) {
+        double rating = 0;
+
+        if (log->users[row] == GBS_NO_ID)
+            continue;
+        GBS_TRY(read_rating(log, row, &rating));
+        if (isnan(rating))
+            note(unrated, row);
+        keys[starts[log->users[row]]++] =
+            isnan(rating) ? UINT64_MAX : (uint64_t)log->items[row] << 32 | row;
+    }
+    return GBS_OK;
+}
+
+static int compare_keys(const void *left, const void *right)
+{
+    const uint64_t a = *(const uint64_t *)left;
+    const uint64_t b = *(const uint64_t *)right;
+
+    return (a > b) - (a < b);
+}
+
+/* Times in text compare only if they start with the year. */
+static bool is_earlier(const gbs_rating_log *log, size_t row, size_t other)
+{
+    const size_t column = log->time_column;
+
+    if (column == GBS_NOWHERE)
+        return false;
+    if (!gbs_table_holds_text(log->table, column))
+        return gbs_table_number(log->table, row, column) <
+               gbs_table_number(log->table, other, column);
+
+    const char *one = gbs_table_label(log->table, row, column);
+    const char *two = gbs_table_label(log->table, other, column);
+
+    return one != NULL && two != NULL && strspn(one, GBS_DIGITS) == 4 && strcmp(one, two) < 0;
+}
+
+static void add_user(const gbs_rating_log *log, const gbs_entries *ratings, size_t user,
+                     uint64_t *keys, size_t count, tally *repeats)
+{
+    size_t kept = 0;
+
+    qsort(keys, count, sizeof *keys, compare_keys);
+    gbs_begin_row(ratings, user);
+    for (size_t i = 0; i < count && keys[i] != UINT64_MAX; i++) {
+        const size_t row = (uint32_t)keys[i];
+        double rating = 0;
+
+        read_rating(log, row, &rating);
+        if (i > 0 && keys[i] >> 32 == keys[i - 1] >> 32) {
+            if (log->rating_column != GBS_NOWHERE)
+                note(repeats, row);
+            if (is_earlier(log, row, kept))
+                continue;
+            ratings->starts[user + 1]--;
+        }
+        gbs_add_entry(ratings, user, keys[i] >> 32, (float)rating);
+        kept = row;
+    }
+}
+
+static gbs_status group(const gbs_rating_log *log, gbs_arena *scratch, const gbs_context *ctx,
+                        const gbs_entries *ratings)
+{
+    const gbs_table *table = log->table;
+    size_t *ends = gbs_arena_alloc(scratch, ratings->rows + 1, sizeof *ends);
+    uint64_t *keys = gbs_arena_alloc(scratch, table->rows, sizeof *keys);
+    char place[GBS_PLACE_SIZE];
+    tally unrated = {0};
+    tally repeats = {0};
+
+    GBS_TRY(gbs_arena_status(scratch));
+    GBS_TRY(list_keys(log, ends, keys, &unrated));
+    for (size_t user = 0, first = 0; user < ratings->rows; first = ends[user++])
+        add_user(log, ratings, user, keys + first, ends[user] - first, &repeats);
+
+    if (gbs_entry_count(ratings) == 0)
+        return GBS_FAIL(GBS_ERROR_DATA,
+                        "%s: no row has a rating; for clicks, leave that column out",
+                        table->origin);
+    if (unrated.count > 0)
+        gbs_warn(ctx, "%s: the rating is missing, so the row is left out; there %s %zu such",
+                 gbs_table_place(table, unrated.first, GBS_NOWHERE, place),
+                 unrated.count == 1 ? "is" : "are", unrated.count);
+    if (repeats.count > 0)
+        gbs_warn(ctx,
+                 "%s: the user has rated this item before, and only the latest rating counts; "
+                 "there %s %zu such row%s",
+                 gbs_table_place(table, repeats.first, GBS_NOWHERE, place),
+                 repeats.count == 1 ? "is" : "are", repeats.count, gbs_plural(repeats.count));
+    return GBS_OK;
+}
+
+gbs_status gbs_group_ratings(gbs_arena *arena, const gbs_rating_log *log, bool needs_ratings,
+                             const gbs_context *ctx, gbs_entries *ratings)
+{
+    gbs_arena scratch = {0};
+
+    if (log->item_column == GBS_NOWHERE || (needs_ratings && log->rating_column == GBS_NOWHERE))
+        return GBS_FAIL(GBS_ERROR_DATA,
+                        "%s: no column holds the %s; name the columns user, item and rating",
+                        log->table->origin, log->item_column == GBS_NOWHERE ? "items" : "ratings");
+    *ratings = gbs_entries_alloc(arena, log->user_names.count, log->table->rows);
+    GBS_TRY(gbs_arena_status(arena));
+
+    const gbs_status status = group(log, &scratch, ctx, ratings);
+
+    gbs_arena_release(&scratch);
+    return status;
+}

@@ -24,7 +24,8 @@ ORDER = """
     train/dataset train/gradient train/optimizers train/learners train/monitor train/stages train
     models/shared models/machine models/dbn models/net models/words models/table
     models/table/fit models/conditional models/ratings models/topics
-    models/energy models/patches models/convolutional models/sparse_coding models/arrays models/peers
+    models/energy models/patches models/convolutional models/sparse_coding
+    models/arrays models/peers
     api
 """
 LAYERS = ORDER.split()

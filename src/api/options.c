@@ -10,7 +10,7 @@
 #include "base/report.h"
 #include "base/text.h"
 #include "data/source/label.h"
-#include "data/source/tabular.h"
+#include "data/tabular.h"
 
 enum {
     WORD_SIZE = 64, /* holds any option's name, and any one choice */
@@ -348,8 +348,10 @@ static json_t *value_as_json(const gbs_options *options, const gbs_option *optio
 static bool is_foreign(const gbs_options *options, const gbs_option *option,
                        const gbs_model_type *type)
 {
-    if (gbs_heeds(type, option->topic) || option->type == GBS_TYPE_TABLE)
+    if (gbs_heeds(type, option->topic))
         return false;
+    if (option->type == GBS_TYPE_TABLE)
+        return option->topic == GBS_ON_COLUMNS && gbs_is_given(options->data.weights);
 
     json_t *given = value_as_json(options, option);
     json_t *usual = value_as_json(gbs_options_or_defaults(NULL), option);

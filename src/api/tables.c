@@ -21,6 +21,9 @@ gbs_status gbs_table_read_for(const gbs_model *model, const char *path, const gb
     if (model != NULL ? gbs_has_words(model) : gbs_model_types[options->model]->reads_text)
         reading.format = GBS_FORMAT_TEXT;
     reading.may_be_prose = model == NULL && gbs_model_types[options->model]->may_read_text;
+    reading.has_ids = options->data.by != NULL ||
+                      gbs_heeds(model != NULL ? model->type : gbs_model_types[options->model],
+                                GBS_ON_RATINGS | GBS_ON_CONTEXT);
     if (model != NULL && model->schema.count == 0)
         return gbs_read_table(path, &options->ctx, &reading, table);
     if (model != NULL)

@@ -61,12 +61,15 @@ static bool is_text(const uint8_t *head, size_t size)
     return controls <= size / BYTES_PER_STRAY;
 }
 
-/* More words than numbers, between spaces. A first line may be a long header. */
+/* More words than numbers, between spaces, and not several cells of numbers on each line. A first
+ * line may be a long header. */
 static bool is_prose(const uint8_t *head, size_t size)
 {
     const uint8_t *second = memchr(head, '\n', size);
     size_t words = 0;
     size_t numbers = 0;
+    size_t cells = 0;
+    size_t lines = 0;
 
     for (const uint8_t *at = second != NULL && second + 1 < head + size ? second : head;
          at + 1 < head + size; at++) {
@@ -74,9 +77,11 @@ static bool is_prose(const uint8_t *head, size_t size)
 
         words += (*at == ' ' || *at == '\n') && !is_digit && at[1] >= 'A';
         numbers += is_digit && *at != '\0' && strchr(" \t\n,;|", *at) != NULL;
+        cells += is_digit && *at != '\0' && strchr("\t,;|", *at) != NULL;
+        lines += *at == '\n';
     }
-    return words > numbers && is_text(head, size) && !gbs_matrix_market_claims(head, size) &&
-           !gbs_libsvm_claims(head, size);
+    return words > numbers && cells < 2 * gbs_max(1, lines) && is_text(head, size) &&
+           !gbs_matrix_market_claims(head, size) && !gbs_libsvm_claims(head, size);
 }
 
 static gbs_status refuse_as_sentences(const gbs_input *input, const char *content)

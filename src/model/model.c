@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/report.h"
-#include "data/weights.h"
+#include "data/source/weights.h"
 
 #define USUAL_IDENTITY 0.8
 

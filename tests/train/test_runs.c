@@ -1,7 +1,7 @@
 /* Whole runs: what they learn, and that one seed gives one result. */
 #include <string.h>
 
-#include "data/weights.h"
+#include "data/source/weights.h"
 #include "support/models.h"
 
 #define ADAM "optimizer=adam decay=linear centering=on "

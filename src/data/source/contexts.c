@@ -54,12 +54,11 @@ static size_t find_by(const gbs_source *source, const gbs_context *ctx)
 static gbs_status start_sequence(const gbs_table *table, size_t row, size_t by, gbs_labels *seen)
 {
     const size_t count = seen->count;
-    const char *name = gbs_table_label(table, row, by);
+    const char *name = NULL;
     char number[GBS_NUMBER_SIZE];
     char place[GBS_PLACE_SIZE];
 
-    if (name == NULL)
-        name = gbs_format_number(number, gbs_table_number(table, row, by), false);
+    GBS_TRY(gbs_table_id(table, row, by, number, &name));
     GBS_TRY(gbs_labels_add(seen, name, &(size_t){0}));
     if (seen->count > count)
         return GBS_OK;

@@ -5,7 +5,7 @@
 #include "data/schema/context.h"
 #include "data/source/column_type.h"
 #include "data/source/label.h"
-#include "data/weights.h"
+#include "data/source/weights.h"
 #include "formats/table/formats.h"
 
 /* Reads "KIND", "KIND:TRIALS" or "ignore". */
@@ -126,6 +126,8 @@ static gbs_status give_columns(gbs_schema *schema, const char *names)
     char name[GBS_MESSAGE_SIZE];
 
     if (gbs_schema_find(schema, names, "", &(size_t){0}) == GBS_OK)
+        return give_column(schema, names);
+    if (*names == '\0')
         return give_column(schema, names);
     while (*names != '\0') {
         names += strspn(names, " ");

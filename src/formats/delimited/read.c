@@ -98,7 +98,9 @@ static gbs_cell classify(const reader *self, const char *text)
 {
     gbs_cell cell = gbs_cell_read(&self->dialect.notation, text);
 
-    if (cell.numeral == GBS_NUMERAL_OTHER && is_code(self, text))
+    if ((cell.numeral == GBS_NUMERAL_OTHER && is_code(self, text)) ||
+        (self->dialect.config->has_ids && fabs(cell.number) >= GBS_FIRST_INEXACT &&
+         text[strspn(text, "-" GBS_DIGITS)] == '\0'))
         cell.kind = GBS_CELL_LABEL;
     else if (cell.kind == GBS_CELL_LABEL && gbs_mark_of(text) == GBS_WEAK_MARK &&
              !gbs_is_listed(&self->dialect.notation.not_missing, text, NAN))

@@ -7,6 +7,7 @@
 #include "formats/table/alphabets.h"
 
 #define GBS_MUTANT_HEADING "mutant"
+#define GBS_FIRST_INEXACT 0x1p53 /* from here on, whole numbers share their doubles */
 
 /* Each enumeration follows the order of its option's choices. */
 // clang-format off
@@ -57,6 +58,7 @@ typedef struct gbs_read_config {
     const char *fallback_encoding;  /* of lines that are not UTF-8 */
     bool labels_only;               /* a libsvm file gives the labels that lead its lines */
     bool is_side_file, lists_mutants;
+    bool has_ids;      /* a whole number that a double would round is then text */
     bool may_be_prose; /* lines of words are then sentences, and no table */
 } gbs_read_config;
 

@@ -169,3 +169,19 @@ const char *gbs_table_place(const gbs_table *table, size_t row, size_t column,
         gbs_append(place, GBS_PLACE_SIZE, ", column %zu", column + 1);
     return place;
 }
+
+gbs_status gbs_table_id(const gbs_table *table, size_t row, size_t column,
+                        char number[GBS_NUMBER_SIZE], const char **id)
+{
+    const double cell = gbs_table_number(table, row, column);
+    char place[GBS_PLACE_SIZE];
+
+    *id = gbs_table_label(table, row, column);
+    if (*id == NULL && fabs(cell) >= GBS_FIRST_INEXACT)
+        return GBS_FAIL(GBS_ERROR_DATA,
+                        "%s: the id has more digits than a number holds; give the ids as text",
+                        gbs_table_place(table, row, column, place));
+    if (*id == NULL)
+        *id = gbs_format_number(number, cell, false);
+    return GBS_OK;
+}

@@ -2,6 +2,7 @@
 #ifndef GBS_FORMATS_TABLE_TABLE_H
 #define GBS_FORMATS_TABLE_TABLE_H
 
+#include "base/text.h"
 #include "formats/stream/limits.h"
 #include "formats/table/read_config.h"
 
@@ -86,6 +87,11 @@ enum {
     GBS_PLACE_SIZE = 512
 };
 #define GBS_NOWHERE SIZE_MAX
+
+/* The text by which a cell that is not missing names something, so that 7 is one id in a column of
+ * numbers and in one of labels. It refuses a number that may have been rounded. */
+gbs_status gbs_table_id(const gbs_table *table, size_t row, size_t column,
+                        char number[GBS_NUMBER_SIZE], const char **id);
 
 /* Fails, with a message that starts with `origin`, past GBS_MAX_COLUMNS. */
 gbs_status gbs_check_columns(const char *origin, size_t columns);

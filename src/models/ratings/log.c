@@ -1,6 +1,7 @@
 /* Finds the users, items and ratings in a table, and sorts them by user. */
 #include <ctype.h>
 #include <stdlib.h>
+#include <strings.h>
 
 #include "formats/table_files.h"
 #include "models/ratings/ratings.h"
@@ -14,35 +15,50 @@ enum {
 
 #define FIRST_TIME 1e7 /* a rating is smaller, and a date in digits or in seconds is larger */
 
-/* How the names of each role's column start, with spaces between. */
+/* The words that name each role's column, with spaces between. */
 static const char *const stems[ROLES] = {
-    "user customer person member reviewer visitor client uid",
+    "user username customer person member reviewer visitor client uid",
     "item movie product film book song track artist anime game article isbn asin iid",
     "rating score star grade overall value", "time date unix when"};
 
-static bool starts_with_any(const char *name, const char *list)
+static bool starts_word(const char *name, const char *at)
 {
-    for (size_t length = 0; *list != '\0'; list += length + (list[length] == ' ')) {
-        size_t same = 0;
+    return at == name || !isalpha((unsigned char)at[-1]) || !isalpha((unsigned char)*at) ||
+           (isupper((unsigned char)*at) && islower((unsigned char)at[-1]));
+}
 
-        length = strcspn(list, " ");
-        while (same < length && tolower((unsigned char)name[same]) == list[same])
-            same++;
-        if (same == length)
-            return true;
+/* How well a name fits a role from `at` on: 3 for a stem alone, 2 for a word that ends the name, 1
+ * for another, and else 0. A word may have an s, an id or a stamp at its end. */
+static int fit_at(const char *name, const char *at, size_t role)
+{
+    int best = 0;
+
+    for (const char *list = stems[role]; *list != '\0'; list += strspn(list, " ")) {
+        const size_t length = strcspn(list, " ");
+
+        if (strncasecmp(at, list, length) == 0) {
+            const char *end = at + length + (tolower((unsigned char)at[length]) == 's');
+            const bool ends = *end == '\0' || gbs_same_letters(end + (*end == '_'), "id");
+
+            if (ends || starts_word(name, end) || role == TIME)
+                best = ends ? 2 + (at == name) : 1;
+        }
+        list += length;
     }
-    return false;
+    return best;
 }
 
 /* "Book-Rating" holds ratings and not books, so the later roles go first, by any word. */
-static size_t role_of(const char *name)
+static size_t role_of(const char *name, int *fit)
 {
-    for (size_t role = ROLES; role-- > 0;)
-        for (const char *at = name; *at != '\0'; at++)
-            if ((at == name || (role >= RATING && (!isalpha((unsigned char)at[-1]) ||
-                                                   isupper((unsigned char)*at)))) &&
-                starts_with_any(at, stems[role]))
+    for (size_t role = ROLES; role-- > 0;) {
+        for (const char *at = name; *at != '\0'; at++) {
+            *fit = at == name || (role >= RATING && starts_word(name, at)) ? fit_at(name, at, role)
+                                                                           : 0;
+            if (*fit > 0)
                 return role;
+        }
+    }
     return ROLES;
 }
 
@@ -50,8 +66,7 @@ static bool holds_times(const gbs_table *table, size_t column)
 {
     const char *text = gbs_table_label(table, 0, column);
 
-    return text != NULL ? gbs_is_styled(text) && strpbrk(text + 1, "-/:") != NULL
-                        : gbs_table_number(table, 0, column) >= FIRST_TIME;
+    return text != NULL ? gbs_is_date(text) : gbs_table_number(table, 0, column) >= FIRST_TIME;
 }
 
 /* By their names, and those that are left in their order. */
@@ -60,6 +75,7 @@ static gbs_status find_columns(gbs_rating_log *log)
     const gbs_table *table = log->table;
     size_t *const places[ROLES] = {&log->user_column, &log->item_column, &log->rating_column,
                                    &log->time_column};
+    int fits[ROLES] = {0};
 
     if (table->corpus != NULL || table->row_start != NULL)
         return GBS_FAIL(
@@ -69,23 +85,28 @@ static gbs_status find_columns(gbs_rating_log *log)
     for (size_t role = 0; role < ROLES; role++)
         *places[role] = GBS_NOWHERE;
     for (size_t column = 0; table->names != NULL && column < table->columns; column++) {
-        const size_t role = role_of(table->names[column]);
+        int fit = 0;
+        const size_t role = role_of(table->names[column], &fit);
 
-        if (role < ROLES && *places[role] == GBS_NOWHERE)
+        if (role < ROLES && fit > fits[role]) {
             *places[role] = column;
+            fits[role] = fit;
+        }
     }
 
     for (size_t column = 0; column < table->columns; column++) {
         size_t role = 0;
 
-        if (table->names != NULL && role_of(table->names[column]) < ROLES)
+        if (table->names != NULL && (role_of(table->names[column], &(int){0}) < ROLES ||
+                                     gbs_same_letters(table->names[column], "id")))
             continue;
         while (role < RATING && *places[role] != GBS_NOWHERE)
             role++;
         if (role == RATING && holds_times(table, column))
             role = TIME;
         if (*places[role] == GBS_NOWHERE &&
-            (role != RATING || table->names == NULL || !gbs_table_holds_text(table, column)))
+            (role != RATING || table->names == NULL ||
+             (!gbs_table_holds_text(table, column) && column > log->item_column)))
             *places[role] = column;
     }
     if (log->user_column != GBS_NOWHERE)
@@ -100,7 +121,6 @@ typedef struct cached_id {
     size_t number; /* plus one */
 } cached_id;
 
-/* An id is its text, so 7 is one id in a column of numbers and in one of labels. */
 static gbs_status number_ids(gbs_rating_log *log, size_t column, gbs_labels *names, uint32_t **ids)
 {
     const gbs_table *table = log->table;
@@ -115,11 +135,10 @@ static gbs_status number_ids(gbs_rating_log *log, size_t column, gbs_labels *nam
         cached_id *known = &cache[fabs(cell) < 0x1p62 ? (size_t)fabs(cell) % size : 0];
 
         if (!isnan(cell) && (known->number == 0 || known->cell != cell)) {
-            const char *label = gbs_table_label(table, row, column);
+            const char *id = NULL;
 
-            GBS_TRY(gbs_labels_add(names,
-                                   label != NULL ? label : gbs_format_number(text, cell, false),
-                                   &known->number));
+            GBS_TRY(gbs_table_id(table, row, column, text, &id));
+            GBS_TRY(gbs_labels_add(names, id, &known->number));
             *known = (cached_id){cell, known->number + 1};
         }
         (*ids)[row] = isnan(cell) ? GBS_NO_ID : (uint32_t)known->number - 1;
@@ -141,6 +160,9 @@ gbs_status gbs_read_log(gbs_rating_log *log, const gbs_table *table, const gbs_l
         return GBS_FAIL(GBS_ERROR_DATA, "%s: it has %zu rows; give from 1 to %u", table->origin,
                         table->rows, UINT32_MAX - 1);
     GBS_TRY(find_columns(log));
+    log->has_dates =
+        log->time_column != GBS_NOWHERE && gbs_table_holds_text(table, log->time_column) &&
+        gbs_date_guess(&table->labels[log->time_column], &(int){GBS_DATES_AUTO}, &log->dates);
     if (items != NULL)
         GBS_TRY(gbs_copy_labels(&log->item_names, items));
     GBS_TRY(number_ids(log, log->user_column, &log->user_names, &log->users));
@@ -150,8 +172,11 @@ gbs_status gbs_read_log(gbs_rating_log *log, const gbs_table *table, const gbs_l
 gbs_status gbs_read_side_log(gbs_rating_log *log, gbs_table_option option, const gbs_labels *items,
                              const gbs_context *ctx, const gbs_data_config *reading)
 {
+    gbs_read_config config = reading->read;
+
+    config.has_ids = true;
     if (option.name != NULL)
-        GBS_TRY(gbs_read_table(option.name, ctx, &reading->read, &log->own_table));
+        GBS_TRY(gbs_read_table(option.name, ctx, &config, &log->own_table));
     return gbs_read_log(log, option.name != NULL ? log->own_table : option.table, items);
 }
 
@@ -235,21 +260,19 @@ static int compare_keys(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-/* Times in text compare only if they start with the year. */
-static bool is_earlier(const gbs_rating_log *log, size_t row, size_t other)
+/* NaN where the row has none that can be read. */
+static double time_of(const gbs_rating_log *log, size_t row)
 {
-    const size_t column = log->time_column;
+    if (log->time_column == GBS_NOWHERE)
+        return NAN;
 
-    if (column == GBS_NOWHERE)
-        return false;
-    if (!gbs_table_holds_text(log->table, column))
-        return gbs_table_number(log->table, row, column) <
-               gbs_table_number(log->table, other, column);
+    const char *text = gbs_table_label(log->table, row, log->time_column);
+    double time = gbs_table_number(log->table, row, log->time_column);
 
-    const char *one = gbs_table_label(log->table, row, column);
-    const char *two = gbs_table_label(log->table, other, column);
-
-    return one != NULL && two != NULL && strspn(one, GBS_DIGITS) == 4 && strcmp(one, two) < 0;
+    return text == NULL || (log->has_dates ? gbs_date_read(&log->dates, text, &time)
+                                           : gbs_parse_number(text, &time))
+               ? time
+               : NAN;
 }
 
 static void add_user(const gbs_rating_log *log, const gbs_entries *ratings, size_t user,
@@ -267,7 +290,7 @@ static void add_user(const gbs_rating_log *log, const gbs_entries *ratings, size
         if (i > 0 && keys[i] >> 32 == keys[i - 1] >> 32) {
             if (log->rating_column != GBS_NOWHERE)
                 note(repeats, row);
-            if (is_earlier(log, row, kept))
+            if (time_of(log, row) < time_of(log, kept))
                 continue;
             ratings->starts[user + 1]--;
         }

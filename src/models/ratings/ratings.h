@@ -8,6 +8,7 @@
 #define GBS_MODELS_RATINGS_RATINGS_H
 
 #include "base/ranking.h"
+#include "formats/values/style.h"
 #include "model/job.h"
 #include "train/monitor/monitor.h"
 
@@ -73,6 +74,8 @@ typedef struct gbs_rating_log {
     size_t user_column, item_column, rating_column, time_column; /* or GBS_NOWHERE */
     gbs_labels user_names, item_names;
     uint32_t *users, *items; /* or GBS_NO_ID */
+    bool has_dates;          /* for its times */
+    gbs_date_style dates;
     gbs_table *own_table;
     gbs_arena arena;
 } gbs_rating_log;

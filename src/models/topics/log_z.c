@@ -241,7 +241,8 @@ static gbs_status anneal(gbs_arena *arena, annealing *job, const gbs_rows *rows,
 
     job->chains = gbs_topic_chains_alloc(arena, job->graph, effort.chains);
     job->up = alloc_path(arena, job->graph, effort.chains, longest, effort.steps);
-    job->back = alloc_path(arena, job->graph, effort.chains, longest, effort.steps);
+    if (effort.goes_back)
+        job->back = alloc_path(arena, job->graph, effort.chains, longest, effort.steps);
     GBS_TRY(gbs_arena_status(arena));
     GBS_TRY(gbs_run_paced(
         ctx, (gbs_long_work){go_up, job, job->up.count, "annealing", "steps", 1, job->up.count}));
@@ -311,8 +312,7 @@ gbs_status gbs_topics_log_z(gbs_arena *arena, const gbs_graph *graph, const gbs_
             found[0] = log_z_on(&job.up, length);
             if (effort.steps > 0)
                 found[0] = fmax(found[0], bound_at(&job, length));
-            found[1] =
-                job.back.count > 0 && effort.goes_back ? log_z_on(&job.back, length) : found[0];
+            found[1] = job.back.count > 0 ? log_z_on(&job.back, length) : found[0];
         }
         log_z[order[i].at] = found[0];
         reverse[order[i].at] = found[1];

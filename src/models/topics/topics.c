@@ -134,6 +134,10 @@ static gbs_status open_dataset(gbs_trainer *trainer, const gbs_table *data)
         GBS_TRY(
             gbs_read_documents(&dataset->arena, model, valid, ctx, &trainer->reading, &documents));
         dataset->valid_entries = documents.counts;
+        if (gbs_entry_count(&documents.counts) == 0)
+            return GBS_FAIL(GBS_ERROR_DATA,
+                            "%s: no word of it is in the training data; check the file of --valid",
+                            valid->origin);
     }
     GBS_TRY(gbs_dataset_open_entries(dataset, ctx, &trainer->asked));
 

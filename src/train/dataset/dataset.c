@@ -6,7 +6,7 @@
 #include <zlib.h>
 
 #include "data/source/label.h"
-#include "data/weights.h"
+#include "data/source/weights.h"
 #include "formats/table/mapping.h"
 #include "formats/table_files.h"
 

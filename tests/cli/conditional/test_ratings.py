@@ -177,3 +177,41 @@ def test_a_bad_row_is_refused_by_its_line(row, cause):
 
     assert "bad.csv, line 4" in message
     assert cause in message
+
+
+def test_ids_that_a_double_would_round_stay_apart():
+    ids = [str(76561197960265728 + user) for user in range(6)]
+    write_table("long.csv", {"user": ids * 2, "item": [*"abcdef", *"bcdefa"], "rating": range(12)})
+    run("train long.csv --model ratings --epochs 2 -o long")
+    run("recommend long --top 1 -o lists.csv")
+
+    assert list(read_table("lists.csv")["user"]) == ids
+
+
+@pytest.mark.parametrize(
+    ("header", "used"),
+    [
+        ("id,user,item", "user, item"),
+        ("user,item,user_rating_count,rating", "user, item, rating"),
+        ("user_id,startup_id,rating", "user_id, startup_id, rating"),
+        ("CANDIDATE_ID,JOB_ID,RATING", "CANDIDATE_ID, JOB_ID, RATING"),
+        ("Book-Rating,ISBN,User-ID", "User-ID, ISBN, Book-Rating"),
+        ("timestamp,movieId,userId,stars", "userId, movieId, stars"),
+    ],
+)
+def test_columns_are_known_by_their_names(header, used):
+    rows = np.arange(24).reshape(6, 4)[:, : header.count(",") + 1]
+    np.savetxt("named.csv", rows, "%d", ",", header=header, comments="")
+
+    assert f"columns {used}\n" in run("train named.csv --model ratings --epochs 1 -o named").stderr
+
+
+def test_the_latest_rating_is_found_by_a_date_in_any_order():
+    head = "user,item,rating,date\nb,x,2,13/01/2020\nb,y,3,13/01/2020\na,x,5,31/12/2021\n"
+    Path("once.csv").write_text(head)
+    Path("twice.csv").write_text(head + "a,x,1,15/01/2020\n")
+    for name in ("once", "twice"):
+        run(f"train {name}.csv --model ratings --epochs 3 -o {name}")
+        run(f"predict {name} once.csv -o {name}.out.csv")
+
+    assert contents("once.out.csv") == contents("twice.out.csv")

@@ -4,7 +4,7 @@
 #include "models/table/fit/pieces.h"
 
 #include "base/report.h"
-#include "data/source/tabular.h"
+#include "data/tabular.h"
 
 enum {
     MIN_ROWS = 5,      /* of a range, a point mass, a bin or a label with weights of its own */

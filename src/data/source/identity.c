@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "base/run/parallel.h"
-#include "data/weights.h"
+#include "data/source/weights.h"
 #include "kernels/kernels.h"
 
 enum {

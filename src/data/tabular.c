@@ -1,5 +1,5 @@
 /* Judges the columns as a table model would, and looks at what comes of it. */
-#include "data/source/tabular.h"
+#include "data/tabular.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* Reads and checks the user's row weights. */
-#include "data/weights.h"
+#include "data/source/weights.h"
 
 #include <math.h>
 #include <string.h>

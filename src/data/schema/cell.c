@@ -316,6 +316,8 @@ gbs_status gbs_decode_cell(const gbs_column *column, double value, int more_deci
     const bool is_plain_number = gbs_is_continuous(kind) && column->style == NULL;
     double number = column->shift + column->scale * (column->constant ? column->its_value : value);
 
+    if (column->has_floor && number < 0)
+        number = 0;
     if (column->codes != NULL) {
         const size_t level = (size_t)((value - kind->lowest) / kind->spacing);
 

@@ -79,6 +79,8 @@ static json_t *column_to_json(const gbs_column *column)
         failed |= json_object_set_new(json, "scale", json_real(column->scale));
     if (kind != NULL && gbs_is_continuous(kind) && column->decimals <= GBS_MAX_DECIMALS)
         failed |= json_object_set_new(json, "decimals", json_integer(column->decimals));
+    if (column->has_floor)
+        failed |= json_object_set_new(json, "has_floor", json_true());
     if (column->constant)
         failed |= json_object_set_new(json, "constant", json_real(column->its_value));
     if (column->style != NULL)
@@ -284,6 +286,7 @@ static gbs_status column_from_json(gbs_schema *schema, gbs_column *column, json_
     if (column->scale <= 0 || column->decimals < 0)
         return nonsense("a column");
     column->name = gbs_arena_text(&schema->arena, name);
+    column->has_floor = json_is_true(json_object_get(json, "has_floor"));
     column->constant = json_object_get(json, "constant") != NULL;
     column->is_label = json_is_true(json_object_get(json, "is_label"));
     column->is_appended = column->is_label && json_is_true(json_object_get(json, "is_appended"));

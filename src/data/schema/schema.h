@@ -43,6 +43,8 @@ typedef struct gbs_column {
     const gbs_style *style; /* of an amount or a date, or NULL */
     int decimals; /* of the training data; more than GBS_MAX_DECIMALS where it was unrounded */
 
+    bool has_floor; /* no cell that is written is negative */
+
     bool is_ordinal; /* a Gaussian column that a table model cuts into bins */
 
     bool constant;    /* every training row had the same value, */

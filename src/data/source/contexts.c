@@ -98,6 +98,45 @@ static gbs_status count_depths(const gbs_source *source, gbs_labels *seen)
     return GBS_OK;
 }
 
+/* The first row whose date is before that of the one above it, in one sequence; or 0 for none, and
+ * GBS_NOWHERE if the column holds no dates. */
+static size_t first_step_back(const gbs_source *source, size_t column)
+{
+    const gbs_table *table = source->table;
+    const char *first = gbs_table_label(table, 0, column);
+    gbs_date_style style;
+    double last = NAN;
+
+    if (first == NULL || !gbs_is_date(first) ||
+        !gbs_date_guess(&table->labels[column], &(int){GBS_DATES_AUTO}, &style))
+        return GBS_NOWHERE;
+    for (size_t row = 0; row < table->rows; row++) {
+        const char *text = gbs_table_label(table, row, column);
+        double date = NAN;
+
+        if (text != NULL && gbs_date_read(&style, text, &date) && date < last &&
+            source->contexts->depths[row] > 0)
+            return row;
+        last = date;
+    }
+    return 0;
+}
+
+/* Any one column of dates that is in order will do. */
+static void check_order(const gbs_source *source, const gbs_context *ctx)
+{
+    size_t row = GBS_NOWHERE;
+    char place[GBS_PLACE_SIZE];
+
+    for (size_t column = 0; source->table->rows > 1 && column < source->table->columns; column++)
+        row = gbs_min(row, first_step_back(source, column));
+    if (row != 0 && row != GBS_NOWHERE)
+        gbs_warn(ctx,
+                 "%s: the date goes back, but each row is taken to follow the one above it; sort "
+                 "the rows by time, the oldest first, and name any sequences with --by",
+                 gbs_table_place(source->table, row, GBS_NOWHERE, place));
+}
+
 gbs_status gbs_read_contexts(gbs_source *source, const gbs_context *ctx,
                              const gbs_data_config *config)
 {
@@ -116,5 +155,7 @@ gbs_status gbs_read_contexts(gbs_source *source, const gbs_context *ctx,
         source->schema->context.history > 0 ? count_depths(source, &seen) : GBS_OK;
 
     gbs_labels_release(&seen);
+    if (status == GBS_OK && source->schema->context.history > 0)
+        check_order(source, ctx);
     return status;
 }

@@ -172,6 +172,9 @@ gbs_status gbs_schema_infer(gbs_schema *schema, const gbs_table *table,
     for (size_t i = 0; i < schema->count; i++)
         if (schema->columns[i].kind != NULL)
             GBS_TRY(gbs_schema_fit_column(schema, i, table, &summaries[i]));
+    for (size_t i = 0; (config->given.count > 0 || config->history > 0) && i < schema->count; i++)
+        schema->columns[i].has_floor = schema->columns[i].kind == &gbs_gaussian &&
+                                       !gbs_table_holds_text(table, i) && summaries[i].low >= 0;
     for (size_t i = 0; i < config->given.count; i++)
         GBS_TRY(give_columns(schema, config->given.items[i]));
     if (gbs_names_label(config) && !config->label_aside)

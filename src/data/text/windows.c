@@ -8,6 +8,16 @@
 
 #define MAX_DISCOUNT 0.75 /* so that a word which comes once is still learnt */
 
+/* A word that comes often, but in only a few of the text's equal parts, is local, as the name of a
+ * character is. New text has others in its place, so it gives up this share of its count. */
+#define LOCAL_SHARE 0.2
+
+enum {
+    TEXT_PARTS = 20,
+    LOCAL_PARTS = 3,
+    MIN_LOCAL_COUNT = 10
+};
+
 /* The vocabulary's number for each distinct token. An end or a start within a sentence, which only
  * a corpus that was built by hand can hold, is no word that we know. */
 static void translate(const gbs_vocabulary *vocabulary, const gbs_labels *words, uint32_t *numbers)
@@ -77,13 +87,39 @@ static double discount_of(const gbs_vocabulary *vocabulary)
     return fmin(MAX_DISCOUNT, (double)once / (double)gbs_max(1, count - GBS_FIRST_WORD));
 }
 
+gbs_status gbs_windows_expect_unknown(gbs_windows *windows, const gbs_vocabulary *vocabulary)
+{
+    const size_t words = vocabulary->words.count;
+    const double discount = discount_of(vocabulary);
+    const size_t parts = windows->count / TEXT_PARTS + 1;
+    gbs_arena arena = {0};
+    size_t *last_part = gbs_arena_alloc(&arena, words, sizeof *last_part); /* counted from 1 */
+    size_t *spread = gbs_arena_alloc(&arena, words, sizeof *spread);
+
+    windows->prob_unknown = gbs_allocate(words, sizeof *windows->prob_unknown);
+
+    const gbs_status status =
+        windows->prob_unknown != NULL ? gbs_arena_status(&arena) : GBS_ERROR_MEMORY;
+
+    for (size_t at = 0; status == GBS_OK && at < windows->count; at++) {
+        spread[windows->stream[at]] += last_part[windows->stream[at]] != at / parts + 1;
+        last_part[windows->stream[at]] = at / parts + 1;
+    }
+    for (size_t word = GBS_FIRST_WORD; status == GBS_OK && word < words; word++)
+        windows->prob_unknown[word] =
+            (float)(vocabulary->counts[word] >= MIN_LOCAL_COUNT && spread[word] <= LOCAL_PARTS
+                        ? LOCAL_SHARE
+                        : discount / vocabulary->counts[word]);
+    gbs_arena_release(&arena);
+    return status;
+}
+
 gbs_status gbs_windows_open(gbs_windows *windows, const gbs_vocabulary *vocabulary,
                             const gbs_table *table, size_t width)
 {
     gbs_table *finer = NULL;
 
-    *windows = (gbs_windows){
-        .table = table, .width = width, .counts = vocabulary->counts, discount_of(vocabulary)};
+    *windows = (gbs_windows){table, width};
     GBS_TRY(gbs_corpus_require(table));
     GBS_TRY(gbs_corpus_refine(table, vocabulary->tokenize, &finer));
 
@@ -113,5 +149,6 @@ void gbs_windows_release(gbs_windows *windows)
 {
     free(windows->stream);
     free(windows->starts);
+    free(windows->prob_unknown);
     *windows = (gbs_windows){0};
 }

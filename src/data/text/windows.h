@@ -16,8 +16,7 @@ typedef struct gbs_windows {
     size_t count;   /* the tokens to predict: the words, and an end for each sentence */
     size_t unknown; /* the words that the vocabulary lacks; a literal <unk> is not among them */
 
-    const double *counts; /* the vocabulary's */
-    double discount;      /* of each word's count, which learning gives to <unk> */
+    float *prob_unknown; /* for each word, the chance that learning takes it for <unk> */
 
     uint32_t *stream; /* `count` numbers in the vocabulary, none of which is <s> */
     uint32_t *starts; /* rows + 1: each sentence's first position */
@@ -28,14 +27,11 @@ typedef struct gbs_windows {
 gbs_status gbs_windows_open(gbs_windows *windows, const gbs_vocabulary *vocabulary,
                             const gbs_table *table, size_t width);
 
+/* Sets `prob_unknown`, for the text that the vocabulary was made of. */
+gbs_status gbs_windows_expect_unknown(gbs_windows *windows, const gbs_vocabulary *vocabulary);
+
 /* The `width` words that end at `position`, with <s> for those before the sentence's start. */
 void gbs_windows_read(const gbs_windows *windows, size_t position, uint32_t *words);
-
-/* The chance that learning takes a word of the text for <unk>. */
-static inline double gbs_prob_unknown(const gbs_windows *windows, uint32_t word)
-{
-    return word >= GBS_FIRST_WORD ? windows->discount / windows->counts[word] : 0;
-}
 
 /* A sentence's positions, of which the last is its end. */
 gbs_range gbs_windows_sentence(const gbs_windows *windows, size_t row);

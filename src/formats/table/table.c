@@ -1,5 +1,5 @@
 /* A table's life, and looking into it. */
-#include "formats/table/table.h"
+#include "formats/table/spellings.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -181,6 +181,8 @@ gbs_status gbs_table_id(const gbs_table *table, size_t row, size_t column,
         return GBS_FAIL(GBS_ERROR_DATA,
                         "%s: the id has more digits than a number holds; give the ids as text",
                         gbs_table_place(table, row, column, place));
+    if (*id == NULL && cell != floor(cell))
+        *id = gbs_spellings_find(table, row, column);
     if (*id == NULL)
         *id = gbs_format_number(number, cell, false);
     return GBS_OK;

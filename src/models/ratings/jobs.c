@@ -90,8 +90,8 @@ static void tell_of_unknown(const asking *job)
                  "%s: the model has no rating by any of its users, so all get the same answers; %s",
                  call->data->origin,
                  job->ratings->users.count > 0
-                     ? "check that their ids are spelt as in training, or give their ratings"
-                     : "it has forgotten its users, so give their ratings too");
+                     ? "check that their ids are spelt as in training, or give --rated FILE"
+                     : "it has forgotten its users, so give their ratings by --rated FILE");
     else if (job->unknown_users > 0)
         gbs_notice(call->ctx, "%s: %zu user%s no known rating", call->data->origin,
                    job->unknown_users, job->unknown_users == 1 ? " has" : "s have");

@@ -13,13 +13,14 @@ enum {
     TIME = 3
 };
 
+#define STRAY_DEVIATIONS 12
 #define FIRST_TIME 1e7 /* a rating is smaller, and a date in digits or in seconds is larger */
 
 /* The words that name each role's column, with spaces between. */
 static const char *const stems[ROLES] = {
     "user username customer person member reviewer visitor client uid",
     "item movie product film book song track artist anime game article isbn asin iid",
-    "rating score star grade overall value", "time date unix when"};
+    "rating score star grade overall value", "time timestamp date datetime unix when"};
 
 static bool starts_word(const char *name, const char *at)
 {
@@ -28,7 +29,7 @@ static bool starts_word(const char *name, const char *at)
 }
 
 /* How well a name fits a role from `at` on: 3 for a stem alone, 2 for a word that ends the name, 1
- * for another, and else 0. A word may have an s, an id or a stamp at its end. */
+ * for another, and else 0. A word may have an s at its end, and that of a user or an item an id. */
 static int fit_at(const char *name, const char *at, size_t role)
 {
     int best = 0;
@@ -37,10 +38,11 @@ static int fit_at(const char *name, const char *at, size_t role)
         const size_t length = strcspn(list, " ");
 
         if (strncasecmp(at, list, length) == 0) {
-            const char *end = at + length + (tolower((unsigned char)at[length]) == 's');
-            const bool ends = *end == '\0' || gbs_same_letters(end + (*end == '_'), "id");
+            const char *end = at + length + (role != TIME && tolower((uint8_t)at[length]) == 's');
+            const bool is_id = gbs_same_letters(end + (*end == '_' || *end == '-'), "id");
+            const bool ends = is_id || *end == '\0';
 
-            if (ends || starts_word(name, end) || role == TIME)
+            if (is_id ? role < RATING : starts_word(name, end))
                 best = ends ? 2 + (at == name) : 1;
         }
         list += length;
@@ -82,6 +84,12 @@ static gbs_status find_columns(gbs_rating_log *log)
             GBS_ERROR_DATA,
             "%s: is %s; give a table with a line of user, item and rating for each rating",
             table->origin, table->corpus != NULL ? "text" : "a sparse matrix");
+    if (table->columns == 1 && gbs_table_label(table, table->rows - 1, 0) != NULL &&
+        strstr(gbs_table_label(table, table->rows - 1, 0), "::") != NULL)
+        return GBS_FAIL(GBS_ERROR_DATA,
+                        "%s: its cells are joined by ::, which is not read; put commas in their "
+                        "place, as with sed 's/::/,/g'",
+                        table->origin);
     for (size_t role = 0; role < ROLES; role++)
         *places[role] = GBS_NOWHERE;
     for (size_t column = 0; table->names != NULL && column < table->columns; column++) {
@@ -134,7 +142,7 @@ static gbs_status number_ids(gbs_rating_log *log, size_t column, gbs_labels *nam
         const double cell = column != GBS_NOWHERE ? gbs_table_number(table, row, column) : NAN;
         cached_id *known = &cache[fabs(cell) < 0x1p62 ? (size_t)fabs(cell) % size : 0];
 
-        if (!isnan(cell) && (known->number == 0 || known->cell != cell)) {
+        if (!isnan(cell) && (known->number == 0 || known->cell != cell || cell != floor(cell))) {
             const char *id = NULL;
 
             GBS_TRY(gbs_table_id(table, row, column, text, &id));
@@ -299,6 +307,28 @@ static void add_user(const gbs_rating_log *log, const gbs_entries *ratings, size
     }
 }
 
+/* One rating far from all the others is more often a code for none than a judgement. */
+static void check_strays(const gbs_rating_log *log, const gbs_context *ctx)
+{
+    gbs_summary all = {0};
+    double rating = 0;
+    char place[GBS_PLACE_SIZE];
+
+    for (size_t row = 0; row < log->table->rows; row++)
+        if (read_rating(log, row, &rating) == GBS_OK)
+            gbs_summary_add(&all, rating);
+    for (size_t row = 0; row < log->table->rows; row++) {
+        if (read_rating(log, row, &rating) == GBS_OK &&
+            fabs(rating - all.mean) > STRAY_DEVIATIONS * sqrt(all.squares / (double)all.present)) {
+            gbs_warn(ctx,
+                     "%s: the rating %g is far from the others, and spoils their scale; correct "
+                     "it, add --missing %g, or give the logarithms of counts",
+                     gbs_table_place(log->table, row, log->rating_column, place), rating, rating);
+            return;
+        }
+    }
+}
+
 static gbs_status group(const gbs_rating_log *log, gbs_arena *scratch, const gbs_context *ctx,
                         const gbs_entries *ratings)
 {
@@ -318,6 +348,7 @@ static gbs_status group(const gbs_rating_log *log, gbs_arena *scratch, const gbs
         return GBS_FAIL(GBS_ERROR_DATA,
                         "%s: no row has a rating; for clicks, leave that column out",
                         table->origin);
+    check_strays(log, ctx);
     if (unrated.count > 0)
         gbs_warn(ctx, "%s: the rating is missing, so the row is left out; there %s %zu such",
                  gbs_table_place(table, unrated.first, GBS_NOWHERE, place),

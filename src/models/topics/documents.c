@@ -4,8 +4,11 @@
 #include "models/topics/topics.h"
 
 enum {
-    USUAL_VOCABULARY = 5000
+    USUAL_VOCABULARY = 5000,
+    MIN_FOR_GIANTS = 10 /* columns */
 };
+
+#define GIANT_SHARE 0.45
 
 static gbs_status choose_words(gbs_model *model, const gbs_table *data, const gbs_context *ctx,
                                gbs_data_config reading)
@@ -62,6 +65,35 @@ static bool holds_names(const gbs_table *data, size_t column)
     return 2 * names > data->rows;
 }
 
+/* Among many words, none has near half of all the counts, as an id, a year or a total
+ * does. Each that goes may uncover another. */
+static gbs_status set_giants_aside(gbs_schema *schema, const gbs_table *data)
+{
+    gbs_arena arena = {0};
+    const gbs_summary *summaries = gbs_summarise(&arena, data);
+    const gbs_status status = gbs_arena_status(&arena);
+
+    for (bool goes = status == GBS_OK; goes;) {
+        size_t largest = GBS_NOWHERE;
+        size_t words = 0;
+        double total = 0;
+
+        for (size_t i = 0; i < schema->count; i++) {
+            if (schema->columns[i].kind == NULL)
+                continue;
+            if (words++ == 0 || summaries[i].mean > summaries[largest].mean)
+                largest = i;
+            total += summaries[i].mean;
+        }
+        goes = words >= MIN_FOR_GIANTS && summaries[largest].mean > GIANT_SHARE * total;
+        if (goes)
+            schema->columns[largest] = (gbs_column){schema->columns[largest].name, NULL,
+                                                    "too large for a word", .scale = 1};
+    }
+    gbs_arena_release(&arena);
+    return status;
+}
+
 gbs_status gbs_choose_terms(gbs_model *model, const gbs_table *data, const gbs_context *ctx,
                             const gbs_data_config *reading)
 {
@@ -83,8 +115,15 @@ gbs_status gbs_choose_terms(gbs_model *model, const gbs_table *data, const gbs_c
         else
             column->kind = &gbs_poisson;
     }
+    if (data->names != NULL)
+        GBS_TRY(set_giants_aside(schema, data));
     GBS_TRY(set_ignored_aside(schema, reading));
     GBS_TRY(gbs_schema_finish(schema));
+    if (schema->count == 3 && holds_names(data, 1))
+        return GBS_FAIL(GBS_ERROR_DATA,
+                        "%s: it looks like a line for each document, word and count; pivot it to "
+                        "a row for each document, with a column for each word",
+                        data->origin);
     if (schema->unit_count > 1)
         return GBS_OK;
     return GBS_FAIL(GBS_ERROR_DATA,

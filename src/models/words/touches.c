@@ -34,9 +34,9 @@ void gbs_read_training_window(const gbs_update *job, size_t row, uint32_t *words
     const size_t last = job->rows.numbers[row];
 
     gbs_windows_read(windows, last, words);
-    for (size_t at = 0; windows->discount > 0 && at < windows->width; at++)
+    for (size_t at = 0; at < windows->width; at++)
         if (words[at] >= GBS_FIRST_WORD && gbs_row_uniform(rng, last + 1 + at - windows->width, 0) <
-                                               gbs_prob_unknown(windows, words[at]))
+                                               windows->prob_unknown[words[at]])
             words[at] = GBS_UNKNOWN_WORD;
 }
 

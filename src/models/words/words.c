@@ -170,7 +170,7 @@ static gbs_status fit_unigrams(gbs_arena *arena, const gbs_graph *graph, const g
     for (size_t i = 0; i < rows->count; i++) {
         gbs_windows_read(rows->windows, rows->numbers[i], words);
         for (size_t position = 0; position < units.count; position++) {
-            const double unknown = gbs_prob_unknown(rows->windows, words[position]);
+            const double unknown = rows->windows->prob_unknown[words[position]];
 
             counts[units.first_slot[position] + words[position]] += 1 - unknown;
             counts[units.first_slot[position] + GBS_UNKNOWN_WORD] += unknown;

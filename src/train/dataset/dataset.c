@@ -295,6 +295,7 @@ gbs_status gbs_dataset_open_text(gbs_dataset *dataset, gbs_vocabulary *vocabular
     dataset->noun = "tokens";
     GBS_TRY(gbs_vocabulary_build(vocabulary, data, ctx, reading));
     GBS_TRY(gbs_windows_open(&dataset->windows, vocabulary, data, width));
+    GBS_TRY(gbs_windows_expect_unknown(&dataset->windows, vocabulary));
     GBS_TRY(all_rows(&dataset->arena, NULL, &dataset->windows, &dataset->train));
 
     if (gbs_is_given(config->valid)) {

@@ -124,3 +124,13 @@ def test_a_row_out_of_its_sequence_is_refused_by_its_line(fitted, last, cause):
     ):
         assert "rows.csv, line 5" in message
         assert cause in message
+
+
+def test_dates_that_go_back_are_named_and_sizes_stay_positive():
+    days = [f"{day:02}/01/2024" for day in range(28, 0, -1)]
+    write_table("back.csv", {"day": days, "rain": np.arange(28) % 7 // 6 * np.arange(28.5, 1, -1)})
+    told = run("train back.csv --history 1 --column day=ignore --hidden 2 --epochs 2 -o back")
+    run("sample back back.csv -n 50 -o next.csv")
+
+    assert "line 3: the date goes back" in told.stderr
+    assert read_table("next.csv")["rain"].astype(float).min() == 0

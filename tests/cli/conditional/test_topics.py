@@ -128,3 +128,14 @@ def test_what_is_no_count_is_refused_by_its_line(count):
 
     assert "counts.svm, line 3" in message
     assert f"{count} is no count" in message
+
+
+def test_a_year_and_a_total_are_no_words():
+    counts = np.random.default_rng(0).poisson(2, (30, 12))
+    words = {f"w{word}": column for word, column in enumerate(counts.T)}
+    write_table("plain.csv", words)
+    write_table("more.csv", {"year": 2000 + counts[:, 0], **words, "total": counts.sum(1)})
+    for name in ("plain", "more"):
+        run(f"train {name}.csv --model topics --hidden 2 --epochs 2 -o {name}")
+
+    assert results("eval more more.csv") == results("eval plain plain.csv")

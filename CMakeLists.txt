@@ -35,13 +35,14 @@ endif()
 
 find_package(ZLIB REQUIRED)
 find_package(PNG REQUIRED)
+find_package(JPEG REQUIRED)
 find_package(Iconv REQUIRED)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.11)
 pkg_check_modules(UTF8PROC REQUIRED IMPORTED_TARGET libutf8proc)
-set(dependencies ZLIB::ZLIB PNG::PNG PkgConfig::JANSSON PkgConfig::UTF8PROC Iconv::Iconv
-                 Threads::Threads ${CMAKE_DL_LIBS} m)
+set(dependencies ZLIB::ZLIB PNG::PNG JPEG::JPEG PkgConfig::JANSSON PkgConfig::UTF8PROC
+                 Iconv::Iconv Threads::Threads ${CMAKE_DL_LIBS} m)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER sources EXCLUDE REGEX "/src/kernels/simd/[^/]*$") # cmake/kernels.cmake picks those

@@ -20,7 +20,7 @@ static const output_kind model_file = {
     "MODEL", "The model file to write, such as model.safetensors.",
     .is_model = true, .check = gbs_check_output};
 static const output_kind table_file = {
-    "OUT", "The file to write: .csv, .tsv, .parquet, .npy, .txt, .fasta or .png. A lone - is "
+    "OUT", "The file to write: .csv, .tsv, .parquet, .npy, .txt, .fasta, .png or .jpg. A lone - is "
     "CSV on standard output.",
     .may_be_table = true, .may_be_stream = true, .check = gbs_check_table_output};
 static const output_kind arrays_or_picture = {
@@ -83,14 +83,14 @@ const command commands[] = {
      .summary = "Fill missing cells",
      "Writes the table with each missing cell at its best guess: the mean of a number, or the "
      "most probable label. All else comes out as it went in. --draws N writes N random "
-     "completions instead, for multiple imputation. A dbn answers with its first layer alone.",
+     "completions instead, for multiple imputation. A model of patches fills the holes of a photograph, which --mask marks.",
      "penguins.safetensors penguins.csv -o filled.csv"},
 
     {"denoise", {&model, &data}, &table_file, .derive = gbs_denoise, .copies_cells = true,
      .summary = "Remove noise of a known strength",
      "Writes each cell's most probable clean value, given its whole noisy row and the noise that "
-     "--noise states. Missing cells are filled too. A dbn answers with its first layer alone, and "
-     "an autoencoder removes the noise that it was trained with.",
+     "--noise states. Missing cells are filled too. An autoencoder removes the noise that it "
+     "was trained with. A model of patches cleans a photograph of any size, with --noise in its own grey levels.",
      "digits.safetensors noisy.npy --noise 0.1 -o clean.npy"},
 
     {"finetune", {&model, &data}, &model_file, .run = run_train, .is_shared = true,

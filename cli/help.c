@@ -12,8 +12,10 @@ enum {
 const char help_purpose[] = "train, evaluate and sample Boltzmann machines";
 
 const char help_on_data[] =
-    "DATA is a file of delimited text, Parquet, .npy, IDX, PNG, Matrix Market, libsvm or aligned "
-    "sequences, gzipped or not. Its format is recognised by its content. For a word model it is "
+    "DATA is a file of delimited text, Parquet, .npy, IDX, PNG, JPEG, Matrix Market, libsvm or "
+    "aligned "
+    "sequences, gzipped or not. Its format is recognised by its content. It may also be a folder "
+    "of pictures, whose subfolders are classes. For a word model it is "
     "text, with one sentence a line. A lone - is standard input, and builtin:digits, "
     "builtin:digit-labels and builtin:bars-and-stripes need no file.";
 

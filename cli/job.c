@@ -1,6 +1,8 @@
 /* The steps that all commands share. */
 #include "job.h"
 
+#include <sys/stat.h>
+
 #include "interrupt.h"
 #include "print/console.h"
 #include "print/results.h"
@@ -103,6 +105,13 @@ static void print_results(const job *task)
     }
 }
 
+static bool is_folder(const char *path)
+{
+    struct stat found;
+
+    return stat(path, &found) == 0 && S_ISDIR(found.st_mode);
+}
+
 /* An output may replace only the operand that it is a new version of. */
 static gbs_status check_output(const request *asked, const gbs_options *options)
 {
@@ -110,8 +119,9 @@ static gbs_status check_output(const request *asked, const gbs_options *options)
 
     for (size_t i = 0; i < asked->operand_count; i++) {
         const operand_kind *kind = chosen->operands[i];
-        const bool is_renewed =
-            kind->may_be_table ? chosen->copies_cells : chosen->output->is_model;
+        const bool is_renewed = kind->may_be_table
+                                    ? chosen->copies_cells && !is_folder(asked->operands[i])
+                                    : chosen->output->is_model;
 
         if ((kind->may_be_table || kind->may_be_model) && !is_renewed)
             TRY(gbs_check_output_apart(asked->output, asked->operands[i]));

@@ -1,4 +1,4 @@
-# Builds the example against an installed gibbsite: cmake -B build -DCMAKE_PREFIX_PATH=PREFIX
+# Builds the examples against an installed gibbsite: cmake -B build -DCMAKE_PREFIX_PATH=PREFIX
 cmake_minimum_required(VERSION 3.18)
 project(gibbsite_examples LANGUAGES C)
 
@@ -6,5 +6,7 @@ if(NOT TARGET gibbsite::gibbsite)
   find_package(gibbsite REQUIRED)
 endif()
 
-add_executable(digits digits.c)
-target_link_libraries(digits PRIVATE gibbsite::gibbsite)
+foreach(example digits wells)
+  add_executable(${example} ${example}.c)
+  target_link_libraries(${example} PRIVATE gibbsite::gibbsite)
+endforeach()

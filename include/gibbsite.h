@@ -45,7 +45,8 @@ typedef enum gbs_status {
     GBS_ERROR_DIVERGED = 5, /* training left the range of sensible parameters */
     GBS_CANCELLED = 6,      /* the progress callback asked to stop */
     GBS_ERROR_RANK = 7,     /* the reduce callback failed */
-    GBS_ERROR_DEVICE = 8    /* a GPU that is missing, unfit or lost */
+    GBS_ERROR_DEVICE = 8,   /* a GPU that is missing, unfit or lost */
+    GBS_ERROR_ENERGY = 9    /* your own energy has failed, or cannot be normalised */
 } gbs_status;
 
 /* The message of this thread's latest failure: the place, the cause and the remedy. Any further
@@ -195,6 +196,12 @@ GBS_API gbs_status gbs_table_from_array(const void *items, const char *type, siz
 GBS_API gbs_status gbs_table_from_csr(const void *items, const char *type, size_t rows,
                                       size_t columns, const size_t *row_starts,
                                       const uint32_t *entry_columns, gbs_table **table);
+
+/* Adds a copy of a picture of any size to a table for a model of patches. `*album` is NULL at
+ * first. `sizes` are its height, its width, and 1 or 3 channels, and its items are packed in that
+ * order. `white` is the value of white, or 0 to take 1, 255 or 65535 by the values. */
+GBS_API gbs_status gbs_table_add_picture(gbs_table **album, const void *items, const char *type,
+                                         const size_t sizes[3], double white);
 
 /* Copies a name for every column, or for every row. Like all texts, they are UTF-8. */
 GBS_API gbs_status gbs_table_set_column_names(gbs_table *table, const char *const *names);
@@ -426,6 +433,38 @@ GBS_API gbs_status gbs_train_further(gbs_model *model, const gbs_table *data,
 /* Where a chain from each row stands after one Gibbs sweep, or after the option "steps". */
 GBS_API gbs_status gbs_gibbs(const gbs_model *model, const gbs_table *data,
                              const gbs_options *options, gbs_table **rows, gbs_report **report);
+
+/* ---- An energy of your own: P(x) = exp(-E(x)) / Z ---------------------------------------------
+ */
+
+/* Writes its answer for each of `count` rows, which lie one after another. It runs on the thread
+ * that made the call. It returns NULL, or else a message with which that call is to fail. */
+typedef const char *(*gbs_energy_fn)(void *user, const double *rows, size_t count,
+                                     const double *parameters, double *answers);
+
+typedef struct gbs_energy {
+    size_t columns;
+    const char *visible; /* "binary", "spin", "categorical" or "real" */
+    size_t levels;       /* of a categorical column, whose values count from 0 */
+
+    size_t parameter_count;
+    const double *parameters; /* those of a new model. They are kept as floats */
+
+    gbs_energy_fn energy;             /* a number a row; infinity where a row is impossible */
+    gbs_energy_fn parameter_gradient; /* rows x parameters, or NULL. Only training needs it */
+    gbs_energy_fn row_gradient;       /* rows x columns, or NULL. It moves real rows faster */
+    void *user;
+} gbs_energy;
+
+/* Copies an energy into the options. Training then fits its parameters. A model holds no functions,
+ * so gbs_evaluate(), gbs_score(), gbs_sample() and gbs_diagnose() need such options too. */
+GBS_API gbs_status gbs_options_set_energy(gbs_options *options, const gbs_energy *energy);
+
+/* The model of the options' energy with its parameters as they are. */
+GBS_API gbs_status gbs_model_from_energy(const gbs_options *options, gbs_model **model);
+
+/* Writes the `count` parameters of such a model. */
+GBS_API gbs_status gbs_energy_parameters(const gbs_model *model, double *parameters, size_t count);
 
 /* ---- Examining a model ----------------------------------------------------------------------- */
 

@@ -25,7 +25,7 @@ compiles() {
 is_met() {
     case $1 in
     compiler) compiles stdio.h ;;
-    zlib | libpng | jansson | libutf8proc | cmocka) pkg-config --exists "$1" ;;
+    zlib | libpng | libjpeg | jansson | libutf8proc | cmocka) pkg-config --exists "$1" ;;
     simde) compiles simde/simde-common.h ;;
     # The tests of faults need Linux's tracer, and glibc's sources of locales.
     strace) [ "$(uname)" != Linux ] || has strace ;;
@@ -100,7 +100,7 @@ require() {
 }
 
 require_build_tools() {
-    require compiler cmake ninja pkg-config zlib libpng jansson libutf8proc "$@"
+    require compiler cmake ninja pkg-config zlib libpng libjpeg jansson libutf8proc "$@"
 }
 
 # Installs the Python packages that the file $1 lists into .venv, once for each change to it.

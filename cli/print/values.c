@@ -69,6 +69,16 @@ static const wording for_documents[] = {
     {"independent_log_likelihood", "unigram log-likelihood", "nats a document"},
     {0}};
 
+static const wording for_patches[] = {
+    {"rows", "pictures"},
+    {"train_rows", "patches an epoch"},
+    {"valid_rows", "held-out patches"},
+    {"log_likelihood", "log-likelihood", "nats a patch"},
+    {"valid_log_likelihood", "held-out log-likelihood", "nats a patch", true},
+    {"train_log_likelihood", "training log-likelihood", "nats a patch", true},
+    {"gaussian_log_likelihood", "a single Gaussian", "nats a patch"},
+    {0}};
+
 static const wording *find_wording(const wording *list, const char *key)
 {
     while (list->key != NULL && strcmp(list->key, key) != 0)
@@ -84,6 +94,9 @@ static const wording *wording_of(const json_t *object, const char *key)
 
     if (special->key != NULL && json_object_get(object, "tokens") != NULL)
         return special;
+    if (json_object_get(object, "gaussian_log_likelihood") != NULL &&
+        find_wording(for_patches, key)->key != NULL)
+        return find_wording(for_patches, key);
     return find_wording(wordings, key);
 }
 

@@ -90,6 +90,8 @@ class Transforming(TransformerMixin, Estimator):  # type: ignore[misc]
         groups = self.info()["layers"]
         if input_features is not None:  # which this checks against those of training
             OneToOneFeatureMixin.get_feature_names_out(self, input_features)
+        if self._kind == "convolutional":  # a pool has one feature
+            return np.array(_hidden_names(groups[-1]["units"]), dtype=object)
         top = [group for group in groups if group["layer"] == groups[-1]["layer"]]
         width = sum(
             group["units"] * (group["levels"] if group["kind"] == "categorical" else 1)
@@ -135,8 +137,8 @@ class Reporting(Estimator):
         return self._ask(function, None if X is None else self._input(X), options, *more)
 
 
-class Sampling(Reporting):
-    """`gibbsite sample` and `gibbsite diagnose`."""
+class Drawing(Estimator):
+    """`gibbsite sample`."""
 
     def sample(
         self,
@@ -161,6 +163,10 @@ class Sampling(Reporting):
         warning."""
         table = self._draw(n, locals())
         return self._form.dress(table)
+
+
+class Sampling(Drawing, Reporting):
+    """That, and `gibbsite diagnose`."""
 
     def diagnose(
         self,
@@ -326,7 +332,7 @@ class Finetuning(Estimator):
             tuned.append(estimator.set_params(threads=self.threads, verbose=self.verbose))
 
         try:
-            train(self._fitted, data.table, options, self.verbose, keep)
+            train(self._fitted, data.table, self._training_call(options), keep)
         except KeyboardInterrupt as interrupt:
             vars(interrupt)["estimator"] = tuned[0] if tuned else None
             raise

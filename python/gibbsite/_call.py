@@ -87,7 +87,7 @@ class Call(Handle):
         super().__init__()
         check(library.gbs_options_create(self.out))
         self.verbose = verbose
-        self._options = dict(options)  # the library borrows the tables among them
+        self.options = dict(options)  # the library borrows the tables among them
 
         for name, value in options.items():
             if isinstance(value, Table):

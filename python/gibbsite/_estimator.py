@@ -18,7 +18,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from ._call import Call
-from ._data.forms import Data, Form, Input, is_path, with_tables
+from ._data.forms import Data, Form, Input, is_folder, is_path, with_tables
 from ._data.table import Array, Table
 from ._library import PathName, Report, Results, encode, library
 from ._model import Model
@@ -131,7 +131,11 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         self._run(None, data, options | self._model_option(), y)
 
     def _run(self, origin: Model | None, data: Input, options: dict[str, Any], y: Data) -> None:
-        train(origin, data.table, options, self.verbose, lambda model: self._adopt(model, data, y))
+        call = self._training_call(options)
+        train(origin, data.table, call, lambda model: self._adopt(model, data, y))
+
+    def _training_call(self, options: dict[str, Any]) -> Call:
+        return Call(options, self.verbose)
 
     def _adopt(self, model: Model, data: Input | None = None, y: Data = None) -> None:
         """Sets all that a fitted estimator has, from the model and any data that it came from."""
@@ -198,7 +202,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         model, call, table = self._fitted, self._call(arguments), Table()
         output = arguments.get("output")
         source: Data = arguments.get("X")
-        is_rewrite = function in (library.gbs_impute, library.gbs_denoise)
+        is_rewrite = function in (library.gbs_impute, library.gbs_denoise) and not is_folder(source)
 
         if output is not None and is_path(source) and not is_rewrite:
             call.run(library.gbs_check_output_apart, encode(output), encode(source))

@@ -9,12 +9,13 @@ import numpy as np
 from ._call import Call
 from ._classifiers import DBNClassifier, RBMClassifier
 from ._conditional import ConditionalRBM
-from ._data.forms import Data, Input, is_path, natural, with_tables
+from ._data.forms import Data, Input, is_folder, is_path, natural, with_tables
 from ._estimator import Estimator
 from ._library import PathName, Report, Results, encode, library
-from ._machines import DBM, DBN, Autoencoder, BoltzmannMachine
+from ._machines import DBM, DBN, Autoencoder, BoltzmannMachine, ConvolutionalRBM, SparseCoding
 from ._model import Model
 from ._options import Auto, Marks, Settings, options_among
+from ._patches import PatchModel
 from ._ratings import RatingsRBM
 from ._rbm import RBM
 from ._topics import TopicRBM
@@ -28,11 +29,14 @@ CLASSES: tuple[type[Estimator], ...] = (
     DBN,
     DBM,
     Autoencoder,
+    SparseCoding,
+    ConvolutionalRBM,
     DBNClassifier,
     WordRBM,
     ConditionalRBM,
     RatingsRBM,
     TopicRBM,
+    PatchModel,
 )
 
 
@@ -41,6 +45,8 @@ def estimator_for(model: Model, data: Input | None = None, y: Data = None) -> An
     for candidate in CLASSES:
         if candidate._suits(info):
             return candidate._around(model, data, y)
+    if info["model"] == "energy":
+        raise ValueError("the file has no function for its energy; use EnergyModel(...).load(path)")
     raise ValueError(f"no class holds a model of the kind {info['model']!r}; use the command")
 
 
@@ -84,7 +90,8 @@ def read(
     focus: str | None = None,
     shape: tuple[int, int] | None = None,
 ) -> Any:
-    """The data in a file of any format that the command reads, or in "builtin:digits".
+    """The data in a file of any format that the command reads, in a folder of pictures, or in
+    "builtin:digits".
 
     It comes as a frame if it has names or text, as a CSR array if the format is sparse, and else
     as an array of the narrowest type that holds it. A picture file's bytes are divided by 255."""
@@ -106,6 +113,8 @@ def write(
     """Writes data in the format that the extension names. Given a file's name as the data, this
     is `gibbsite convert`. A frame's index is written if it holds texts."""
     call = Call(options_among(locals()) | {"verbatim": True})
+    if is_folder(X):
+        call.run(library.gbs_check_output_apart, encode(path), encode(X))
     given = Input(X, call, may_be_vector=True)
     if given.index is not None and all(isinstance(name, str) for name in given.index):
         given.table.set_row_names(list(given.index))

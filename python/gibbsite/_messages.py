@@ -18,6 +18,7 @@ EXCEPTIONS: dict[int, type[BaseException]] = {
     5: FloatingPointError,
     CANCELLED: KeyboardInterrupt,
     8: RuntimeError,
+    9: ValueError,
 }
 
 

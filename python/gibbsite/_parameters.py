@@ -50,7 +50,7 @@ class WithHiddenKinds(Estimator):
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class WithChains(WithHiddenKinds):
+class WithMethod(Estimator):
     """Those that have an energy."""
 
     method: str = "auto"
@@ -58,15 +58,26 @@ class WithChains(WithHiddenKinds):
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class Machine(OverTables, WithChains):
-    """Those that have an energy over a table."""
+class WithChains(WithMethod, WithHiddenKinds):
+    """Those among them whose hidden units may be of any kind."""
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class Chained(WithMethod):
+    """Those whose chains run free."""
 
     chains: int | Auto = "auto"
     rungs: int | Auto = "auto"
     centering: bool | str = "on"
     rounding: bool | str = "on"
     jumps: bool | str = "auto"
+    positive_phase: str = "means"
     target_pearson: float = 0
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class Machine(OverTables, Chained, WithChains):
+    """Those that have an energy over a table."""
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

@@ -70,7 +70,7 @@ class Streaming(WithInit):
 
         with self._model_file() as init:
             options = with_tables(options | {"init": init}, tables, self._call({}))
-            train(None, table, options, self.verbose, keep)
+            train(None, table, self._training_call(options), keep)
         return self
 
     @contextlib.contextmanager

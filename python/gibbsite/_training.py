@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from ._call import Call
 from ._data.table import Table
@@ -17,16 +16,11 @@ class Trainer(Handle):
     _destroy = library.gbs_trainer_destroy
 
 
-def train(
-    origin: Model | None,
-    table: Table,
-    options: Mapping[str, Any],
-    verbose: bool,
-    keep: Callable[[Model], object],
-) -> None:
+def train(origin: Model | None, table: Table, call: Call, keep: Callable[[Model], object]) -> None:
     """Trains a new model, or fine-tunes `origin`. `keep` gets the result, also after Ctrl-C."""
+    options = call.options
     checkpoint = None if options.get("checkpoint") is None else Path(options["checkpoint"])
-    call, trainer, model = Call(options, verbose), Trainer(), Model()
+    trainer, model = Trainer(), Model()
 
     def run() -> int:
         if status := library.gbs_trainer_create_from(origin, table, call, trainer.out):

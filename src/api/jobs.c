@@ -7,6 +7,7 @@
 #include "data/source/totals.h"
 #include "device/gpu/gpu.h"
 #include "diagnose/page/page.h"
+#include "formats/table/album.h"
 #include "models/arrays/arrays.h"
 #include "models/peers/peers.h"
 
@@ -46,7 +47,10 @@ static gbs_status open_device(gbs_context *ctx, const gbs_model *model, gbs_job_
 static gbs_status run(gbs_job job, gbs_job_fn work, gbs_table **table, gbs_report **report)
 {
     gbs_context ctx = gbs_with_threads_fixed(*job.ctx);
-    gbs_status status = open_device(&ctx, job.model, work);
+    const bool is_foreign =
+        job.data != NULL && job.data->album != NULL && !job.model->type->reads_pictures;
+    gbs_status status =
+        is_foreign ? gbs_refuse_album(job.data) : open_device(&ctx, job.model, work);
 
     job.ctx = &ctx;
     if (status == GBS_OK)
@@ -74,8 +78,12 @@ static void warn_of_unused(const gbs_job *job)
         gbs_warn(job->ctx, "--estimator has no effect: a table model has no log Z to estimate");
     if (gbs_is_given(job->config->rated) && !gbs_heeds(type, GBS_ON_RATINGS))
         gbs_warn(job->ctx, "--rated has no effect: only a model of ratings has users");
+    if (estimator == GBS_ESTIMATOR_AIS && type->reads_pictures)
+        gbs_warn(job->ctx, "--estimator has no effect: the likelihood of patches is always exact");
+    if (gbs_is_given(job->config->mask) && !gbs_heeds(type, GBS_ON_PATCHES))
+        gbs_warn(job->ctx, "--mask has no effect: only a model of patches takes one");
     if (estimator != GBS_ESTIMATOR_AUTO && !type->has_likelihood)
-        gbs_warn(job->ctx, "--estimator has no effect: a net has no likelihood");
+        gbs_warn(job->ctx, "--estimator has no effect: this model has no likelihood");
 }
 
 /* A job that the type may lack. One that fails gets no warning, so that its refusal stands alone.
@@ -100,9 +108,12 @@ gbs_status gbs_evaluate(const gbs_model *model, const gbs_table *data, const gbs
                         gbs_report **report)
 {
     gbs_job job = job_of(model, data, options);
+    const gbs_data_config labelled = gbs_with_folder_labels(*job.reading, data);
     gbs_table *kept = NULL;
 
     gbs_report_clear(report);
+    if (model->graph.label != 0)
+        job.reading = &labelled;
     if (gbs_names_label(job.reading) && model->graph.label == 0)
         return gbs_refuse_unlabelled(model, "be judged by labels");
     if (model->schema.skips_totals && !gbs_has_labels_file(job.reading))
@@ -211,15 +222,20 @@ gbs_status gbs_neighbors(const gbs_model *model, const char *word, const gbs_opt
 gbs_status gbs_diagnose(const gbs_model *model, const gbs_table *data, const gbs_options *options,
                         gbs_report **report)
 {
-    return run(job_of(model, data, options), gbs_diagnose_model, NULL, report);
+    return run(job_of(model, data, options),
+               model->type->diagnose != NULL ? model->type->diagnose : gbs_diagnose_model, NULL,
+               report);
 }
 
 gbs_status gbs_write_page(const gbs_model *model, const gbs_table *data, const char *path,
                           const gbs_options *options, gbs_report **report)
 {
     gbs_job job = job_of(model, data, options);
+    const gbs_data_config labelled = gbs_with_folder_labels(*job.reading, data);
 
     gbs_report_clear(report);
+    if (model->graph.label != 0)
+        job.reading = &labelled;
     GBS_TRY(gbs_check_output_apart(path, data != NULL ? data->origin : NULL));
     GBS_TRY(gbs_check_output(path, options));
     job.sink = &(gbs_sink){path};

@@ -13,7 +13,7 @@ enum {
 #define LISTED(type, name) &(type),
 
 const gbs_model_type *const gbs_model_types[] = {GBS_EACH_MODEL_TYPE(LISTED) & gbs_classifier_type,
-                                                 NULL};
+                                                 &gbs_energy_type, NULL};
 
 /* Takes over an archive, whose reading ended in `status`. */
 static gbs_status restore(gbs_status status, gbs_archive *archive, gbs_model **model)
@@ -120,4 +120,31 @@ gbs_status gbs_model_blank(size_t visible, size_t hidden, const gbs_options *opt
     config.hidden = (gbs_sizes){1, {hidden}};
     GBS_TRY(gbs_model_create(&gbs_rbm_type, model));
     return gbs_model_unless(gbs_build_blank(*model, visible, &options->data, &config), model);
+}
+
+gbs_status gbs_options_set_energy(gbs_options *options, const gbs_energy *energy)
+{
+    return gbs_keep_energy(&options->arena, energy, &options->ctx.energy);
+}
+
+gbs_status gbs_model_from_energy(const gbs_options *options, gbs_model **model)
+{
+    const gbs_energy *energy = gbs_options_or_defaults(options)->ctx.energy;
+
+    *model = NULL;
+    if (energy == NULL)
+        return GBS_FAIL(GBS_ERROR_USAGE, "the options have no energy; call gbs_options_set_energy");
+    GBS_TRY(gbs_model_create(&gbs_energy_type, model));
+    return gbs_model_unless(gbs_build_unfitted(*model, energy), model);
+}
+
+gbs_status gbs_energy_parameters(const gbs_model *model, double *parameters, size_t count)
+{
+    if (model->type != &gbs_energy_type || count != model->graph.couplings->count)
+        return GBS_FAIL(GBS_ERROR_USAGE,
+                        "this model has no energy of your own with %zu parameters; check the count",
+                        count);
+    for (size_t i = 0; i < count; i++)
+        parameters[i] = model->graph.couplings->weights[i];
+    return GBS_OK;
 }

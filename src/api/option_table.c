@@ -30,13 +30,14 @@ const gbs_option gbs_option_table[] = {
     {NAMED(model, model, CHOICE), &GBS_EACH_MODEL_TYPE(MODEL_CHOICE)[1], "auto", "train info import",
      "A restricted or general Boltzmann machine, a deep belief network, a deep Boltzmann machine, "
      "an autoencoder, an RBM over windows of words, a table model, or an RBM for rows in a context, "
-     "for ratings or for documents. With auto, a table gets a table model and an alignment a fully "
+     "for ratings or for documents; a convolutional RBM, or sparse coding. With auto, a table gets a table model and an alignment a fully "
      "visible bm, unless a flag needs an RBM, which all other data gets.", RECIPE},
     {OPTION(train.model, hidden, SIZES), "N[,N...]", "auto", "train",
      "The number of hidden units, or that of each layer of a deep model. 0 makes a bm fully "
      "visible.", RANGE(0, MOST), RECIPE},
     {OPTION(train.model, graph, TABLE), "EDGES", "", "train import",
-     "A file of pairs of columns, by name or by number from 1: a bm couples only these.",
+     "A file of pairs of columns, by name or by number from 1: a bm couples only these. If it names "
+     "hidden units, as h1 or h2, that holds for those too.",
      ON(PAIRS)},
     {OPTION(train.model, synchrony, FLAG), "", "off", "train",
      "Give a fully visible bm of bits or spins a weight for each number of units that are on: the "
@@ -83,7 +84,8 @@ const gbs_option gbs_option_table[] = {
      ON(COLUMNS)},
     {OPTION(data, labels, TABLE), "FILE", "", "train finetune eval diagnose report info",
      "A file with one class a row. A missing label marks an unlabelled row, and so does -1 unless "
-     "another class is negative, or the labels are just -1 and +1.", ON(LABELS)},
+     "another class is negative, or the labels are just -1 and +1. A folder gives the subfolder of "
+     "each of its pictures.", ON(LABELS)},
     {OPTION(train, valid_labels, TABLE), "FILE", "", "train finetune",
      "The same for the rows of --valid.", ON(LABELS)},
     {OPTION(train, label_loss, CHOICE), "log|margin|none", "log", "train",
@@ -116,8 +118,23 @@ const gbs_option gbs_option_table[] = {
      "The deviation of the noise on the input to an autoencoder's code.", RANGE(0, 1e3), RECIPE,
      ON(DECODER)},
     {OPTION(train.model, tied, CHOICE), "auto|on|off", "auto", "train finetune",
-     "Whether a decoder uses the encoder's weights. With auto, it does in train.", RECIPE,
-     ON(DECODER)},
+     "Whether a decoder uses the encoder's weights. With auto, it does in train. With on, a "
+     "fully visible bm has one coupling and one field for all its units.", RECIPE,
+     ON_EITHER(DECODER, PAIRS)},
+
+    {OPTION(train.model, filter, INTEGER), "N", "auto", "train",
+     "The side of a convolutional model's filters, in pixels. --hidden counts them.", RANGE(1, 22),
+     RECIPE, ON(FILTERS)},
+    {OPTION(train.model, pool, INTEGER), "N", "auto", "train",
+     "The side of its pools, in each of which at most one unit is on.", RANGE(1, 16), RECIPE,
+     ON(FILTERS)},
+
+    {OPTION(train.model, patch, INTEGER), "N", "auto", "train",
+     "Model the patches of N x N pixels in photographs of any sizes, for denoise and impute. With "
+     "--model patches, auto is 8.", RANGE(2, GBS_MAX_PATCH_SIDE), RECIPE, ON(PATCHES)},
+    {OPTION(job, mask, TABLE), "FILE", "", "impute",
+     "A picture that is nonzero at each hole of a photograph. Without it, the holes are the fully "
+     "transparent pixels.", ON(PATCHES)},
 
     {OPTION(train.model, window, INTEGER), "N", "3", "train",
      "The words that a word model sees together.", RANGE(2, 16), RECIPE, ON(WORDS)},
@@ -141,10 +158,14 @@ const gbs_option gbs_option_table[] = {
      "The most words to draw for one sentence.", RANGE(1, MOST), ON(WORDS)},
 
     {OPTION(train, method, CHOICE),
-     "auto|cd|pcd|fpcd|pt|ptt|exact|pseudo-likelihood|score-matching|ratio-matching|conditional", "auto",
+     "auto|cd|pcd|fpcd|pt|ptt|exact|pseudo-likelihood|score-matching|ratio-matching|conditional|"
+     "grow", "auto",
      "train",
      "Where the gradient's negative phase comes from. The manual compares them.", RECIPE,
      ON(METHOD)},
+    {OPTION(train, positive_phase, CHOICE), "means|draws", "means", "train",
+     "Hidden units enter the data's statistics by their means, or by drawn states, as in Bengio's "
+     "Algorithm 1.", RECIPE, ON(CHAINS)},
     {OPTION(train, init, TEXT), "MODEL", "", "train",
      "Start from this model, with its columns. A larger --hidden adds units to it.",
      ON(INIT)},
@@ -189,7 +210,7 @@ const gbs_option gbs_option_table[] = {
      "The mean activity to hold binary hidden units near; 0 sets no target.", RANGE(0, 0.999),
      RECIPE, ON(COLUMNS)},
     {OPTION(train.optimizer, sparsity_cost, REAL), "X", "1", "train finetune",
-     "How hard they are pulled to it.", RANGE(0, 1e30), RECIPE, ON(COLUMNS)},
+     "How hard they are pulled to it. In sparse coding, the price of each number in a code.", RANGE(0, 1e30), RECIPE, ON(COLUMNS)},
     {OPTION(train.optimizer, centering, CHOICE), "on|off", "on", "train",
      "Take the weights' gradient about the units' running means.", RECIPE, ON(CHAINS)},
     {OPTION(train, rounding, CHOICE), "on|off", "on", "train",
@@ -292,7 +313,7 @@ const gbs_option gbs_option_table[] = {
      "The sequence of an alignment whose capitals choose the columns, and whose residues number "
      "them. The model remembers it."},
     {OPTION(data.read, shape, TEXT), "HEIGHTxWIDTH", "", "read write",
-     "The shape of the picture in each row, such as 28x28."},
+     "The shape of the picture in each row, such as 28x28. Picture files are resized to it."},
     {OPTION(data.read, verbatim, FLAG), "", "off", "",
      "Keep the spelling of each number that is read, to write it back as it was."},
     {OPTION(data, as_given, FLAG), "", "off", "",

@@ -395,6 +395,12 @@ static bool wants_potts(const gbs_options *options, const gbs_table *data)
     return wants;
 }
 
+bool gbs_wants_patches(const gbs_options *options)
+{
+    return options->model == 0 ? options->train.model.patch != GBS_AUTO
+                               : gbs_model_types[options->model] == &gbs_patches_type;
+}
+
 gbs_status gbs_choose_model(const gbs_options *options, const gbs_table *data,
                             const gbs_model_type **type)
 {
@@ -409,6 +415,10 @@ gbs_status gbs_choose_model(const gbs_options *options, const gbs_table *data,
                         "--given and --history make a conditional RBM, and not a model of the kind "
                         "%s; drop --model",
                         gbs_model_types[options->model]->name);
+    }
+    if (gbs_wants_patches(options)) {
+        *type = &gbs_patches_type;
+        return GBS_OK;
     }
     if (wants_potts(options, data)) {
         *type = &gbs_bm_type;

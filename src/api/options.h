@@ -25,6 +25,9 @@ json_t *gbs_options_recipe(const gbs_options *options);
 /* Warns of each option that was set, and that a model of the options' type ignores. */
 void gbs_warn_of_foreign_options(const gbs_options *options);
 
+/* Whether the options alone call for a model of patches. */
+bool gbs_wants_patches(const gbs_options *options);
+
 /* The type that the option "model" comes to on this data. */
 gbs_status gbs_choose_model(const gbs_options *options, const gbs_table *data,
                             const gbs_model_type **type);

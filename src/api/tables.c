@@ -24,6 +24,8 @@ gbs_status gbs_table_read_for(const gbs_model *model, const char *path, const gb
     reading.has_ids = options->data.by != NULL ||
                       gbs_heeds(model != NULL ? model->type : gbs_model_types[options->model],
                                 GBS_ON_RATINGS | GBS_ON_CONTEXT);
+    reading.keeps_pictures =
+        model != NULL ? model->type->reads_pictures : gbs_wants_patches(options);
     if (model != NULL && model->schema.count == 0)
         return gbs_read_table(path, &options->ctx, &reading, table);
     if (model != NULL)
@@ -63,6 +65,8 @@ gbs_status gbs_table_describe(const gbs_table *table, const gbs_options *options
     const gbs_model_type *type = NULL;
 
     gbs_report_clear(report);
+    if (table->album != NULL)
+        return gbs_report_create(json_pack("{s:I}", "rows", (json_int_t)table->rows), report);
     GBS_TRY(gbs_choose_model(options, table, &type));
     reading.is_tabular = type == &gbs_table_type;
     return gbs_describe_table(table, &options->ctx, &reading, report);
@@ -78,6 +82,7 @@ gbs_status gbs_check_output(const char *path, const gbs_options *options)
     GBS_TRY(gbs_check_not_same(path, options->data.weights.name, "the file of --weights"));
     GBS_TRY(gbs_check_not_same(path, options->train.model.graph.name, "the file of --graph"));
     GBS_TRY(gbs_check_not_same(path, options->job.rated.name, "the file of --rated"));
+    GBS_TRY(gbs_check_not_same(path, options->job.mask.name, "the file of --mask"));
     return gbs_check_writable(path, options->ctx.force);
 }
 

@@ -5,7 +5,9 @@
 #include "api/options.h"
 #include "base/files/output.h"
 #include "base/run/ranks.h"
+#include "data/source/label.h"
 #include "device/gpu/gpu.h"
+#include "formats/table/album.h"
 #include "model/structure.h"
 
 /* A trainer, with what it was asked. */
@@ -148,12 +150,18 @@ static gbs_status set_up(request *run, const gbs_model *from, const gbs_table *d
     GBS_TRY(gbs_check_not_same(config->checkpoint, config->init, "the model of --init"));
     GBS_TRY(check_options(&run->options));
     GBS_TRY(gbs_open_device(&trainer->ctx));
+    if (from != NULL && config->objective == GBS_OBJECTIVE_CLASSIFY)
+        trainer->reading = gbs_with_folder_labels(trainer->reading, data);
     if (from != NULL)
         GBS_TRY(copy_pretrained(trainer, from));
+    else if (trainer->ctx.energy != NULL)
+        trainer->type = &gbs_energy_type;
     else if (config->init != NULL)
         GBS_TRY(open_init(trainer));
     else
         GBS_TRY(choose_type(run, data));
+    if (data->album != NULL && !(from != NULL ? from->type : trainer->type)->reads_pictures)
+        return gbs_refuse_album(data);
     GBS_TRY(gbs_trainer_set_up(trainer, data));
 
     const gbs_options asked = options_of(trainer, &trainer->asked);

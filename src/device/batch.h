@@ -51,6 +51,19 @@ typedef struct gbs_batch {
     gbs_state groups[GBS_MAX_GROUPS];
 } gbs_batch;
 
+/* The first two take the place of the device's operations. None can fail: after a failure they do
+ * nothing, and `check` tells of it. */
+typedef struct gbs_black_box {
+    void (*log_weights)(const gbs_batch *batch, gbs_temperature temperature, double *log_weights);
+    void (*sample_sites)(const gbs_batch *batch, gbs_temperature temperature, gbs_rng_key rng);
+    gbs_status (*check)(const gbs_graph *graph);
+} gbs_black_box;
+
+static inline gbs_status gbs_check_black_box(const gbs_graph *graph)
+{
+    return graph->black_box != NULL ? graph->black_box->check(graph) : GBS_OK;
+}
+
 /* With `greys`, visible bits are held as floats, which may lie between 0 and 1. */
 gbs_batch gbs_batch_alloc(gbs_arena *arena, const gbs_graph *graph, size_t rows, bool greys);
 

@@ -84,7 +84,10 @@ void gbs_batch_sample(const gbs_batch *batch, gbs_set groups, gbs_temperature te
 void gbs_batch_log_weights(const gbs_batch *batch, gbs_set side, gbs_temperature temperature,
                            double *log_weights)
 {
-    gbs_ops_of(batch->device)->log_weights(batch, side, temperature, log_weights);
+    if (batch->graph->black_box != NULL)
+        batch->graph->black_box->log_weights(batch, temperature, log_weights);
+    else
+        gbs_ops_of(batch->device)->log_weights(batch, side, temperature, log_weights);
 }
 
 void gbs_batch_state_weights(const gbs_batch *batch, gbs_set groups, gbs_temperature temperature,
@@ -141,7 +144,9 @@ void gbs_gradient_finish(gbs_gradient *gradient)
 void gbs_sample_side(const gbs_batch *batch, gbs_set side, gbs_temperature temperature,
                      gbs_rng_key rng)
 {
-    if (batch->graph->lateral && side == batch->graph->retained)
+    if (batch->graph->black_box != NULL && side == batch->graph->retained)
+        batch->graph->black_box->sample_sites(batch, temperature, rng);
+    else if (batch->graph->lateral && side == batch->graph->retained)
         gbs_ops_of(batch->device)->sample_sites(batch, temperature, rng);
     else
         gbs_batch_sample(batch, side, temperature, rng);

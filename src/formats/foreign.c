@@ -42,7 +42,6 @@ static const foreign_format foreign_formats[] = {
     {MAGIC("\x28\xB5\x2F\xFD", 0), NULL, "compressed with zstd", "unpack it with zstd -d"},
     {MAGIC("ustar\0", 257), NULL, "a tar archive", unpack_tar},
     {MAGIC("ustar  \0", 257), NULL, "a tar archive", unpack_tar},
-    {MAGIC("\xFF\xD8\xFF", 0), NULL, "a JPEG picture", "save it as PNG"},
     {MAGIC("<!DOCTYPE", 0), NULL, "a web page", download_raw},
     {MAGIC("<!doctype", 0), NULL, "a web page", download_raw},
     {MAGIC("<html", 0), NULL, "a web page", download_raw},

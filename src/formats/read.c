@@ -1,6 +1,8 @@
 /* Reading a table: the format is recognised by the content, never by the name. */
 #include <string.h>
 
+#include "base/files/listing.h"
+#include "formats/image/folder.h"
 #include "formats/table/formats.h"
 #include "formats/table_files.h"
 #include "formats/values/missing.h"
@@ -21,11 +23,9 @@ typedef struct format {
 
 /* The first format to claim a file reads it. The last of each list takes what is left. */
 static const format binary_formats[] = {
-    {gbs_npy_claims, gbs_npy_read},
-    {gbs_png_claims, gbs_png_read},
-    {gbs_idx_claims, gbs_idx_read},
-    {gbs_parquet_claims, gbs_parquet_read},
-    {NULL, NULL},
+    {gbs_npy_claims, gbs_npy_read},         {gbs_png_claims, gbs_png_read},
+    {gbs_jpeg_claims, gbs_jpeg_read},       {gbs_idx_claims, gbs_idx_read},
+    {gbs_parquet_claims, gbs_parquet_read}, {NULL, NULL},
 };
 
 static const format text_formats[] = {
@@ -49,6 +49,11 @@ static read_fn find_reader(const format *formats, const uint8_t *head, size_t si
     while (formats->claims != NULL && !formats->claims(head, size))
         formats++;
     return formats->read;
+}
+
+static bool reads_picture(read_fn reader)
+{
+    return reader == gbs_png_read || reader == gbs_jpeg_read;
 }
 
 /* Text has few control characters other than white space. */
@@ -101,7 +106,7 @@ static gbs_status recognise(gbs_input *input, const gbs_read_config *config, rea
     if (*reader == gbs_parquet_read && config->format == GBS_FORMAT_TEXT)
         return refuse_as_sentences(input, "a Parquet file");
     if (*reader != NULL && config->format == GBS_FORMAT_TEXT)
-        return refuse_as_sentences(input, *reader == gbs_png_read ? "a picture" : "a binary array");
+        return refuse_as_sentences(input, reads_picture(*reader) ? "a picture" : "a binary array");
     if (*reader != NULL)
         return GBS_OK;
     GBS_TRY(gbs_refuse_foreign(gbs_input_origin(input), head, size));
@@ -121,11 +126,11 @@ static gbs_status recognise(gbs_input *input, const gbs_read_config *config, rea
     else if (is_text(head, size) || gbs_fasta_claims(head, size))
         *reader = find_reader(text_formats, head, size);
     if (*reader == NULL)
-        return GBS_FAIL(
-            GBS_ERROR_DATA,
-            "%s: is neither text nor a known binary format (.npy, Parquet, IDX, PNG); save the "
-            "data as CSV or .npy",
-            gbs_input_origin(input));
+        return GBS_FAIL(GBS_ERROR_DATA,
+                        "%s: is neither text nor a known binary format (.npy, Parquet, IDX, PNG, "
+                        "JPEG); save the "
+                        "data as CSV or .npy",
+                        gbs_input_origin(input));
     return GBS_OK;
 }
 
@@ -142,7 +147,7 @@ static void warn_of_idle_options(const char *origin, read_fn reader, bool is_ali
                                  const gbs_context *ctx, const gbs_read_config *config)
 {
     const bool is_delimited = reader == gbs_delimited_read;
-    const bool is_binary = reader == gbs_npy_read || reader == gbs_png_read ||
+    const bool is_binary = reader == gbs_npy_read || reads_picture(reader) ||
                            reader == gbs_idx_read || reader == gbs_parquet_read;
     const struct {
         bool is_idle;
@@ -178,6 +183,7 @@ static gbs_status conclude(gbs_table **table, bool is_marked, const gbs_read_con
     if (!is_marked)
         GBS_TRY(gbs_table_mask(*table, &config->missing, &masked));
     if (masked != NULL) {
+        masked->has_subfolders = (*table)->has_subfolders;
         gbs_table_destroy(*table);
         *table = masked;
     }
@@ -198,6 +204,8 @@ static gbs_status read_file(const char *path, const gbs_context *ctx, const gbs_
     gbs_status status = recognise(input, config, &reader);
     if (status == GBS_OK)
         status = reader(input, ctx, config, table);
+    if (status == GBS_OK && (*table)->is_one_picture)
+        status = gbs_fit_picture(table, config);
     if (status == GBS_OK) {
         warn_of_idle_options(gbs_input_origin(input), reader, (*table)->alphabet != NULL, ctx,
                              config);
@@ -209,15 +217,29 @@ static gbs_status read_file(const char *path, const gbs_context *ctx, const gbs_
     return status;
 }
 
+static gbs_status read_folder(const char *path, const gbs_context *ctx,
+                              const gbs_read_config *config, gbs_table **table)
+{
+    if (config->format == GBS_FORMAT_TEXT)
+        return GBS_FAIL(GBS_ERROR_FILE, "%s: is a folder; give the name of a text file in it",
+                        path);
+    GBS_TRY(gbs_folder_read(path, ctx, config, table));
+    warn_of_idle_options(path, gbs_png_read, false, ctx, config);
+    return conclude(table, (*table)->album != NULL, config);
+}
+
 static gbs_status read_table(const char *path, const gbs_context *ctx,
                              const gbs_read_config *config, gbs_table **table)
 {
     const size_t prefix = strlen(BUILTIN_PREFIX);
 
-    GBS_TRY(strncmp(path, BUILTIN_PREFIX, prefix) == 0 ? gbs_builtin_read(path + prefix, table)
-                                                       : read_file(path, ctx, config, table));
+    if (strncmp(path, BUILTIN_PREFIX, prefix) == 0)
+        GBS_TRY(gbs_builtin_read(path + prefix, table));
+    else
+        GBS_TRY((gbs_is_folder(path) ? read_folder : read_file)(path, ctx, config, table));
 
-    if ((*table)->corpus != NULL)
+    if ((*table)->corpus != NULL || (*table)->album != NULL ||
+        ((*table)->is_one_picture && config->keeps_pictures))
         return GBS_OK;
     if ((*table)->rows == 0 || (*table)->columns == 0)
         return GBS_FAIL(GBS_ERROR_DATA, "%s: has no %s of data; check the step that wrote it",

@@ -6,6 +6,7 @@
 #include "base/files/output.h"
 #include "base/text.h"
 #include "formats/arrow/arrow.h"
+#include "formats/table/album.h"
 #include "formats/table/formats.h"
 #include "formats/table/mapping.h"
 
@@ -31,6 +32,8 @@ static const format formats[] = {
     {".npy", gbs_npy_write, .takes_chunks = true, .needs_numbers = true},
     {".parquet", gbs_parquet_write, gbs_parquet_write, .check = gbs_parquet_check},
     {".png", gbs_png_write, .is_picture = true, .needs_numbers = true},
+    {".jpg", gbs_jpeg_write, .is_picture = true, .needs_numbers = true},
+    {".jpeg", gbs_jpeg_write, .is_picture = true, .needs_numbers = true},
     {".fasta", gbs_fasta_write},
     {".fa", gbs_fasta_write},
 };
@@ -124,6 +127,8 @@ gbs_status gbs_write_table(const gbs_table *table, const char *path, const gbs_c
     write_job job = {.table = *table, .ctx = ctx};
 
     GBS_TRY(find_format(path, &job.format));
+    if (table->album != NULL)
+        return gbs_refuse_album(table);
     if (table->corpus != NULL && job.format->write_corpus == NULL)
         return GBS_FAIL(GBS_ERROR_USAGE, "%s: %s cannot hold sentences; use .txt, .csv or .tsv",
                         path, job.format->extension);

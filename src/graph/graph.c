@@ -166,6 +166,8 @@ gbs_status gbs_graph_connect_like(gbs_graph *graph, const gbs_graph *from)
     graph->retained = from->retained;
     graph->marginalized = from->marginalized;
     graph->lateral = from->lateral;
+    graph->black_box = from->black_box;
+    graph->pooled = from->pooled;
 
     for (const gbs_coupling *its = from->couplings; its < from->couplings + from->coupling_count;
          its++)

@@ -79,6 +79,15 @@ typedef struct gbs_graph {
     /* What makes the visible values of a row (stack.h), or NULL where they are its cells. */
     gbs_encoder *encoder;
 
+    /* NULL, or what training ties together (ties.h). A copy has none. */
+    const struct gbs_ties *ties;
+    gbs_set pooled; /* hidden groups whose first category is off, and the others on */
+
+    /* For an energy that is known only by its values, how to work on it (device/batch.h). Else
+     * NULL.
+     */
+    const struct gbs_black_box *black_box;
+
     gbs_arena arena;
 } gbs_graph;
 

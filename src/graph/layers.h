@@ -23,6 +23,8 @@ typedef struct gbs_model_config {
     int64_t hidden_levels;
     gbs_table_option graph;
     int64_t window, embedding;
+    int64_t filter, pool;
+    int64_t patch;
     int tied;
     bool see_input;
     bool synchrony;

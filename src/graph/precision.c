@@ -15,7 +15,8 @@ static gbs_set coupled_gaussians(const gbs_graph *graph)
 {
     gbs_set groups = 0;
 
-    for (size_t group = 0; graph->lateral && group < graph->group_count; group++)
+    for (size_t group = 0; graph->lateral && graph->black_box == NULL && group < graph->group_count;
+         group++)
         if (graph->groups[group].units.kind == &gbs_gaussian)
             groups |= gbs_only(group);
     return groups;

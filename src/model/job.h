@@ -32,6 +32,7 @@ typedef struct gbs_job_config {
     gbs_table_option valid;     /* diagnose and report */
     gbs_table_option mutants;   /* mutations */
     gbs_table_option rated;     /* for a model of ratings */
+    gbs_table_option mask;      /* impute, for a model of patches */
     gbs_text_list column_noise; /* denoise */
     double noise;
 

@@ -90,6 +90,7 @@ gbs_status gbs_model_list_pairs(gbs_model *model, const uint32_t (*columns)[2], 
 gbs_status gbs_model_copy_pairs(gbs_model *to, const gbs_model *from)
 {
     to->pairs = from->pairs;
+    to->keeps_zeros = from->keeps_zeros;
     if (from->pairs.each != NULL)
         to->pairs.each =
             gbs_arena_copy(&to->graph.arena, from->pairs.each, from->pairs.count, sizeof(gbs_pair));

@@ -19,6 +19,7 @@ struct gbs_model {
     gbs_vocabulary vocabulary; /* of a model of text, which has no schema */
     gbs_graph graph;           /* the top one, in a stack */
     gbs_pairs pairs;  /* the only visible units that are coupled, in order; or none for all */
+    bool keeps_zeros; /* its hidden units have only the weights that are not zero */
     json_t *recipe;   /* the resolved options, or NULL for an imported model */
     json_t *training; /* what training counted and measured, or NULL */
 

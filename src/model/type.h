@@ -30,7 +30,9 @@ enum {
     GBS_ON_HIDDEN_KINDS = 1 << 13,
     GBS_ON_CONTEXT = 1 << 14,
     GBS_ON_DOCUMENTS = 1 << 15,
-    GBS_ON_RATINGS = 1 << 16
+    GBS_ON_RATINGS = 1 << 16,
+    GBS_ON_PATCHES = 1 << 17,
+    GBS_ON_FILTERS = 1 << 18
 };
 
 /* `restore` and `plan` are needed, and so is `score_rows` for a type with a likelihood. A job that
@@ -41,6 +43,7 @@ typedef struct gbs_model_type {
     bool reads_text; /* through a vocabulary, and not a table through a schema */
     bool has_likelihood;
     bool may_read_text;    /* or else counts, whichever its training data is */
+    bool reads_pictures;   /* of any sizes, and whole */
     bool is_given_rows;    /* it samples from given rows */
     bool is_special;       /* its layers see no plain columns, so none can be tuned or imported */
     bool has_arrays;       /* it can be exported all the same */
@@ -67,6 +70,11 @@ typedef struct gbs_model_type {
     gbs_status (*settle)(gbs_arena *arena, const gbs_model *model, double learnt,
                          const gbs_context *ctx);
 
+    /* For one that is judged neither by its samples' moments nor by a baseline: writes why a
+     * finished run cannot be trusted, as a sentence's end, or leaves that empty. */
+    gbs_status (*find_fault)(const gbs_trainer *trainer, const gbs_model *model,
+                             char fault[GBS_MESSAGE_SIZE]);
+
     /* What it makes of rows, for the shared jobs and for training's metrics. The last writes the
      * means of a hidden layer, a row after another. */
     gbs_scorer score_rows;
@@ -88,6 +96,7 @@ typedef struct gbs_model_type {
     gbs_status (*filters)(const gbs_model *model, gbs_table **filters);
 
     gbs_job_fn evaluate, score, transform, predict, sample, impute, denoise, mutations;
+    gbs_job_fn diagnose;             /* in the place of the usual checks */
     const struct gbs_page_ops *page; /* diagnose/page/page.h */
 } gbs_model_type;
 

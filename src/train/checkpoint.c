@@ -175,6 +175,8 @@ static gbs_status restore(gbs_trainer *trainer, gbs_archive *archive)
     GBS_TRY(status);
 
     GBS_TRY(gbs_visit_graph(visitor, graph));
+    if (trainer->model->type->tensors != NULL)
+        GBS_TRY(trainer->model->type->tensors(trainer->model, visitor));
 
     GBS_TRY(visit_run(trainer, visitor));
     trainer->last_good = trainer->update;

@@ -17,7 +17,7 @@ enum {
 /* In standardised units, no sensible parameter comes near this. */
 #define LARGEST_PARAMETER 1e4F
 
-/* Cells that are taken as they are given have no such units. */
+/* Cells that are taken as they are given have no such units, nor has a user's energy. */
 #define LARGEST_AS_GIVEN 1e20F
 
 /* A stage ends early when its solver has converged, or its patience has run out. */
@@ -57,6 +57,7 @@ gbs_status gbs_trainer_check(const gbs_trainer *trainer)
                         "the run has diverged; start again with a lower --learning-rate");
     if (trainer->broken)
         return GBS_FAIL(GBS_ERROR_USAGE, "the run could not begin its next stage; start again");
+    GBS_TRY(gbs_check_black_box(&trainer->model->graph));
     return trainer->ctx.device != NULL ? trainer->ctx.device->ops->wait(trainer->ctx.device)
                                        : GBS_OK;
 }
@@ -84,14 +85,18 @@ static gbs_status report_progress(const gbs_trainer *trainer)
 
 static gbs_status check_soundness(gbs_trainer *trainer)
 {
-    const float largest = trainer->dataset.source.as_given ? LARGEST_AS_GIVEN : LARGEST_PARAMETER;
+    const gbs_graph *graph = &trainer->model->graph;
+    const float largest = trainer->dataset.source.as_given || graph->black_box != NULL
+                              ? LARGEST_AS_GIVEN
+                              : LARGEST_PARAMETER;
     bool unused = false;
 
+    GBS_TRY(gbs_check_black_box(graph));
     GBS_TRY(gbs_learner_download(&trainer->learner));
 
     /* An update passes over a failed sum, and this finds it. */
     GBS_TRY(gbs_follow_first(&trainer->ctx, &unused));
-    trainer->diverged |= !gbs_stack_is_within(&trainer->model->graph, largest);
+    trainer->diverged |= !gbs_stack_is_within(graph, largest);
     if (!trainer->diverged) {
         trainer->last_good = trainer->update;
         return GBS_OK;

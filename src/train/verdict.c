@@ -228,6 +228,15 @@ static gbs_status judge(judging *job)
         gbs_format(job->line, sizeof job->line, "The model is not checked: %s.",
                    kept == NULL && gbs_trainer_finished(trainer) ? unmeasured
                                                                  : "its run has not ended");
+    } else if (job->model->type->find_fault != NULL) {
+        finding[0] = '\0';
+        GBS_TRY(job->model->type->find_fault(trainer, job->model, finding));
+        job->trusted = json_boolean(finding[0] == '\0');
+        gbs_format(job->line, sizeof job->line, "The model %s%s.",
+                   finding[0] == '\0'
+                       ? "can be trusted: on fresh samples, its likelihood has no slope"
+                       : "cannot be trusted: ",
+                   finding);
     } else if (gbs_is_poor(monitor, kept)) {
         gbs_format(finding, sizeof finding, "it is worse than %s", metric->baseline_name);
         distrust(

@@ -98,7 +98,8 @@ const gbs_kind *gbs_kind_at(size_t index);
 gbs_status gbs_kind_named(const char *name, const char *where, const gbs_kind **kind);
 
 /* The kinds that data is taken for when nobody says otherwise. */
-extern const gbs_kind gbs_binary, gbs_spin, gbs_categorical, gbs_gaussian, gbs_poisson, gbs_relu;
+extern const gbs_kind gbs_binary, gbs_spin, gbs_categorical, gbs_gaussian, gbs_poisson, gbs_relu,
+    gbs_double_relu;
 
 static inline bool gbs_is_continuous(const gbs_kind *kind)
 {

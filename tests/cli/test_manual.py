@@ -16,6 +16,7 @@ import numpy as np
 import pytest
 from harness import PATIENCE, PROGRAM, ROOT, run
 from networks import read_table, write_table
+from photos import scene, write_picture
 from releases import HEADER
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -119,6 +120,17 @@ def ratings(name):
     write_table(name, {"user": user, "item": item, "rating": 1 + (user + item) % 5})
 
 
+def photograph(name):
+    write_picture(name, scene(0, 24, 32) if name != "mask.png" else np.eye(24, 32, dtype=np.uint8))
+
+
+def pets(name):
+    for number in range(8):
+        write_picture(
+            Path(name, ("cat", "dog")[number % 2], f"{number}.jpg"), scene(number, 24, 32)
+        )
+
+
 OUTSIDE = {
     "train-images-idx3-ubyte.gz": idx_images,
     "binarized_mnist_test.amat.gz": text_images,
@@ -128,6 +140,12 @@ OUTSIDE = {
     "bpti.fasta": alignment,
     "tem1.a2m": beta_lactamase,
     "measured.csv": lambda name: Path(name).write_text("mutant,fitness\nV103I,0.5\n"),
+    "clean-pictures/": pets,
+    "pets/": pets,
+    "other-pets/": pets,
+    "noisy.png": photograph,
+    "damaged.png": photograph,
+    "mask.png": photograph,
     "tunes.csv": tunes,
     "ratings.csv": ratings,
     "later-ratings.csv": ratings,

@@ -16,9 +16,16 @@ static const struct {
     const char *name;
     fuzz_fn run;
 } targets[] = {
-    {"delimited", fuzz_delimited},   {"arrays", fuzz_arrays}, {"png", fuzz_png},
-    {"sparse", fuzz_sparse},         {"text", fuzz_text},     {"folder", fuzz_folder},
-    {"alignments", fuzz_alignments}, {"model", fuzz_model},   {"peers", fuzz_peers},
+    {"delimited", fuzz_delimited},
+    {"arrays", fuzz_arrays},
+    {"png", fuzz_png},
+    {"sparse", fuzz_sparse},
+    {"text", fuzz_text},
+    {"folder", fuzz_folder},
+    {"alignments", fuzz_alignments},
+    {"model", fuzz_model},
+    {"peers", fuzz_peers},
+    {"jpeg", fuzz_jpeg},
 };
 
 /* No option that names a file is among them. */

@@ -18,6 +18,7 @@ typedef gbs_status (*fuzz_fn)(fuzz_bytes content, const gbs_options *options);
 gbs_status fuzz_delimited(fuzz_bytes content, const gbs_options *options);
 gbs_status fuzz_arrays(fuzz_bytes content, const gbs_options *options);
 gbs_status fuzz_png(fuzz_bytes content, const gbs_options *options);
+gbs_status fuzz_jpeg(fuzz_bytes content, const gbs_options *options);
 gbs_status fuzz_sparse(fuzz_bytes content, const gbs_options *options);
 gbs_status fuzz_alignments(fuzz_bytes content, const gbs_options *options);
 gbs_status fuzz_text(fuzz_bytes content, const gbs_options *options);

@@ -141,6 +141,12 @@ gbs_status fuzz_png(fuzz_bytes content, const gbs_options *options)
     return status;
 }
 
+gbs_status fuzz_jpeg(fuzz_bytes content, const gbs_options *options)
+{
+    return gbs_jpeg_claims(content.at, content.size) ? read_and_use(content, options)
+                                                     : FUZZ_FOREIGN;
+}
+
 static void read_lines(const char *path)
 {
     gbs_input *input = NULL;

@@ -1,4 +1,4 @@
-"""The estimators of rows in a context, of ratings and of documents."""
+"""The estimators of rows in a context, of ratings, of documents, of codes and of filters."""
 
 import pickle
 
@@ -83,3 +83,20 @@ def test_documents_come_as_strings_or_as_a_sparse_matrix():
 
     assert list(from_text.score_samples([*texts, ""]) < 0) == [True, False, True, False]
     np.testing.assert_array_equal(dense, sparse)
+
+
+@pytest.mark.parametrize(
+    ("estimator", "flags"),
+    [
+        (gibbsite.SparseCoding(sparsity_cost=0.5, **SMALL), "sparse-coding --sparsity-cost 0.5"),
+        (gibbsite.ConvolutionalRBM(filter=3, pool=2, **SMALL), "convolutional --filter 3 --pool 2"),
+    ],
+)
+def test_codes_and_filters_give_the_features_of_the_command(estimator, flags):
+    pictures = np.random.default_rng(1).random((40, 6, 6))
+    np.save("pictures.npy", pictures)
+    run("train pictures.npy --hidden 4 --epochs 5 -o command --model", flags)
+    run("transform command pictures.npy -o features.npy")
+
+    assert type(gibbsite.load("command")) is type(estimator)
+    np.testing.assert_array_equal(estimator.fit_transform(pictures), np.load("features.npy"))

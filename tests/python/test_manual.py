@@ -18,14 +18,19 @@ def _close_figures():
     pyplot.close("all")
 
 
-def test_the_examples_run_in_their_order():
-    page = (ROOT / "docs" / "python.md").read_text()
+def follow(name):
+    page = (ROOT / "docs" / name).read_text()
     examples = re.findall(r"^```python\n(.*?)^```", page, re.MULTILINE | re.DOTALL)
     names = {}
 
     for example in examples:
         exec(example, names)
-    assert not names["filled"].isna().any(axis=None)
+    return names
+
+
+def test_the_examples_run_in_their_order():
+    assert not follow("python.md")["filled"].isna().any(axis=None)
+    assert np.mean(follow("energy.md")["rows"] > 0) == pytest.approx(0.844, abs=0.03)
 
 
 def test_pictures_are_tiled_row_by_row(bits):

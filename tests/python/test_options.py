@@ -41,12 +41,26 @@ JOBS = {
     "write": "write",
 }
 OPERANDS = {"self", "X", "y", "sample_weight", "n", "word", "path", "output", "classes"}
+ENERGY = {"energy", "columns", "visible", "levels", "parameters"}  # `gbs_energy` has these
+ENERGY |= {"parameter_gradient", "row_gradient"}
 NO_OPTIONS = {"verbose", "random_state", "contamination"}
 STANDS_FOR = {"y": "labels", "sample_weight": "weights"}
 
 # Options that suit a kind of model, and that a class of that kind leaves out.
 LABELS = {"labels", "valid_labels", "label_loss", "generative_weight"}  # it is no classifier
 ESTIMATES = {"estimator", "ais_steps", "ais_chains"}
+COLUMNS = {
+    "binarize",
+    "column",
+    "dates",
+    "identity",
+    "keep_totals",
+    "label",
+    "not_missing",
+    "scale",
+}
+WEIGHTS = {"centering", "jumps", "positive_phase", "rounding", "target_pearson"}
+WEIGHTS |= {"sparsity", "sparsity_cost"}
 LEFT_OUT = {
     "RBM.fit": LABELS,
     "RBMImputer.fit": LABELS,
@@ -54,6 +68,10 @@ LEFT_OUT = {
     "RBMRegressor.fit": LABELS | {"valid"},  # which would need targets of its own
     "RBMImputer.transform": {"layer"},  # it imputes
     "Autoencoder.score_samples": {"quantity", "percentile", "explain"} | ESTIMATES,  # no energy
+    "SparseCoding.score_samples": {"quantity", "percentile", "explain"} | ESTIMATES,
+    "EnergyModel.fit": COLUMNS | WEIGHTS,  # it takes rows as they are, and has no couplings
+    "EnergyModel.sample": {"keep_blanks"},
+    "EnergyModel.diagnose": {"label", "valid"},  # it judges only the mixing
     "RBMOutlierDetector.score_samples": {"quantity", "percentile", "explain"} | ESTIMATES,
     "RBMOutlierDetector.predict": {"probabilities"},
     "RBMRegressor.predict": {"probabilities"},
@@ -63,6 +81,11 @@ LEFT_OUT = {
     "RatingsRBM.evaluate": ESTIMATES,  # it has no log Z
     "RatingsRBM.score_samples": {"quantity", "percentile", "explain"} | ESTIMATES,
     "RatingsRBM.report": {"valid", "show_rows"} | ESTIMATES,
+    "PatchModel.evaluate": ESTIMATES,  # it is exact
+    "PatchModel.score_samples": {"quantity", "percentile", "explain"} | ESTIMATES,
+    "PatchModel.sample": {"temperature"},  # which it refuses, as it does the next two
+    "PatchModel.impute": {"draws"},
+    "PatchModel.denoise": {"column_noise"},
     "DBNClassifier.predict_proba": {"probabilities"},
     "RBMClassifier.predict_proba": {"probabilities"},
 }
@@ -99,7 +122,7 @@ def heeded(job, kind):
 @pytest.mark.parametrize(("owner", "name"), CALLABLES)
 def test_each_argument_is_an_option_of_its_job_with_the_same_default(owner, name):
     for key, argument in inspect.signature(getattr(owner, name)).parameters.items():
-        if key not in OPERANDS | NO_OPTIONS:
+        if key not in OPERANDS | NO_OPTIONS | (ENERGY if owner is gibbsite.EnergyModel else set()):
             default = [""] if argument.default is None else spell(key, argument.default)
 
             assert set(OPTIONS[key].jobs.split()) & {"all", *jobs_of(owner, name)}, key

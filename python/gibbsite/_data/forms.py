@@ -6,6 +6,7 @@ import math
 import os
 from dataclasses import dataclass, replace
 from datetime import date
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,10 @@ PANDAS = "pandas.DataFrame"
 
 def is_path(data: Data) -> bool:
     return isinstance(data, str | os.PathLike)
+
+
+def is_folder(data: Data) -> bool:
+    return is_path(data) and Path(data).is_dir()
 
 
 def _as_array(data: Data) -> Array:

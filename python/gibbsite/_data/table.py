@@ -108,6 +108,12 @@ class Table(Handle):
         )
         return table
 
+    def add_picture(self, picture: Array, white: float) -> None:
+        """Adds a copy of height x width x channels to a new table, or to one of such pictures."""
+        items, code = _native(np.require(picture, requirements=("C", "A")))
+        sizes = (ctypes.c_size_t * 3)(*picture.shape)
+        check(library.gbs_table_add_picture(self.out, _address(items), code, sizes, white))
+
     def with_columns(self, cells: Array, names: Sequence[str]) -> Table:
         """A dense copy with more columns of numbers, which have names if the others do."""
         own = self.numbers()

@@ -1,5 +1,6 @@
 /* Atomic files, and the check that one can be written. */
 #include "base/files/output.h"
+#include "base/files/listing.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -187,12 +188,29 @@ gbs_status gbs_write_file(const char *path, bool replace, gbs_content_fn content
     return status;
 }
 
+/* A folder that cannot be listed will fail when it is read. */
+static gbs_status check_not_among(const char *output, const char *folder)
+{
+    gbs_listing listing = {0};
+    gbs_status status = gbs_list_pictures(folder, &listing);
+
+    if (status != GBS_ERROR_MEMORY)
+        status = GBS_OK;
+    for (size_t at = 0; at < listing.count && status == GBS_OK; at++)
+        status = gbs_check_not_same(output, listing.paths[at], "one of the input's pictures");
+    gbs_listing_release(&listing);
+    return status;
+}
+
 gbs_status gbs_check_not_same(const char *output, const char *input, const char *role)
 {
     struct stat to, from;
 
-    if (output == NULL || input == NULL || stat(output, &to) != 0 || !S_ISREG(to.st_mode) ||
-        (strcmp(input, "-") == 0 ? fstat(STDIN_FILENO, &from) : stat(input, &from)) != 0 ||
+    if (output == NULL || input == NULL || stat(output, &to) != 0 || !S_ISREG(to.st_mode))
+        return GBS_OK;
+    if (gbs_is_folder(input))
+        return check_not_among(output, input);
+    if ((strcmp(input, "-") == 0 ? fstat(STDIN_FILENO, &from) : stat(input, &from)) != 0 ||
         to.st_dev != from.st_dev || to.st_ino != from.st_ino)
         return GBS_OK;
     return GBS_FAIL(GBS_ERROR_USAGE,

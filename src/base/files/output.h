@@ -14,8 +14,8 @@ typedef gbs_status (*gbs_content_fn)(FILE *stream, const void *context);
 gbs_status gbs_write_file(const char *path, bool replace, gbs_content_fn content,
                           const void *context);
 
-/* Fails if `output` is the same file as `input`, under any name. Either may be NULL. `role` says
- * what the input is. */
+/* Fails if `output` is the same file as `input`, or as a picture in that folder, under any name.
+ * Either may be NULL. `role` says what the input is. */
 gbs_status gbs_check_not_same(const char *output, const char *input, const char *role);
 
 /* The failure that errno tells of. */

@@ -30,6 +30,8 @@ typedef struct gbs_context {
     gbs_notice_fn notice;
     void *notice_user;
 
+    const gbs_energy *energy; /* the caller's own, or NULL */
+
     /* The processes that share the work. `reduce` is NULL where this one is alone. */
     size_t rank, ranks;
     gbs_reduce_fn reduce;

@@ -9,6 +9,10 @@
 #include "data/schema/schema.h"
 #include "formats/table_files.h"
 
+enum {
+    HIDDEN_DIGITS = 6
+};
+
 static const char *const usual_headers[][2] = {{"i", "j"}, {"source", "target"}, {"from", "to"}};
 static const char *const coupling_headers[] = {"coupling", "weight"};
 
@@ -54,6 +58,16 @@ static size_t column_named(const reading *job, double number)
     return gbs_names_find(&job->exact, gbs_format_number(text, number, false));
 }
 
+/* 0 for a word that names no hidden unit. */
+static size_t hidden_number(const char *word)
+{
+    const size_t digits = word[0] == 'h' || word[0] == 'H' ? strspn(word + 1, GBS_DIGITS) : 0;
+
+    return digits > 0 && digits <= HIDDEN_DIGITS && word[1 + digits] == '\0'
+               ? strtoul(word + 1, NULL, 10)
+               : 0;
+}
+
 /* A failure's message starts with ": ", to follow a place. */
 static gbs_status find_column(const reading *job, cell given, size_t *column)
 {
@@ -63,6 +77,8 @@ static gbs_status find_column(const reading *job, cell given, size_t *column)
         *column = gbs_names_find(&job->exact, given.word);
         if (*column == GBS_NOWHERE)
             *column = gbs_names_find(&job->any_case, given.word);
+        if (*column == GBS_NOWHERE && job->edges->may_hide && hidden_number(given.word) > 0)
+            *column = count + hidden_number(given.word) - 1;
         return *column != GBS_NOWHERE ? GBS_OK
                                       : gbs_schema_find(job->schema, given.word, "", column);
     }
@@ -93,7 +109,7 @@ static gbs_status find_column(const reading *job, cell given, size_t *column)
 
 static gbs_status read_end(const reading *job, size_t edge, size_t end)
 {
-    const gbs_edges *edges = job->edges;
+    gbs_edges *edges = job->edges;
     const size_t row = edges->first_row + edge;
     const size_t at = edges->ends[end];
     char place[GBS_PLACE_SIZE];
@@ -104,6 +120,12 @@ static gbs_status read_end(const reading *job, size_t edge, size_t end)
         return GBS_FAIL(GBS_ERROR_DATA, "%s%s", gbs_table_place(edges->table, row, at, place),
                         gbs_last_error());
 
+    edges->columns[edge][end] = (uint32_t)column;
+    if (column >= job->schema->count) {
+        edges->hidden = gbs_max(edges->hidden, column + 1 - job->schema->count);
+        return GBS_OK;
+    }
+
     const gbs_column *found = &job->schema->columns[column];
     if (found->kind == NULL)
         return GBS_FAIL(GBS_ERROR_DATA,
@@ -112,7 +134,6 @@ static gbs_status read_end(const reading *job, size_t edge, size_t end)
                         gbs_table_place(edges->table, row, at, place),
                         gbs_schema_title(job->schema, column, title),
                         found->note != NULL ? found->note : "it is ignored");
-    edges->columns[edge][end] = (uint32_t)column;
     return GBS_OK;
 }
 
@@ -130,7 +151,9 @@ static gbs_status read_pair(const reading *job, size_t edge)
                     "%s: column \"%s\" is paired with itself, and a unit can have no self-loop; "
                     "drop the pair",
                     gbs_edge_place(job->edges, edge, place),
-                    gbs_schema_title(job->schema, pair[0], title));
+                    pair[0] < job->schema->count ? gbs_schema_title(job->schema, pair[0], title)
+                                                 : gbs_format(title, sizeof title, "h%zu",
+                                                              pair[0] + 1 - job->schema->count));
 }
 
 /* ---- The first line -------------------------------------------------------------------------- */

@@ -9,6 +9,11 @@ typedef struct gbs_edges {
     uint32_t (*columns)[2]; /* of each line, by their numbers in the schema; repeats are kept */
     size_t count;
 
+    /* The caller may allow hidden units, which are named h1, h2 and so on, and numbered after the
+     * columns. `hidden` becomes the highest that is named. */
+    bool may_hide;
+    size_t hidden;
+
     const gbs_table *table;
     size_t first_row; /* after any header */
     size_t ends[2];   /* the table's columns that hold a pair */

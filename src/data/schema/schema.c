@@ -78,24 +78,19 @@ bool gbs_holds_classes(const gbs_column *column)
     return column->is_label || gbs_has_note(column, GBS_LABEL_NOTE);
 }
 
-static size_t cells_in(gbs_picture picture)
-{
-    return gbs_times(gbs_times(picture.height, picture.width), picture.channels);
-}
-
 bool gbs_picture_fits(const gbs_schema *schema)
 {
     size_t cells = 0;
 
     for (size_t i = 0; i < schema->count; i++)
         cells += !gbs_holds_classes(&schema->columns[i]);
-    return cells == cells_in(schema->picture);
+    return cells == gbs_picture_cells(schema->picture);
 }
 
 bool gbs_inputs_are_picture(const gbs_schema *schema)
 {
-    return schema->picture.height > 0 &&
-           schema->unit_count - (gbs_schema_label(schema) != NULL) == cells_in(schema->picture);
+    return schema->picture.height > 0 && schema->unit_count - (gbs_schema_label(schema) != NULL) ==
+                                             gbs_picture_cells(schema->picture);
 }
 
 size_t gbs_schema_slots(const gbs_schema *schema)
@@ -285,7 +280,7 @@ static gbs_status settle_focus(const gbs_focus *own, const char **asked)
 gbs_status gbs_schema_read_table(const gbs_schema *schema, const char *path, const gbs_context *ctx,
                                  const gbs_read_config *config, gbs_table **table)
 {
-    gbs_precedent precedent = {schema->reading, schema->is_of_0_1};
+    gbs_precedent precedent = {schema->reading, schema->is_of_0_1, .picture = schema->picture};
     gbs_read_config reading = *config;
     gbs_arena arena = {0};
 

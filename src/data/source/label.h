@@ -14,6 +14,14 @@ static inline bool gbs_names_label(const gbs_data_config *config)
     return config->label != NULL || gbs_has_labels_file(config);
 }
 
+/* The config, with the subfolders of `data` as its labels if it names no others. */
+static inline gbs_data_config gbs_with_folder_labels(gbs_data_config config, const gbs_table *data)
+{
+    if (data != NULL && data->has_subfolders && !gbs_names_label(&config))
+        config.labels.name = data->origin;
+    return config;
+}
+
 /* Fails if the config gives both "label" and "labels". */
 gbs_status gbs_check_label_options(const gbs_data_config *config);
 

@@ -3,7 +3,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/files/listing.h"
 #include "data/source/label.h"
+#include "formats/image/folder.h"
 #include "formats/table_files.h"
 
 static const char *const usual_headers[] = {"label", "labels", "class", "classes", "target"};
@@ -175,6 +177,8 @@ static gbs_status read_file(const char *name, const gbs_data_config *config, gbs
     const gbs_context quiet = {.threads = GBS_AUTO};
     gbs_read_config plain = gbs_side_file_config(&config->read);
 
+    if (gbs_is_folder(name))
+        return gbs_folder_classes(name, file);
     plain.labels_only = true;
 
     const gbs_status status = gbs_read_table(name, &quiet, &plain, file);
@@ -208,7 +212,9 @@ gbs_status gbs_read_labels(const gbs_table *data, const gbs_data_config *config,
     GBS_TRY(check_not_column(data, config->labels.name));
     GBS_TRY(read_file(config->labels.name, config, &file));
 
-    const gbs_status status = copy_labels(file, judge_layout(file, data->rows), data, labels);
+    const layout first =
+        gbs_is_folder(config->labels.name) ? (layout){0} : judge_layout(file, data->rows);
+    const gbs_status status = copy_labels(file, first, data, labels);
     gbs_table_destroy(file);
     return status;
 }

@@ -50,6 +50,8 @@ const char *gbs_gpu_refusal(const gbs_graph *graph)
 {
     bool is_rbm = graph->depth == 1 && gbs_sees_cells(graph);
 
+    if (graph->ties != NULL)
+        return "it ties no parameters together, and holds none at zero";
     if (graph->lateral && graph->couplings->ops->entry != NULL)
         return pairwise_refusal(graph);
     for (size_t i = 0; i < graph->coupling_count; i++)

@@ -5,6 +5,8 @@
 
 bool gbs_rows_are_pictures(const gbs_schema *schema)
 {
+    if (schema->count == 0)
+        return false;
     for (const gbs_column *column = schema->columns; column < schema->columns + schema->count;
          column++)
         if (column->kind != NULL && !column->is_label &&

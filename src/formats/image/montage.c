@@ -68,14 +68,9 @@ static uint8_t *line_start(const gbs_canvas *canvas, const montage *plan, size_t
     return canvas->pixels + (top * canvas->shape.width + left) * canvas->shape.channels;
 }
 
-static size_t canvas_bytes(const gbs_canvas *canvas)
-{
-    return gbs_times(gbs_times(canvas->shape.height, canvas->shape.width), canvas->shape.channels);
-}
-
 gbs_status gbs_canvas_allocate(gbs_canvas *canvas)
 {
-    canvas->pixels = gbs_allocate(canvas_bytes(canvas), 1);
+    canvas->pixels = gbs_allocate(gbs_picture_cells(canvas->shape), 1);
     return canvas->pixels != NULL ? GBS_OK : GBS_ERROR_MEMORY;
 }
 
@@ -230,7 +225,7 @@ gbs_status gbs_montage_draw(const gbs_table *table, gbs_canvas *canvas)
     write_note(&plan, canvas);
     canvas->shape = canvas_shape(&plan);
     GBS_TRY(gbs_canvas_allocate(canvas));
-    memset(canvas->pixels, GAP_TONE, canvas_bytes(canvas));
+    memset(canvas->pixels, GAP_TONE, gbs_picture_cells(canvas->shape));
     return draw_rows(table, &plan, scale, canvas);
 }
 
@@ -263,6 +258,13 @@ static bool fits(const montage *plan, const gbs_canvas *canvas)
 
     const gbs_picture shape = canvas_shape(plan);
     return memcmp(&shape, &canvas->shape, sizeof shape) == 0;
+}
+
+bool gbs_is_montage(const gbs_canvas *canvas)
+{
+    montage plan;
+
+    return parse_note(canvas->note, &plan) && fits(&plan, canvas);
 }
 
 static void read_line(const gbs_canvas *canvas, const montage *plan, size_t line, gbs_table *table)

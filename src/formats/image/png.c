@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "formats/image/montage.h"
+#include "formats/image/photo.h"
 #include "formats/table/formats.h"
 
 #define NOTE_KEY "gibbsite grid"
@@ -19,10 +19,10 @@ typedef struct codec {
     png_structp png;
     png_infop info;
     gbs_input *input; /* NULL in writing */
+    const gbs_read_config *config;
     gbs_table **table;
     gbs_status status;
     gbs_canvas canvas;
-    bool is_deep; /* 16 bits a channel, which the canvas holds as twice the channels */
 } codec;
 
 static gbs_status out_of_memory(void)
@@ -73,11 +73,6 @@ static gbs_status run(codec *job, gbs_status (*work)(codec *))
     return job->status;
 }
 
-static uint8_t *canvas_line(const gbs_canvas *canvas, size_t y)
-{
-    return canvas->pixels + y * canvas->shape.width * canvas->shape.channels;
-}
-
 /* ---- Reading --------------------------------------------------------------------------------- */
 
 bool gbs_png_claims(const uint8_t *head, size_t size)
@@ -114,42 +109,59 @@ static uint32_t tone_at(const codec *job, size_t at)
 {
     const uint8_t *bytes = job->canvas.pixels;
 
-    return job->is_deep ? (uint32_t)bytes[2 * at] << BITS | bytes[2 * at + 1] : bytes[at];
+    return job->canvas.is_deep ? (uint32_t)bytes[2 * at] << BITS | bytes[2 * at + 1] : bytes[at];
 }
 
-/* Cell `at` of the picture in grey or RGB alone. What is transparent lies on white, as on a page.
- */
-static uint32_t flat_tone(const codec *job, size_t channels, size_t at)
+/* Cell `at` of the picture in grey or RGB alone. Unless its alpha is kept apart, what is
+ * transparent lies on white, as on a page. */
+static uint32_t flat_tone(const codec *job, size_t channels, size_t at, bool blends)
 {
-    const uint32_t white = job->is_deep ? UINT16_MAX : GBS_WHITE;
+    const uint32_t white = job->canvas.is_deep ? UINT16_MAX : GBS_WHITE;
     const size_t stored = png_get_channels(job->png, job->info);
     const size_t pixel = at / channels * stored;
-    const bool has_alpha = stored != GBS_GREY && stored != GBS_RGB;
-    const uint32_t alpha = has_alpha ? tone_at(job, pixel + stored - 1) : white;
+    const uint32_t alpha = blends ? tone_at(job, pixel + stored - 1) : white;
 
     return white - ((white - tone_at(job, pixel + at % channels)) * alpha + white / 2) / white;
+}
+
+static gbs_status keep_alpha(const codec *job, gbs_table *table)
+{
+    const size_t stored = png_get_channels(job->png, job->info);
+    const size_t pixels = table->picture.height * table->picture.width;
+
+    table->alpha = gbs_arena_alloc(&table->arena, pixels, sizeof *table->alpha);
+    GBS_TRY(gbs_arena_status(&table->arena));
+    for (size_t pixel = 0; pixel < pixels; pixel++)
+        table->alpha[pixel] = (uint16_t)tone_at(job, (pixel + 1) * stored - 1);
+    return GBS_OK;
 }
 
 static gbs_status make_table(codec *job, size_t channels)
 {
     gbs_canvas *canvas = &job->canvas;
-    const size_t cells = canvas->shape.height * canvas->shape.width * channels;
+    const char *origin = gbs_input_origin(job->input);
+    const bool has_alpha = png_get_color_type(job->png, job->info) & PNG_COLOR_MASK_ALPHA;
+    const bool blends = has_alpha && !job->config->keeps_pictures;
 
     canvas->shape.channels = channels;
-    if (!job->is_deep) {
-        for (size_t at = 0; at < cells; at++)
-            canvas->pixels[at] = (uint8_t)flat_tone(job, channels, at);
-        return gbs_montage_read(canvas, gbs_input_origin(job->input), job->table);
+    if (!canvas->is_deep && !job->config->ignores_grids && gbs_is_montage(canvas)) {
+        for (size_t at = 0; at < gbs_picture_cells(canvas->shape); at++)
+            canvas->pixels[at] = (uint8_t)flat_tone(job, channels, at, has_alpha);
+        return gbs_montage_read(canvas, origin, job->table);
     }
 
-    GBS_TRY(gbs_table_create(gbs_input_origin(job->input), 1, cells, GBS_CELLS_FLOAT, job->table));
+    GBS_TRY(gbs_pictures_create(origin, 1, canvas->shape, canvas->is_deep ? UINT16_MAX : GBS_WHITE,
+                                job->table));
 
     gbs_table *table = *job->table;
-    for (size_t at = 0; at < cells; at++)
-        ((float *)table->cells)[at] = (float)flat_tone(job, channels, at);
-    table->divisor = table->white = UINT16_MAX;
-    table->picture = canvas->shape;
-    return GBS_OK;
+    for (size_t at = 0; at < table->columns; at++) {
+        if (canvas->is_deep)
+            ((float *)table->cells)[at] = (float)flat_tone(job, channels, at, blends);
+        else
+            ((uint8_t *)table->cells)[at] = (uint8_t)flat_tone(job, channels, at, blends);
+    }
+    table->is_one_picture = true;
+    return has_alpha && !blends ? keep_alpha(job, table) : GBS_OK;
 }
 
 /* A text chunk is a key, a zero byte and the text. */
@@ -175,13 +187,13 @@ static gbs_status read_pixels(codec *job)
 
     canvas->shape.height = png_get_image_height(job->png, job->info);
     canvas->shape.width = png_get_image_width(job->png, job->info);
-    job->is_deep = png_get_bit_depth(job->png, job->info) > BITS;
-    canvas->shape.channels = (size_t)png_get_channels(job->png, job->info) << job->is_deep;
+    job->canvas.is_deep = png_get_bit_depth(job->png, job->info) > BITS;
+    canvas->shape.channels = (size_t)png_get_channels(job->png, job->info) << job->canvas.is_deep;
     GBS_TRY(gbs_canvas_allocate(canvas));
 
     for (int pass = 0; pass < passes; pass++)
         for (size_t y = 0; y < canvas->shape.height; y++)
-            png_read_row(job->png, canvas_line(canvas, y), NULL);
+            png_read_row(job->png, gbs_canvas_line(canvas, y), NULL);
     return GBS_OK;
 }
 
@@ -216,9 +228,9 @@ static gbs_status decode(codec *job)
 gbs_status gbs_png_read(gbs_input *input, const gbs_context *ctx, const gbs_read_config *config,
                         gbs_table **table)
 {
-    codec job = {.input = input, .table = table};
+    codec job = {.input = input, .config = config, .table = table};
 
-    (void)ctx, (void)config;
+    (void)ctx;
     job.png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &job, on_error, on_warning);
 
     const gbs_status status = run(&job, decode);
@@ -240,18 +252,22 @@ static void write_bytes(png_structp png, png_bytep bytes, size_t size)
 
 static gbs_status encode(codec *job)
 {
+    static const int types[] = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA, PNG_COLOR_TYPE_RGB,
+                                PNG_COLOR_TYPE_RGB_ALPHA};
     const gbs_picture shape = job->canvas.shape;
+    const bool is_deep = job->canvas.is_deep;
     const png_text note = {PNG_TEXT_COMPRESSION_NONE, NOTE_KEY, job->canvas.note};
 
     png_set_IHDR(job->png, job->info, gbs_min(shape.width, UINT32_MAX),
-                 gbs_min(shape.height, UINT32_MAX), BITS,
-                 shape.channels == GBS_RGB ? PNG_COLOR_TYPE_RGB : PNG_COLOR_TYPE_GRAY,
-                 PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
-    png_set_text(job->png, job->info, &note, 1);
+                 gbs_min(shape.height, UINT32_MAX), BITS << is_deep,
+                 types[(shape.channels >> is_deep) - 1], PNG_INTERLACE_NONE,
+                 PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+    if (job->canvas.note[0] != '\0')
+        png_set_text(job->png, job->info, &note, 1);
     png_write_info(job->png, job->info);
 
     for (size_t y = 0; y < shape.height; y++)
-        png_write_row(job->png, canvas_line(&job->canvas, y));
+        png_write_row(job->png, gbs_canvas_line(&job->canvas, y));
     png_write_end(job->png, NULL);
     return GBS_OK;
 }
@@ -259,7 +275,7 @@ static gbs_status encode(codec *job)
 gbs_status gbs_png_write(const gbs_table *table, const gbs_context *ctx, FILE *stream)
 {
     codec job = {0};
-    gbs_status status = gbs_montage_draw(table, &job.canvas);
+    gbs_status status = gbs_canvas_draw(table, false, &job.canvas);
 
     (void)ctx;
     if (status == GBS_OK) {

@@ -21,6 +21,7 @@ enum {
 bool gbs_npy_claims(const uint8_t *head, size_t size);
 bool gbs_idx_claims(const uint8_t *head, size_t size);
 bool gbs_png_claims(const uint8_t *head, size_t size);
+bool gbs_jpeg_claims(const uint8_t *head, size_t size);
 bool gbs_parquet_claims(const uint8_t *head, size_t size);
 bool gbs_matrix_market_claims(const uint8_t *head, size_t size);
 bool gbs_libsvm_claims(const uint8_t *head, size_t size);
@@ -37,6 +38,8 @@ gbs_status gbs_idx_read(gbs_input *input, const gbs_context *ctx, const gbs_read
                         gbs_table **table);
 gbs_status gbs_png_read(gbs_input *input, const gbs_context *ctx, const gbs_read_config *config,
                         gbs_table **table);
+gbs_status gbs_jpeg_read(gbs_input *input, const gbs_context *ctx, const gbs_read_config *config,
+                         gbs_table **table);
 gbs_status gbs_parquet_read(gbs_input *input, const gbs_context *ctx, const gbs_read_config *config,
                             gbs_table **table);
 gbs_status gbs_matrix_market_read(gbs_input *input, const gbs_context *ctx,
@@ -65,6 +68,7 @@ gbs_status gbs_builtin_read(const char *name, gbs_table **table);
 
 gbs_status gbs_npy_write(const gbs_table *table, const gbs_context *ctx, FILE *stream);
 gbs_status gbs_png_write(const gbs_table *table, const gbs_context *ctx, FILE *stream);
+gbs_status gbs_jpeg_write(const gbs_table *table, const gbs_context *ctx, FILE *stream);
 gbs_status gbs_parquet_write(const gbs_table *table, const gbs_context *ctx, FILE *stream);
 gbs_status gbs_fasta_write(const gbs_table *table, const gbs_context *ctx, FILE *stream);
 gbs_status gbs_csv_write(const gbs_table *table, const gbs_context *ctx, FILE *stream);

@@ -21,6 +21,11 @@ enum { GBS_DECIMAL_AUTO, GBS_DECIMAL_POINT, GBS_DECIMAL_COMMA };
 enum { GBS_DATES_AUTO, GBS_DATES_DAY_FIRST, GBS_DATES_MONTH_FIRST };
 // clang-format on
 
+/* Each row as a picture: height x width x channels cells. All zero where rows are not pictures. */
+typedef struct gbs_picture {
+    size_t height, width, channels;
+} gbs_picture;
+
 /* What was decided in reading a table. A model keeps that of its training data. */
 typedef struct gbs_conventions {
     char decimal_mark; /* 0 where no cell showed one */
@@ -43,6 +48,7 @@ typedef struct gbs_precedent {
     bool is_of_0_1; /* NA in any spelling was then a missing cell, and 007 a number */
     gbs_trained_column *columns;
     size_t column_count;
+    gbs_picture picture;
 } gbs_precedent;
 
 typedef struct gbs_read_config {
@@ -58,8 +64,10 @@ typedef struct gbs_read_config {
     const char *fallback_encoding;  /* of lines that are not UTF-8 */
     bool labels_only;               /* a libsvm file gives the labels that lead its lines */
     bool is_side_file, lists_mutants;
-    bool has_ids;      /* a whole number that a double would round is then text */
-    bool may_be_prose; /* lines of words are then sentences, and no table */
+    bool has_ids;        /* a whole number that a double would round is then text */
+    bool may_be_prose;   /* lines of words are then sentences, and no table */
+    bool keeps_pictures; /* each at its own size, however large, and with its alpha apart */
+    bool ignores_grids;  /* a PNG is one picture, even if it was drawn from rows */
 } gbs_read_config;
 
 /* For a file beside the data, such as one of labels. The data's dialect is not about it, but it may

@@ -34,6 +34,16 @@ gbs_status gbs_parse_shape(const char *text, gbs_picture *picture)
     return GBS_OK;
 }
 
+/* A photograph's alpha belongs to its own shape. */
+static void set_picture(gbs_table *table, gbs_picture picture)
+{
+    if (memcmp(&picture, &table->picture, sizeof picture) != 0) {
+        table->is_photo = false;
+        table->alpha = NULL;
+    }
+    table->picture = picture;
+}
+
 gbs_status gbs_table_set_shape(gbs_table *table, const size_t *sizes, size_t rank)
 {
     const size_t channels = rank == 3 ? sizes[2] : 1;
@@ -47,9 +57,10 @@ gbs_status gbs_table_set_shape(gbs_table *table, const size_t *sizes, size_t ran
                         table->origin, table->columns, cells);
 
     table->is_vector = rank == 0;
-    table->picture = (gbs_picture){0};
     if ((rank == 2 || rank == 3) && (channels == 1 || channels == COLOUR_CHANNELS))
-        table->picture = (gbs_picture){sizes[0], sizes[1], channels};
+        set_picture(table, (gbs_picture){sizes[0], sizes[1], channels});
+    else
+        set_picture(table, (gbs_picture){0});
     return GBS_OK;
 }
 
@@ -90,6 +101,6 @@ gbs_status gbs_apply_shape(gbs_table *table, const gbs_read_config *config)
                         "%s: a row has %zu cells, but --shape %s has %zu pixels; give a shape with "
                         "one cell a pixel, or three for colour",
                         table->origin, table->columns, config->shape, pixels);
-    table->picture = picture;
+    set_picture(table, picture);
     return GBS_OK;
 }

@@ -62,6 +62,9 @@ void gbs_table_destroy(gbs_table *table)
         return;
     for (size_t column = 0; table->labels != NULL && column < table->columns; column++)
         gbs_labels_release(&table->labels[column]);
+    for (size_t row = 0; table->album != NULL && row < table->rows; row++)
+        gbs_table_destroy(table->album[row]);
+    free((void *)table->album);
     gbs_spellings_release(table);
     gbs_corpus_destroy(table->corpus);
     free_texts(table->names, table->columns);

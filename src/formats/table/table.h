@@ -29,10 +29,10 @@ enum {
     GBS_WHITE = 255
 };
 
-/* Each row as a picture: height x width x channels cells. All zero where rows are not pictures. */
-typedef struct gbs_picture {
-    size_t height, width, channels;
-} gbs_picture;
+static inline size_t gbs_picture_cells(gbs_picture shape)
+{
+    return gbs_times(gbs_times(shape.height, shape.width), shape.channels);
+}
 
 struct gbs_table {
     char *origin; /* the file, as messages name it */
@@ -65,6 +65,13 @@ struct gbs_table {
     bool is_vector;   /* one number a row, written to .npy with one dimension */
     bool has_bare_na; /* a label such as NA came without quotes, and goes out so under "verbatim" */
     bool open_ended;  /* the format cannot state its width, so further columns are all zero */
+
+    bool is_one_picture; /* the whole of a PNG or JPEG file, and no grid of rows */
+    bool is_photo;       /* one picture of whole tones, which is drawn pixel for pixel */
+    uint16_t *alpha;     /* such a picture's opacity, from 0 to `white` for each pixel; or NULL */
+    bool has_subfolders; /* its origin is a folder of pictures, with some of them in classes */
+    gbs_table **album;   /* a picture for each row (album.h), or NULL */
+    size_t album_capacity;
 
     /* Where the table is one chunk of an output: the rows that are written before and after it. */
     size_t rows_before, rows_after;

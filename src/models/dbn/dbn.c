@@ -100,8 +100,8 @@ static gbs_status plan_tuning(gbs_trainer *trainer, const gbs_table *data)
 
 /* ---- Jobs ------------------------------------------------------------------------------------ */
 
-/* Questions on single cells go to the first level, which is a machine over the same columns. */
-static gbs_status ask_bottom(gbs_job *job, gbs_job_fn work)
+/* The first level is a machine over the same columns. */
+static gbs_status reconstruct(gbs_job *job)
 {
     const gbs_model *stack = job->model;
     gbs_model bottom = *stack;
@@ -111,7 +111,7 @@ static gbs_status ask_bottom(gbs_job *job, gbs_job_fn work)
     bottom.graph = *gbs_stack_level(&stack->graph, 0);
     job->model = &bottom;
 
-    const gbs_status status = work(job);
+    const gbs_status status = gbs_score_table(job);
     job->model = stack;
     return status;
 }
@@ -127,18 +127,8 @@ static gbs_status score(gbs_job *job)
     if (config->explain > 0 || config->percentile)
         return gbs_refuse_job(job->model,
                               config->explain > 0 ? "--explain rows" : "give a --percentile");
-    return config->quantity == GBS_QUANTITY_RECONSTRUCTION_ERROR ? ask_bottom(job, gbs_score_table)
+    return config->quantity == GBS_QUANTITY_RECONSTRUCTION_ERROR ? reconstruct(job)
                                                                  : gbs_score_table(job);
-}
-
-static gbs_status impute(gbs_job *job)
-{
-    return ask_bottom(job, gbs_impute_rows);
-}
-
-static gbs_status denoise(gbs_job *job)
-{
-    return ask_bottom(job, gbs_denoise_rows);
 }
 
 static gbs_status mutations(gbs_job *job)
@@ -156,7 +146,7 @@ const gbs_model_type gbs_dbn_type = {
     .plan_tuning = plan_tuning,
     .score_rows = gbs_bound_stack,
     .score = score,
-    .impute = impute,
-    .denoise = denoise,
+    .impute = gbs_impute_rows,
+    .denoise = gbs_denoise_rows,
     .mutations = mutations,
     GBS_ANY_MACHINE};

@@ -53,10 +53,11 @@ static gbs_status rank(gbs_job *job, ranking *ranked)
                         "a word model has words, and no columns to couple; gibbsite "
                         "neighbors lists the words that are nearest to one");
     if (!gbs_has_pair_scores(model) && model->type->interactions == NULL)
-        return GBS_FAIL(GBS_ERROR_USAGE,
-                        "this %s has no couplings between columns, as only a machine with at most "
-                        "one hidden layer does; train with --model bm or rbm",
-                        model->type->name);
+        return GBS_FAIL(
+            GBS_ERROR_USAGE,
+            "this %s model has no couplings between columns, as only a machine with at most "
+            "one hidden layer does; train with --model bm or rbm",
+            model->type->name);
 
     GBS_TRY(model->type->interactions != NULL
                 ? model->type->interactions(arena, model, job->ctx, &found)

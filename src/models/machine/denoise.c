@@ -19,6 +19,7 @@ typedef struct posterior {
     gbs_graph graph;
     gbs_batch row;
     size_t changed;
+    float *downward; /* in a belief network, the unit parameters of the way down; else NULL */
 } posterior;
 
 typedef struct denoising {
@@ -66,11 +67,14 @@ static void add_evidence(const gbs_units *units, const gbs_column *column, doubl
 static void condition(const denoising *job, posterior *given, const gbs_chunk *chunk, size_t row)
 {
     const gbs_schema *schema = &job->model->schema;
-    const gbs_graph *prior = &job->model->graph;
+    const gbs_graph *prior = gbs_stack_level(&job->model->graph, 0);
     const gbs_graph *graph = &given->graph;
 
     memcpy(graph->parameters, prior->parameters, prior->unit_params_size * sizeof(float));
     memcpy(graph->base, prior->base, prior->unit_params_size * sizeof(float));
+    if (given->downward != NULL)
+        memcpy(given->downward, gbs_stack_decoder(&job->model->graph, 0)->parameters,
+               prior->unit_params_size * sizeof(float));
     gbs_batch_repeat(&given->row, chunk->batch, row);
     given->row.clamps = true;
 
@@ -82,14 +86,16 @@ static void condition(const denoising *job, posterior *given, const gbs_chunk *c
             continue;
 
         const bool seen = gbs_batch_sees(chunk->batch, row, column);
-        const gbs_units params = gbs_graph_units(graph, column->group, graph->parameters);
-        const gbs_units base = gbs_graph_units(graph, column->group, graph->base);
-        const double value = gbs_units_get(&params, state->values, 0, column->unit);
+        const double value =
+            gbs_units_get(&schema->groups[column->group], state->values, 0, column->unit);
+        float *const sets[] = {graph->parameters, graph->base, given->downward};
 
         gbs_set_bit(gbs_bits_of(state->clamped, 0), column->unit, seen && job->noise[i] == 0);
-        if (seen && job->noise[i] > 0) {
-            add_evidence(&params, column, job->noise[i], value);
-            add_evidence(&base, column, job->noise[i], value);
+        for (size_t k = 0; seen && job->noise[i] > 0 && k < GBS_COUNT_OF(sets) && sets[k] != NULL;
+             k++) {
+            const gbs_units units = gbs_graph_units(graph, column->group, sets[k]);
+
+            add_evidence(&units, column, job->noise[i], value);
         }
     }
 }
@@ -124,12 +130,12 @@ static void denoise_chunk(void *context, const gbs_chunk *chunk)
 static gbs_status alloc_scratch(denoising *job)
 {
     const gbs_job_config *config = job->config;
-    const gbs_graph *graph = &job->model->graph;
+    const gbs_graph *graph = gbs_stack_level(&job->model->graph, 0);
     const size_t workers = gbs_thread_count(job->ctx);
 
     job->posteriors = gbs_arena_alloc(job->arena, workers, sizeof *job->posteriors);
-    job->inferences = gbs_inference_alloc(
-        job->arena, graph, gbs_count_or(config->sampler.chains, CHAINS),
+    job->inferences = gbs_inference_alloc_under(
+        job->arena, &job->model->graph, gbs_count_or(config->sampler.chains, CHAINS),
         gbs_count_or(config->sampler.steps, GBS_INFERENCE_STEPS), false, job->ctx);
 
     for (size_t worker = 0; worker < workers && !job->arena->failed; worker++) {
@@ -142,15 +148,23 @@ static gbs_status alloc_scratch(denoising *job)
         given->graph.base = gbs_arena_alloc(job->arena, graph->unit_params_size, sizeof(float));
         given->row = gbs_batch_alloc(job->arena, &given->graph, 1, false);
         job->inferences[worker].chains.graph = &given->graph;
+        if (job->inferences[worker].belief != NULL)
+            job->inferences[worker].belief->noisy = given->downward =
+                gbs_arena_alloc(job->arena, graph->unit_params_size, sizeof(float));
     }
     return gbs_arena_status(job->arena);
 }
 
 static gbs_status denoise(denoising *job, const gbs_table *data, gbs_table **clean, json_t *report)
 {
-    const gbs_row_map map = {
-        &job->model->graph, job->source,       "denoising", denoise_chunk, job, NULL,
-        data->rows,         GBS_INFERENCE_ROWS};
+    const gbs_row_map map = {gbs_stack_level(&job->model->graph, 0),
+                             job->source,
+                             "denoising",
+                             denoise_chunk,
+                             job,
+                             NULL,
+                             data->rows,
+                             GBS_INFERENCE_ROWS};
     size_t changed = 0;
 
     job->rewrite = (gbs_rewrite){job->source, NULL, data->rows, 1, .are_means = true};

@@ -10,7 +10,8 @@
 #define ROW_BUDGET 6e6
 
 enum {
-    MAX_CHAINS = 128
+    MAX_CHAINS = 128,
+    MIN_STACK_CHAINS = 4 /* of a belief network, whose moves are dear */
 };
 
 typedef struct imputing {
@@ -61,11 +62,12 @@ static void impute_chunk(void *context, const gbs_chunk *chunk)
 
 static size_t automatic_chains(const imputing *job, size_t steps)
 {
-    const double sweeps = job->model->graph.mixture != NULL ? 4 + GBS_JUMP_SWEEPS : 2;
-    const double affordable =
-        ROW_BUDGET / (sweeps * (double)steps * gbs_graph_sweep_cost(&job->model->graph));
+    const gbs_graph *graph = &job->model->graph;
+    const double sweeps = graph->mixture != NULL ? 4 + GBS_JUMP_SWEEPS : 2;
+    const double affordable = ROW_BUDGET / (sweeps * (double)steps * gbs_graph_sweep_cost(graph));
 
-    return gbs_max(GBS_INFERENCE_CHAINS, (size_t)fmin(affordable, MAX_CHAINS));
+    return gbs_max(gbs_sees_cells(graph) ? GBS_INFERENCE_CHAINS : MIN_STACK_CHAINS,
+                   (size_t)fmin(affordable, MAX_CHAINS));
 }
 
 gbs_status gbs_impute_rows(gbs_job *job)
@@ -76,9 +78,15 @@ gbs_status gbs_impute_rows(gbs_job *job)
 
     GBS_TRY(gbs_open_missing(job, &work.rewrite));
 
-    gbs_row_map map = {
-        &job->model->graph, &job->source,       "imputing",         impute_chunk,       &work,
-        work.rewrite.rows,  work.rewrite.count, GBS_INFERENCE_ROWS, .keeps_greys = true};
+    gbs_row_map map = {gbs_stack_level(&job->model->graph, 0),
+                       &job->source,
+                       "imputing",
+                       impute_chunk,
+                       &work,
+                       work.rewrite.rows,
+                       work.rewrite.count,
+                       GBS_INFERENCE_ROWS,
+                       .keeps_greys = true};
 
     if (map.count > 0 && job->source.has_greys && job->model->schema.picture.height == 0)
         gbs_warn(job->ctx,
@@ -88,9 +96,10 @@ gbs_status gbs_impute_rows(gbs_job *job)
     if (map.count > 0)
         GBS_TRY(gbs_vet_shares(job->model, job->ctx, config, &(bool){0}));
 
-    work.inferences = gbs_inference_alloc(
-        &job->arena, map.graph, gbs_count_or(config->chains, automatic_chains(&work, steps)), steps,
-        gbs_row_map_has_greys(&map), job->ctx);
+    work.inferences =
+        gbs_inference_alloc_under(&job->arena, &job->model->graph,
+                                  gbs_count_or(config->chains, automatic_chains(&work, steps)),
+                                  steps, gbs_row_map_has_greys(&map), job->ctx);
     GBS_TRY(gbs_rewrite_begin(&work.rewrite, &job->arena));
 
     for (; work.copy < work.rewrite.copies; work.copy++) {

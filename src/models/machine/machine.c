@@ -122,7 +122,8 @@ static int describe_bm(const gbs_model *model, json_t *structure)
     const gbs_graph *graph = &model->graph;
     const int failed =
         gbs_set_flag(structure, "within_visible", gbs_are_coupled(graph, graph->visible)) |
-        (gbs_synchrony_of(graph) != NULL && gbs_set_flag(structure, "synchrony", true));
+        (gbs_synchrony_of(graph) != NULL && gbs_set_flag(structure, "synchrony", true)) |
+        gbs_set_flag(structure, "keeps_zeros", model->keeps_zeros);
 
     return failed | gbs_set_flag(structure, "within_hidden", gbs_are_coupled(graph, graph->hidden));
 }
@@ -154,6 +155,7 @@ static gbs_status restore_bm(gbs_model *model, const gbs_stored *stored)
     const gbs_tensor *pairs = gbs_archive_find(stored->archive, GBS_PAIRS_TENSOR);
     const bool within_visible = pairs != NULL || gbs_stored_flag(stored, "within_visible");
 
+    model->keeps_zeros = gbs_stored_flag(stored, "keeps_zeros");
     GBS_TRY(gbs_restore_visible(model, stored));
     if (pairs != NULL)
         GBS_TRY(restore_pairs(model, stored->archive, pairs->shape[0]));
@@ -168,7 +170,9 @@ static gbs_status restore_bm(gbs_model *model, const gbs_stored *stored)
 static gbs_status usual_bm_size(const gbs_trainer *trainer, size_t kept, size_t *size)
 {
     (void)kept;
-    *size = gbs_min(GBS_USUAL_HIDDEN, trainer->model->schema.unit_count);
+    GBS_TRY(gbs_count_named_hidden(trainer, size));
+    if (*size == 0)
+        *size = gbs_min(GBS_USUAL_HIDDEN, trainer->model->schema.unit_count);
     return GBS_OK;
 }
 

@@ -35,6 +35,18 @@ gbs_status gbs_settle_machine(gbs_trainer *trainer, gbs_stage_setup *setup, bool
 gbs_status gbs_start_machine(const gbs_trainer *trainer, gbs_arena *scratch);
 gbs_status gbs_usual_machine_size(const gbs_trainer *trainer, size_t kept, size_t *size);
 
+/* For a general machine's `build`: its graph, by any --graph; the ties of --tied; and those that
+ * keep the zeros of a trained one. */
+gbs_status gbs_build_general(gbs_trainer *trainer);
+gbs_status gbs_tie_machine(gbs_trainer *trainer);
+gbs_status gbs_keep_zeros(gbs_graph *graph, const gbs_graph *from);
+
+/* The highest hidden unit that --graph names, or 0. */
+gbs_status gbs_count_named_hidden(const gbs_trainer *trainer, size_t *count);
+
+/* The end of `build` under --method grow. */
+gbs_status gbs_settle_growth(gbs_trainer *trainer, gbs_stage_setup *setup);
+
 /* The sequel of a stage whose fit can run away, or NULL. */
 const gbs_stage *gbs_refit_stage(const gbs_trainer *trainer);
 
@@ -50,6 +62,7 @@ gbs_status gbs_machine_means(gbs_arena *arena, gbs_row_map map, const gbs_contex
 
 gbs_status gbs_evaluate_machine(gbs_job *job);
 gbs_status gbs_sample_rows(gbs_job *job);
+gbs_status gbs_diagnose_mixing(gbs_job *job); /* the report of the type's own `sample` */
 gbs_status gbs_impute_rows(gbs_job *job);
 gbs_status gbs_denoise_rows(gbs_job *job);
 gbs_status gbs_list_mutations(gbs_job *job);

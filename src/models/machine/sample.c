@@ -12,6 +12,10 @@
 #include "sample/transitions/ancestral.h"
 #include "sample/transitions/sweep.h"
 
+enum {
+    DIAGNOSED_ROWS = 128
+};
+
 typedef struct sampling {
     const gbs_context *ctx;
     const gbs_job_config *config;
@@ -93,7 +97,9 @@ static gbs_status take_block(sampling *job)
     const gbs_sampler *sampler = job->samplers.chosen;
     const size_t first = job->mine.first + sampler->first_row;
     const size_t rows = gbs_min(sampler->chains.rows, job->mine.count - sampler->first_row);
-    const gbs_batch *chains = gbs_descend(&job->descent, &sampler->chains, first, job->ctx);
+    const gbs_batch *chains = sampler->columns != NULL
+                                  ? sampler->columns
+                                  : gbs_descend(&job->descent, &sampler->chains, first, job->ctx);
     const bool alone = gbs_rank_count(job->ctx) == 1;
 
     gbs_tally_add(&job->tally, chains);
@@ -153,10 +159,11 @@ static gbs_status view_graph(sampling *job)
         gbs_graph_refresh(&job->graph);
     }
     gbs_choose_scan(&job->graph, job->ctx, &config->sampler);
-    if (!gbs_sees_cells(graph) && config->clamp.count > 0)
+    if (!gbs_sees_cells(graph) && config->clamp.count > 0 &&
+        config->sampler.kind > GBS_SAMPLER_GIBBS)
         return GBS_FAIL(
             GBS_ERROR_USAGE,
-            "--clamp: a dbn draws its columns last, so it cannot hold any; use an rbm or a dbm");
+            "--sampler: a dbn holds columns by chains over all its layers; drop the flag");
     return GBS_OK;
 }
 
@@ -203,16 +210,38 @@ static json_t *conclude(const sampling *job)
         report);
 }
 
+/* A belief network's clamps are not in its top graph. */
+static gbs_status settle(sampling *job)
+{
+    const bool is_held = job->clamps.clamps && !gbs_sees_cells(&job->graph);
+    const gbs_batch top = gbs_sees_cells(&job->graph)
+                              ? job->clamps
+                              : gbs_batch_alloc(job->arena, &job->graph, 1, false);
+    gbs_samplers *samplers = &job->samplers;
+
+    GBS_TRY(gbs_arena_status(job->arena));
+    if (!is_held)
+        return gbs_samplers_try(samplers, job->arena, &top, job->mine.count, GBS_SAMPLING_BUDGET,
+                                job->ctx, &job->config->sampler);
+    samplers->first =
+        (gbs_sampler){&gbs_held_transition,  job->mine.count, GBS_SAMPLING_BUDGET, job->ctx,
+                      &job->config->sampler, &job->clamps};
+    samplers->chosen = &samplers->first;
+    return gbs_settle_together(samplers->chosen, job->arena, &top);
+}
+
 static gbs_status draw_rows(void *context)
 {
     sampling *job = context;
     const gbs_schema *schema = &job->model->schema;
 
     GBS_TRY(view_graph(job));
-    job->clamps = gbs_batch_alloc(job->arena, &job->graph, 1, false);
+    const gbs_graph *bottom = gbs_stack_level(&job->graph, 0);
+
+    job->clamps = gbs_batch_alloc(job->arena, bottom, 1, false);
     job->given = gbs_arena_alloc(job->arena, job->model->schema.count, sizeof *job->given);
     GBS_TRY(gbs_arena_status(job->arena));
-    gbs_batch_sample(&job->clamps, job->graph.visible, gbs_independent(&job->graph),
+    gbs_batch_sample(&job->clamps, bottom->visible, gbs_independent(bottom),
                      (gbs_rng_key){0}); /* so that free cells hold values that they can take */
     for (size_t i = 0; i < job->config->clamp.count; i++)
         GBS_TRY(clamp(job, job->config->clamp.items[i]));
@@ -222,8 +251,7 @@ static gbs_status draw_rows(void *context)
     GBS_TRY((job->without_label ? gbs_schema_input_table : gbs_schema_table)(schema, job->count,
                                                                              &job->table));
 
-    GBS_TRY(gbs_samplers_try(&job->samplers, job->arena, &job->clamps, job->mine.count,
-                             GBS_SAMPLING_BUDGET, job->ctx, &job->config->sampler));
+    GBS_TRY(settle(job));
 
     gbs_sampler *sampler = job->samplers.chosen;
 
@@ -265,4 +293,20 @@ gbs_status gbs_sample_rows(gbs_job *job)
         gbs_warn(&ctx, "this model learnt only its labels, so its rows will not be like the "
                        "data's; train with a --generative-weight above 0");
     return GBS_OK;
+}
+
+gbs_status gbs_diagnose_mixing(gbs_job *job)
+{
+    job->count = DIAGNOSED_ROWS;
+    GBS_TRY(job->model->type->sample(job));
+    gbs_table_destroy(job->table);
+    job->table = NULL;
+    json_object_del(job->report, "rows");
+    return gbs_add_keys(job->report,
+                        json_pack("{s:s, s:n, s:s}", "mixing_verdict",
+                                  json_is_true(json_object_get(job->report, "mixed"))
+                                      ? "Yes: chains from dispersed starts agree."
+                                      : "No: chains from dispersed starts still differ.",
+                                  "fits", "fit_verdict",
+                                  "Not checked, for a model of this kind; use eval."));
 }

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "data/clusters.h"
-#include "data/schema/edges.h"
 #include "models/machine/machine.h"
 #include "train/gradient/discriminator.h"
 #include "train/stages/start.h"
@@ -44,6 +43,8 @@ gbs_status gbs_settle_machine(gbs_trainer *trainer, gbs_stage_setup *setup, bool
     const gbs_graph *graph = &trainer->model->graph;
     gbs_train_config *config = &trainer->config;
 
+    if (config->model.tied == GBS_TIED_ON && gbs_heeds(trainer->type, GBS_ON_PAIRS))
+        GBS_TRY(gbs_tie_machine(trainer));
     GBS_TRY(gbs_resolve_config(&trainer->ctx, config, graph, &trainer->dataset, pretrained));
     if (gbs_synchrony_of(graph) != NULL && config->method >= GBS_METHOD_PSEUDO_LIKELIHOOD)
         return GBS_FAIL(GBS_ERROR_USAGE,
@@ -58,29 +59,11 @@ gbs_status gbs_settle_machine(gbs_trainer *trainer, gbs_stage_setup *setup, bool
     return GBS_OK;
 }
 
-static gbs_status list_pairs(gbs_trainer *trainer)
-{
-    gbs_edges edges = {0};
-    gbs_status status = gbs_edges_read(&edges, trainer->config.model.graph, &trainer->model->schema,
-                                       &trainer->ctx, &trainer->reading);
-
-    if (status == GBS_OK)
-        status =
-            gbs_model_list_pairs(trainer->model, (const uint32_t(*)[2])edges.columns, edges.count);
-    gbs_edges_release(&edges);
-    return status;
-}
-
 static gbs_status build(gbs_trainer *trainer, gbs_stage_setup *setup)
 {
-    const gbs_model_config *config = &trainer->config.model;
-    const bool is_general = gbs_heeds(trainer->type, GBS_ON_PAIRS);
-
-    if (gbs_is_given(config->graph))
-        GBS_TRY(list_pairs(trainer));
-    GBS_TRY(gbs_machine_build(trainer->model, config,
-                              (gbs_laterals){is_general, is_general && config->hidden.of[0] > 0,
-                                             trainer->model->pairs, config->synchrony}));
+    GBS_TRY(gbs_heeds(trainer->type, GBS_ON_PAIRS)
+                ? gbs_build_general(trainer)
+                : gbs_machine_build(trainer->model, &trainer->config.model, (gbs_laterals){0}));
     return gbs_settle_machine(trainer, setup, false);
 }
 
@@ -149,7 +132,10 @@ static gbs_status build_from_initial(gbs_trainer *trainer, gbs_stage_setup *setu
                                     old->count + added, old->levels[0]));
     }
     GBS_TRY(gbs_graph_connect_like(&model->graph, graph));
-    return gbs_settle_machine(trainer, setup, false);
+    if (model->keeps_zeros)
+        GBS_TRY(gbs_keep_zeros(&model->graph, graph));
+    return config->method == GBS_METHOD_GROW ? gbs_settle_growth(trainer, setup)
+                                             : gbs_settle_machine(trainer, setup, false);
 }
 
 /* The new units keep their first weights, made so small that they change the likelihood by less

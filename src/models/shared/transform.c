@@ -45,7 +45,11 @@ gbs_status gbs_transform_rows(gbs_job *job)
     job->source.skips_labels = true;
     GBS_TRY(gbs_job_open(job));
 
-    const size_t width = gbs_graph_slots(work.graph, gbs_graph_layer(work.graph, work.layer));
+    const gbs_set groups = gbs_graph_layer(work.graph, work.layer);
+    const size_t width = groups == work.graph->pooled
+                             ? work.graph->groups[__builtin_ctz(groups)].units.count
+                             : gbs_graph_slots(work.graph, groups);
+
     return gbs_give_answer((gbs_answer){job->data, width, GBS_CELLS_FLOAT, transform, &work},
                            job->ctx, job->sink, &job->table);
 }

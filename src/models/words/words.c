@@ -11,6 +11,7 @@
 enum {
     USUAL_HIDDEN = 256,
     USUAL_EPOCHS = 10,
+    CONDITIONAL_EPOCHS = 5, /* more suit the text's own windows, and later text less */
     MIN_UPDATES = 2000,
     MIN_TOKENS = 64 /* of a check */
 };
@@ -151,8 +152,8 @@ static gbs_status build(gbs_trainer *trainer, gbs_stage_setup *setup)
     config->dropout = gbs_number_or(config->dropout, is_conditional ? DROPOUT : 0);
     config->steps = (int64_t)gbs_count_or(config->steps, 1);
     config->epochs = (int64_t)gbs_count_or(
-        config->epochs,
-        gbs_max(USUAL_EPOCHS, (size_t)gbs_epochs_for(MIN_UPDATES, &trainer->dataset)));
+        config->epochs, gbs_max(is_conditional ? CONDITIONAL_EPOCHS : USUAL_EPOCHS,
+                                (size_t)gbs_epochs_for(MIN_UPDATES, &trainer->dataset)));
     config->optimizer.l2 =
         gbs_number_or(config->optimizer.l2, L2_PRIOR / trainer->dataset.effective_rows);
     return gbs_choose_uncentred_optimizer(config, RATE);

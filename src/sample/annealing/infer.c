@@ -31,6 +31,21 @@ gbs_inference *gbs_inference_alloc(gbs_arena *arena, const gbs_graph *graph, siz
     return arena->failed ? NULL : scratches;
 }
 
+gbs_inference *gbs_inference_alloc_under(gbs_arena *arena, const gbs_graph *stack, size_t chains,
+                                         size_t steps, bool greys, const gbs_context *ctx)
+{
+    gbs_inference *scratches =
+        gbs_inference_alloc(arena, gbs_stack_level(stack, 0), chains, steps, greys, ctx);
+
+    for (size_t worker = 0;
+         !gbs_sees_cells(stack) && !arena->failed && worker < gbs_thread_count(ctx); worker++) {
+        scratches[worker].stack = stack;
+        scratches[worker].belief =
+            gbs_belief_alloc(arena, stack, chains, NULL, &scratches[worker].chains);
+    }
+    return arena->failed ? NULL : scratches;
+}
+
 gbs_estimate gbs_infer(gbs_inference *scratch, const gbs_batch *rows, size_t row, gbs_rng_key rng)
 {
     gbs_batch *chains = &scratch->chains;
@@ -65,6 +80,53 @@ static void find_means(const gbs_batch *chains, size_t group, gbs_values means)
     gbs_batch_mean(&view, group, gbs_untempered(graph), means);
 }
 
+/* Each chain starts again at one of the annealed ones, which is drawn by weight. */
+static void resample(gbs_inference *scratch, gbs_rng_key rng)
+{
+    const gbs_batch *chains = &scratch->chains;
+
+    for (size_t group = 0; gbs_next_in(chains->graph->visible, &group); group++) {
+        const gbs_state *state = &chains->groups[group];
+
+        gbs_values_copy(state->before, state->values);
+        for (rng.row = 0; rng.row < chains->rows; rng.row++)
+            gbs_values_copy_row(state->values, rng.row, state->before,
+                                gbs_infer_pick(scratch, rng));
+    }
+    for (size_t chain = 0; chain < chains->rows; chain++)
+        scratch->weights[chain] = 1 / (float)chains->rows;
+}
+
+/* The first quarter of the steps only forget the first level's own answer. */
+static void average_by_stack(gbs_inference *scratch, gbs_rng_key rng)
+{
+    gbs_belief *belief = scratch->belief;
+    const gbs_batch *bottom = belief->levels;
+    const gbs_graph *graph = bottom->graph;
+    float total = 0;
+
+    rng.tick += 1 + scratch->steps;
+    belief->levels->clamps = scratch->chains.clamps;
+    resample(scratch, rng);
+    gbs_belief_ascend(belief, scratch->stack, rng);
+    memset(scratch->average, 0, graph->unit_params_size * sizeof *scratch->average);
+    for (size_t step = 0; step < scratch->steps; step++, rng.tick++) {
+        gbs_belief_sweep(belief, rng);
+        if (step < scratch->steps / 4)
+            continue;
+        for (size_t group = 0; gbs_next_in(graph->visible, &group); group++) {
+            gbs_batch_mean(bottom, group, gbs_belief_columns(belief), scratch->means[group]);
+            gbs_values_add_up(scratch->average + graph->groups[group].offset, scratch->means[group],
+                              scratch->weights);
+        }
+        for (size_t chain = 0; chain < bottom->rows; chain++)
+            total += scratch->weights[chain];
+    }
+    gbs_batch_sample(bottom, graph->visible, gbs_belief_columns(belief), rng);
+    for (size_t at = 0; at < graph->unit_params_size; at++)
+        scratch->average[at] /= total;
+}
+
 void gbs_infer_average(gbs_inference *scratch, gbs_rng_key rng)
 {
     const gbs_batch *chains = &scratch->chains;
@@ -72,6 +134,10 @@ void gbs_infer_average(gbs_inference *scratch, gbs_rng_key rng)
 
     float total = 0; /* rounded as the sums are, so that no mean leaves its range */
 
+    if (scratch->belief != NULL) {
+        average_by_stack(scratch, rng);
+        return;
+    }
     if (graph->mixture != NULL)
         gbs_jumps_aim(&scratch->jumps, graph->mixture, chains);
     rng.tick += 1 + scratch->steps;

@@ -8,6 +8,7 @@
 
 #include "device/map_rows.h"
 #include "sample/annealing/anneal.h"
+#include "sample/transitions/belief.h"
 
 /* Enough for the shares of a row's explanations to some five percent. */
 enum {
@@ -28,11 +29,20 @@ typedef struct gbs_inference {
     float *average;                   /* of each slot, laid out like the graph's biases */
     gbs_batch candidates;             /* of one row's classes */
     gbs_values codes[GBS_MAX_GROUPS]; /* the hidden means of a chunk's rows */
+
+    /* NULL, or a belief network whose first level the chains are of, and its own chains. */
+    const gbs_graph *stack;
+    gbs_belief *belief;
 } gbs_inference;
 
 /* Scratch for each of the context's threads, or NULL if the arena has failed. */
 gbs_inference *gbs_inference_alloc(gbs_arena *arena, const gbs_graph *graph, size_t chains,
                                    size_t steps, bool greys, const gbs_context *ctx);
+
+/* The same for the first level of a stack. If that has further levels, gbs_infer_average() goes on
+ * through them all. */
+gbs_inference *gbs_inference_alloc_under(gbs_arena *arena, const gbs_graph *stack, size_t chains,
+                                         size_t steps, bool greys, const gbs_context *ctx);
 
 /* Anneals the chains under one row of a batch, and estimates the log of the sum over its missing
  * cells and the hidden units: the row's unnormalised log-probability. */

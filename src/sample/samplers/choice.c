@@ -11,8 +11,7 @@
 static const gbs_transition *const transitions[] = {&gbs_gibbs_transition,
                                                     GBS_EACH_TRANSITION(LISTED)};
 
-/* Every rank takes the verdict of the worst, so that all make the same choice. */
-static gbs_status settle_together(gbs_sampler *sampler, gbs_arena *arena, const gbs_batch *clamps)
+gbs_status gbs_settle_together(gbs_sampler *sampler, gbs_arena *arena, const gbs_batch *clamps)
 {
     const gbs_context *ctx = sampler->ctx;
 
@@ -43,12 +42,12 @@ gbs_status gbs_samplers_try(gbs_samplers *samplers, gbs_arena *arena, const gbs_
     }
 
     samplers->chosen = first;
-    GBS_TRY(settle_together(first, arena, clamps));
+    GBS_TRY(gbs_settle_together(first, arena, clamps));
     if (first->mixed || !automatic || !gbs_can_temper(clamps->graph, budget))
         return GBS_OK;
 
     gbs_notice(ctx, "Gibbs chains have not mixed after %zu sweeps; trying tempering", first->steps);
-    GBS_TRY(settle_together(ladder, arena, clamps));
+    GBS_TRY(gbs_settle_together(ladder, arena, clamps));
     if (ladder->mixed || ladder->r_hat < first->r_hat)
         samplers->chosen = ladder;
     return GBS_OK;
@@ -85,7 +84,8 @@ json_t *gbs_sampler_conclude(const gbs_sampler *sampler, const gbs_context *ctx)
             "have the model's proportions; try --sampler %s --steps %zu%s",
             sampler->steps, gbs_plural(sampler->steps), transition->name,
             gbs_max(GBS_FIRST_STEPS, 10 * sampler->steps),
-            transition == &gbs_tempered_transition ? ", or train with a larger --l2"
-                                                   : ", or --sampler tempering");
+            transition == &gbs_tempered_transition || sampler->held != NULL
+                ? ", or train with a larger --l2"
+                : ", or --sampler tempering");
     return gbs_json_unless(failed, report);
 }

@@ -166,7 +166,8 @@ gbs_status gbs_sampler_settle(gbs_sampler *sampler, gbs_arena *arena, const gbs_
         sampler->spacing = gbs_max(1, sampler->steps / 2 / GBS_SNAPSHOTS);
         GBS_TRY(gbs_sampler_run(sampler, (gbs_range){done, sampler->steps - done}, 0, "sampling"));
         judge(sampler);
-        if (sampler->agree)
+        sampler->mixed = sampler->agree; /* annealing knows nothing of clamps that are held below */
+        if (sampler->agree && sampler->held == NULL)
             GBS_TRY(gbs_confirm(&sampler->trace, snapshot_count(sampler), clamps, sampler->steps,
                                 ctx, &sampler->mixed));
         if (sampler->mixed || config->steps != GBS_AUTO || !is_worth_doubling(sampler))

@@ -84,12 +84,16 @@ typedef struct gbs_transition {
 #define GBS_TRANSITION_DECLARED(number, transition, name) extern const gbs_transition transition;
 GBS_EACH_TRANSITION(GBS_TRANSITION_DECLARED)
 
+/* For a sampler that has `held`. */
+extern const gbs_transition gbs_held_transition;
+
 struct gbs_sampler {
     const gbs_transition *transition;
     size_t count;
     double budget; /* for its first block, in the units of gbs_graph_sweep_cost() */
     const gbs_context *ctx;
     const gbs_sampler_config *config;
+    const gbs_batch *held; /* NULL, or one row of clamps at the bottom of a belief network */
 
     gbs_batch chains; /* the latest block */
     size_t first_row; /* of that block, among the `count` */
@@ -97,7 +101,8 @@ struct gbs_sampler {
 
     /* The transition may set these, and `steps`. */
     void *self;
-    gbs_batch *states; /* as in gbs_chain_run, where a device can make its moves */
+    gbs_batch *states;        /* as in gbs_chain_run, where a device can make its moves */
+    const gbs_batch *columns; /* the chains' own rows at the bottom of a stack, or NULL */
     const char *subject;
     size_t copies;          /* states that each chain has */
     size_t sweeps;          /* what a step costs each of those */
@@ -117,9 +122,12 @@ struct gbs_sampler {
 /* Gives a copy of a graph the config's scan, with a warning where that has no effect. */
 void gbs_choose_scan(gbs_graph *graph, const gbs_context *ctx, const gbs_sampler_config *config);
 
-/* Runs a sampler whose first five members are set, for the config's steps or until its chains
- * agree. That draws the first block. `clamps` is one row. */
+/* Runs a sampler whose first five or six members are set, for the config's steps or until its
+ * chains agree. That draws the first block. `clamps` is one row. */
 gbs_status gbs_sampler_settle(gbs_sampler *sampler, gbs_arena *arena, const gbs_batch *clamps);
+
+/* The same on every rank. Each takes the verdict of the worst, so that all make the same choice. */
+gbs_status gbs_settle_together(gbs_sampler *sampler, gbs_arena *arena, const gbs_batch *clamps);
 
 /* For transitions: some steps of the chains, with random numbers of their own for each `block`. */
 gbs_status gbs_sampler_run(const gbs_sampler *sampler, gbs_range steps, size_t block,

@@ -151,6 +151,8 @@ static gbs_status open_valid(gbs_dataset *dataset, const gbs_context *ctx,
     if (gbs_has_labels_file(&labelling))
         labelling.label = NULL;
     GBS_TRY(gbs_dataset_read_valid(dataset, dataset->source.schema, ctx, reading, config, &table));
+    if (dataset->source.classes != NULL)
+        labelling = gbs_with_folder_labels(labelling, table);
     dataset->valid_source.seeks_totals = !dataset->source.schema->is_of_0_1;
     GBS_TRY(
         gbs_source_open(&dataset->valid_source, dataset->source.schema, table, ctx, &labelling));
@@ -403,7 +405,7 @@ static uLong add_entries(uLong sum, const gbs_entries *entries)
 
 uint32_t gbs_dataset_fingerprint(const gbs_dataset *dataset)
 {
-    uLong sum = add_rows(0, &dataset->source, &dataset->windows);
+    uLong sum = add_rows(dataset->own_checksum, &dataset->source, &dataset->windows);
 
     sum = add_entries(add_entries(sum, &dataset->entries), &dataset->valid_entries);
     if (dataset->train.weights != NULL)

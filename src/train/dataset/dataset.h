@@ -38,7 +38,9 @@ typedef struct gbs_dataset {
     gbs_windows windows, valid_windows; /* in their place, for a corpus */
     gbs_entries entries, valid_entries; /* or these, which a model's type fills */
     const char *noun;                   /* for what it counts, where that is not "rows" */
-    gbs_table *valid_table;             /* if we read it ourselves */
+    const void *own;                    /* or whatever else its type draws rows from */
+    uint32_t own_checksum;
+    gbs_table *valid_table; /* if we read it ourselves */
     gbs_rows train, valid;
     gbs_rows unlabelled;   /* of which a batch has one, drawn at random, beside each of its own */
     uint32_t *mixed;       /* room for such a batch */

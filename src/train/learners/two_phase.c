@@ -27,6 +27,14 @@ static gbs_status alloc(gbs_objective *objective, gbs_arena *arena)
 
     objective->positive.hides_label = trials->rows > 0;
     objective->gradient.averaged[GBS_POSITIVE] |= objective->positive.averaged;
+    if (objective->config->positive_phase != GBS_POSITIVE_DRAWS)
+        return GBS_OK;
+    if (objective->config->method > GBS_METHOD_PTT || objective->positive.averaged != 0 ||
+        objective->learner->ctx->device != NULL || trials->rows > 0)
+        return GBS_FAIL(GBS_ERROR_USAGE,
+                        "--positive-phase draws is for chains on the CPU, with no mean field and "
+                        "no label; give --method cd, or drop the flag");
+    objective->gradient.averaged[GBS_POSITIVE] = 0;
     return GBS_OK;
 }
 
@@ -82,6 +90,10 @@ static void collect_chunk(void *context, gbs_range part, size_t worker)
 
     gbs_batch_slice(&slice, &gradient->phases[GBS_POSITIVE], rows);
     gbs_positive_fill(&objective->positive, &slice, update->rows.numbers + rows.first, update->now);
+    if (objective->config->positive_phase ==
+        GBS_POSITIVE_DRAWS) /* the states that cd starts from */
+        gbs_batch_sample(&slice, slice.graph->marginalized, gbs_untempered(slice.graph),
+                         gbs_objective_rng_key(objective, update->now));
     method_of(objective)->fill(objective, &chunk);
     gbs_gradient_weigh(gradient, GBS_POSITIVE, &slice);
 

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/run/ranks.h"
+#include "graph/ties.h"
 
 /* Kingma and Ba (2015). */
 #define ADAM_MOMENTUM 0.9
@@ -102,7 +103,7 @@ gbs_status gbs_optimizer_alloc(gbs_optimizer *optimizer, gbs_arena *arena, const
     if (config->centering == GBS_CENTERING_ON)
         optimizer->centres = gbs_arena_alloc(arena, graph->unit_params_size, sizeof(float));
 
-    if (gbs_rank_count(ctx) > 1)
+    if (gbs_rank_count(ctx) > 1 || graph->ties != NULL)
         optimizer->shared =
             gbs_arena_alloc_hot(arena, graph->size + graph->unit_params_size + 1, sizeof(float));
     optimizer->precision = gbs_precision_alloc(arena, graph);
@@ -114,6 +115,10 @@ void gbs_optimizer_start(gbs_optimizer *optimizer, uint64_t updates)
     const gbs_graph *graph = optimizer->graph;
 
     optimizer->updates = updates;
+    if (graph->ties != NULL) {
+        gbs_apply_ties(graph->ties, graph->parameters, graph->size);
+        gbs_graph_refresh(graph);
+    }
     for (size_t group = 0; group < graph->group_count; group++) {
         const gbs_units base = gbs_graph_units(graph, group, graph->base);
 
@@ -127,13 +132,16 @@ static void pull_to_target(const gbs_optimizer *optimizer, const gbs_gradient *g
                            const gbs_group *group, double rate_share)
 {
     const gbs_optimizer_config *config = optimizer->config;
-    const double target = config->sparsity;
+    const size_t levels =
+        gbs_unit_slots(&group->units, 0); /* of a pool, which is on at any but 0 */
+    const double target = config->sparsity / (double)gbs_max(1, levels - 1);
     const double rate =
         SPARSITY_RATE * config->sparsity_cost * rate_share / (target * (1 - target));
     const float *means = gradient->data_means + group->offset;
 
-    for (size_t unit = 0; unit < group->units.count; unit++)
-        group->units.params[unit] += (float)(rate * (target - means[unit]));
+    for (size_t slot = 0; slot < group->units.width; slot++)
+        if (levels == 1 || slot % levels != 0)
+            group->units.params[slot] += (float)(rate * (target - means[slot]));
 }
 
 static void step_unit_params(const gbs_optimizer *optimizer, const gbs_gradient *gradient,
@@ -179,7 +187,8 @@ static gbs_rule rule_at(const gbs_optimizer *optimizer, uint64_t update, double 
     return rule;
 }
 
-/* Adds the ranks' gradients up, and points a copy of this rank's at the sums. */
+/* Adds the ranks' gradients up, evens out those of tied parameters, and points a copy of this
+ * rank's at the sums. */
 static void share(const gbs_optimizer *optimizer, gbs_gradient *gradient)
 {
     const gbs_graph *graph = optimizer->graph;
@@ -199,6 +208,10 @@ static void share(const gbs_optimizer *optimizer, gbs_gradient *gradient)
     gradient->total = means[graph->unit_params_size];
     if (gradient->total > 0)
         gbs_cpu()->scale_row(means, 1 / gradient->total, graph->unit_params_size);
+    if (graph->ties != NULL) {
+        gbs_apply_ties(graph->ties, optimizer->shared, graph->size);
+        gbs_apply_ties(graph->ties, means, graph->unit_params_size);
+    }
 }
 
 void gbs_optimizer_step(const gbs_optimizer *optimizer, const gbs_gradient *gradient,
@@ -263,7 +276,7 @@ gbs_set gbs_sparse_groups(const gbs_graph *graph, const gbs_optimizer_config *co
         if (graph->groups[group].units.kind->form == GBS_BITS &&
             graph->groups[group].layer <= graph->top)
             groups |= gbs_only(group);
-    return groups;
+    return groups | (config->sparsity > 0 ? graph->pooled : 0);
 }
 
 void gbs_optimizer_upload(const gbs_optimizer *optimizer, gbs_device *device)

@@ -124,7 +124,8 @@ static bool has_few_states(const gbs_graph *graph)
 static int default_method(const gbs_train_config *config, const gbs_graph *graph,
                           const gbs_dataset *dataset)
 {
-    const bool wants_chains = config->steps != GBS_AUTO || config->chains != GBS_AUTO;
+    const bool wants_chains = config->steps != GBS_AUTO || config->chains != GBS_AUTO ||
+                              config->positive_phase == GBS_POSITIVE_DRAWS;
 
     if (config->optimizer.rule == GBS_OPTIMIZER_LBFGS ||
         (!wants_chains && graph->hidden == 0 && gbs_is_all_gaussian(graph) &&
@@ -142,14 +143,17 @@ static gbs_status refuse_lbfgs(void)
 {
     return GBS_FAIL(GBS_ERROR_USAGE,
                     "--optimizer lbfgs needs an exact objective, which is --method "
-                    "pseudo-likelihood with --model bm --hidden 0; use adam or sgd");
+                    "pseudo-likelihood with --model bm --hidden 0 and no ties; use adam or sgd");
 }
 
 static gbs_status choose_optimizer(const gbs_graph *graph, const gbs_context *ctx,
                                    gbs_train_config *config)
 {
-    const bool solvable = config->method == GBS_METHOD_PSEUDO_LIKELIHOOD && graph->hidden == 0;
+    const bool solvable =
+        config->method == GBS_METHOD_PSEUDO_LIKELIHOOD && graph->hidden == 0 && graph->ties == NULL;
 
+    if (graph->ties != NULL) /* centring would move each parameter in a way of its own */
+        config->optimizer.centering = GBS_CENTERING_OFF;
     if (config->optimizer.rule == GBS_OPTIMIZER_AUTO)
         config->optimizer.rule = solvable ? GBS_OPTIMIZER_LBFGS : GBS_OPTIMIZER_ADAM;
     if (config->optimizer.rule != GBS_OPTIMIZER_LBFGS)
@@ -178,6 +182,7 @@ static bool thins(const gbs_train_config *config, const gbs_graph *graph,
                   const gbs_dataset *dataset)
 {
     return config->method == GBS_METHOD_PCD && !resumes_0_1(config, dataset) &&
+           graph->ties == NULL && config->positive_phase == GBS_POSITIVE_MEANS &&
            gbs_thinned_share(graph, dataset) < 1;
 }
 
@@ -247,6 +252,8 @@ gbs_status gbs_resolve_config(const gbs_context *ctx, gbs_train_config *config,
     if (config->method == GBS_METHOD_CONDITIONAL)
         return GBS_FAIL(GBS_ERROR_USAGE, "--method conditional belongs to --model words; for a "
                                          "table, name the context with --given or --history");
+    if (config->method == GBS_METHOD_GROW)
+        return GBS_FAIL(GBS_ERROR_USAGE, GBS_GROWTH_REFUSAL);
     if (config->method == GBS_METHOD_AUTO)
         config->method = default_method(config, graph, dataset);
     GBS_TRY(choose_optimizer(graph, ctx, config));

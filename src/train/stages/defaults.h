@@ -15,6 +15,10 @@ enum {
     GBS_USUAL_UPDATES = 24000
 };
 
+#define GBS_GROWTH_REFUSAL                                                                         \
+    "--method grow adds binary hidden units to a trained rbm; give it by --init, with a larger "   \
+    "--hidden"
+
 /* Settles every option of a machine that was left to the library. `pretrained` says that the graph
  * starts from layers that were trained already. */
 gbs_status gbs_resolve_config(const gbs_context *ctx, gbs_train_config *config,

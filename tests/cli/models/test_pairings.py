@@ -17,7 +17,14 @@ METHODS = table(PAGE, "Methods")
 COMMANDS = table(PAGE, "Commands")
 REASONS = {f"no ({row['N']})": row["The message has"] for row in table(PAGE, "Reasons")}
 TABLES = ["bits", "numbers", "mixed", "holes"]
-OWN_DATA = {"words": "sentences.txt", "topics": "sentences.txt", "ratings": "ratings.csv"}
+OWN_DATA = {
+    "words": "sentences.txt",
+    "topics": "sentences.txt",
+    "ratings": "ratings.csv",
+    "patches": "pictures.npy",
+    "convolutional": "pictures.npy",
+    "sparse-coding": "pictures.npy",
+}
 ROWS = 12
 
 # What each command needs beside the manual's flags. Chains and runs are as short as they may be.
@@ -48,7 +55,7 @@ def tables_of(row):
 
 
 def write_data(name):
-    """Two clusters in three columns, their labels, and a few sentences and ratings."""
+    """Two clusters in three columns, their labels, and a few sentences, ratings and pictures."""
     random = np.random.default_rng(0)
     labels = np.arange(ROWS) % 2
     bits = (labels[:, None] ^ (random.random((ROWS, 3)) < 0.2)).astype(str)
@@ -65,6 +72,7 @@ def write_data(name):
     Path("sentences.txt").write_text("the cat sat\nthe dog ran\na cat ran\n")
     Path("ratings.csv").write_text("user,item,rating\n1,1,5\n1,2,3\n2,1,4\n2,3,1\n")
     np.save("labels.npy", labels)
+    np.save("pictures.npy", random.random((ROWS, 3, 3)))
 
 
 def check(line, cell):
@@ -111,10 +119,13 @@ def line_for(words, model, data):
     name = words.split()[0]
     line = f"{words} {OPERANDS[name]}".replace("MODEL", "model").replace("DATA", data)
 
+    if data == "pictures.npy":
+        line = line.replace("a=1", "1=1")
+
     has_label = model in ("labelled rbm", "classifier")
     if has_label and name in ("eval", "train") and "--labels" not in line:
         line += " --labels labels.npy"
-    if name == "import" and model in ("table", "conditional", "ratings", "topics"):
+    if name == "import" and model in {"table", "conditional", *OWN_DATA} - {"words"}:
         line += f" --model {model}"
     elif name == "import":
         advice = re.search(

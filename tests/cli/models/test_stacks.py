@@ -1,6 +1,7 @@
 """Deep belief networks, against sums over every state of their hidden layers."""
 
 import math
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -132,8 +133,39 @@ def test_samples_follow_the_top_machine_and_one_pass_down(layers, up_down):
     dbn = trained(table_of(), layers, up_down)
     samples = table_from("sample dbn -n 10000 --sampler gibbs --steps 200")
 
-    chances = np.exp(dbn.log_likelihood(dbn.encode(STATES)))
-    assert misfit(counts_among(samples, STATES), chances) < LEAST_Z
+    assert misfit(counts_among(samples, STATES), chances_of(dbn)) < LEAST_Z
+
+
+def chances_of(dbn):
+    return np.exp(dbn.log_likelihood(dbn.encode(STATES)))
+
+
+@pytest.mark.parametrize(("layers", "up_down"), [(2, False), (3, True)])
+def test_clamped_samples_and_fills_follow_all_the_layers(layers, up_down):
+    dbn = trained(table_of(), layers, up_down)
+    held = (STATES["bit"] == 1) & (STATES["tint"] == "z")
+    chances = chances_of(dbn)[held] / chances_of(dbn)[held].sum()
+    Path("holed.csv").write_text("bit,side,tint,flag\n1,,z,\n")
+
+    for line in [
+        "sample dbn -n 4000 --clamp bit=1 --clamp tint=z",
+        "impute dbn holed.csv --draws 4000 --chains 2",
+    ]:
+        counts = counts_among(table_from(line), STATES)
+        assert counts[held].sum() == 4000
+        assert misfit(counts[held], chances) < LEAST_Z
+
+
+def test_a_noisy_number_gets_its_mean_under_all_the_layers():
+    dbn = trained(table_of("size"), 3, True)
+    sizes = np.linspace(-40, 60, 2001)
+    grid = every_row(bit=[1.0], side=[-1.0], tint=["x"], flag=[0.0], size=sizes)
+    noisy = table_of("size")["size"].mean()
+    write_table("noisy.csv", rows_of(grid, [0]) | {"size": [noisy]})
+    weights = np.exp(dbn.log_likelihood(dbn.encode(grid)) - (sizes - noisy) ** 2 / 2 / 3**2)
+    clean = table_from("denoise dbn noisy.csv --column-noise size=3 --steps 400 --chains 64")
+
+    assert float(clean["size"][0]) == pytest.approx(np.average(sizes, weights=weights), abs=0.03)
 
 
 def test_transform_passes_means_up_to_any_layer():

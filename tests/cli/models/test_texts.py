@@ -58,7 +58,7 @@ def test_every_command_runs_and_gives_the_keys_that_its_entry_names():
 
     for entry in ENTRIES:
         keys = {key for key in re.findall(r"`(\w+)", entry["What"]) if not key.startswith("gbs_")}
-        for words in spans(entry["Command"]):
+        for words in filter(None, spans(entry["Command"])):
             assert keys <= keys_in(results(complete(words), "--threads 1 --force")), words
 
 

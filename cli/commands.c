@@ -43,10 +43,11 @@ const command commands[] = {
 
     {"train", {&data}, &model_file, .run = run_train, .is_shared = true,
      .summary = "Fit a model to data",
-     "Fits an RBM, or the kind that --model names, with defaults that are chosen from the data. An "
-     "RBM with --label or --labels learns to classify. Ctrl-C keeps the run in a checkpoint, and "
+     "Fits a model whose type, size and method follow from the data, so no flag but -o is needed. "
+     "With --label or --labels it learns to classify. Ctrl-C keeps the run in a checkpoint, and "
      "the same command with --resume ends in the same bytes as an unbroken run.",
-     "builtin:digits --hidden 64 -o digits.safetensors"},
+     "builtin:digits --hidden 64 -o digits.safetensors",
+     "output model hidden visible column label epochs learning_rate valid resume"},
 
     {"eval", {&model, &data}, NULL, .run = run_eval, .is_shared = true,
      .summary = "Measure how well a model fits data",
@@ -98,7 +99,8 @@ const command commands[] = {
      "Back-propagates through the layers of a trained rbm, dbn, dbm or autoencoder: from labels, "
      "of which a few are enough, or with --objective reconstruct from the rows themselves. "
      "--objective up-down improves a dbn as a model instead.",
-     "digits.safetensors builtin:digits --labels builtin:digit-labels -o net.safetensors"},
+     "digits.safetensors builtin:digits --labels builtin:digit-labels -o net.safetensors",
+     "output label labels epochs objective from_scratch"},
 
     {"predict", {&model, &optional_data}, &table_file, .run = run_answers,
      .summary = "Give each row's label, or the likely next words",

@@ -49,7 +49,8 @@ typedef struct command {
 
     const char *summary;
     const char *description;
-    const char *example; /* what follows "gibbsite NAME" */
+    const char *example;    /* what follows "gibbsite NAME" */
+    const char *main_flags; /* the keys of those that a long help shows first, or NULL */
 } command;
 
 extern const command commands[];

@@ -6,21 +6,16 @@
 #include "print/console.h"
 
 // clang-format off
-static const flag own_flags[] = {
-    {"output", "-o", "FILE", "", "", ""}, /* each command's output_kind describes it */
-    {"count", "-n", "N", "100", "sample", "The number of rows to draw."},
-    {"json", NULL, "", "", "all", "Print the results as one JSON object."},
-    {"quiet", "-q", "", "", "all", "Show no progress and no notices. Warnings are still shown."},
-    {"help", "-h", "", "", "all", "Show the command's flags, and an example."},
+static const flag first_flags[] = {
+    {"output", "-o", "FILE", "", "", "What to write. The extension picks the format.", "Output"},
+    {"count", "-n", "N", "100", "sample", "The number of rows to draw.", "Output"},
 };
 
-static const struct {
-    const char *job, *title;
-} groups[] = {
-    [GROUP_OWN] = {NULL, "Flags"},
-    [GROUP_READ] = {"read", "Flags for reading data"},
-    [GROUP_WRITE] = {"write", "Flags for writing tables"},
-    [GROUP_ALL] = {"all", "Flags of every command"},
+static const flag last_flags[] = {
+    {"json", NULL, "", "", "all", "Print the results as one JSON object.", "Running"},
+    {"quiet", "-q", "", "", "all", "Show no progress and no notices. Warnings are still shown.",
+     "Running"},
+    {"help", "-h", "", "", "all", "Show the command's flags, and an example.", "Running"},
 };
 // clang-format on
 
@@ -44,6 +39,7 @@ static flag option_as_flag(size_t index)
                   .initial = gbs_option_describe(index, GBS_OPTION_DEFAULT),
                   .jobs = gbs_option_describe(index, GBS_OPTION_JOBS),
                   .help = gbs_option_describe(index, GBS_OPTION_HELP),
+                  .section = gbs_option_describe(index, GBS_OPTION_SECTION),
                   .repeats = strcmp(type, "list") == 0,
                   .takes_table = strcmp(type, "table") == 0,
                   .is_option = true};
@@ -54,26 +50,19 @@ size_t flag_count(void)
     if (listed > 0)
         return listed;
 
-    for (size_t i = 0; i < COUNT_OF(own_flags); i++)
-        add(own_flags[i]);
+    for (size_t i = 0; i < COUNT_OF(first_flags); i++)
+        add(first_flags[i]);
     for (size_t i = 0; gbs_option_describe(i, GBS_OPTION_NAME) != NULL; i++)
-        add(option_as_flag(i));
+        if (gbs_option_describe(i, GBS_OPTION_JOBS)[0] != '\0')
+            add(option_as_flag(i));
+    for (size_t i = 0; i < COUNT_OF(last_flags); i++)
+        add(last_flags[i]);
     return listed;
 }
 
 const flag *flag_at(size_t index)
 {
     return &flags[index];
-}
-
-const char *flag_group_job(flag_group group)
-{
-    return groups[group].job;
-}
-
-const char *flag_group_title(flag_group group)
-{
-    return groups[group].title;
 }
 
 static bool names_output(const flag *described)
@@ -89,19 +78,16 @@ static bool reads_table(const command *chosen)
     return false;
 }
 
-flag_group flag_group_in(const flag *described, const command *chosen)
+bool flag_suits(const flag *described, const command *chosen)
 {
-    const bool has_output = chosen->output != NULL;
-    const bool in_group[] = {[GROUP_READ] = reads_table(chosen),
-                             [GROUP_WRITE] = has_output && chosen->output->may_be_table,
-                             [GROUP_ALL] = true};
+    const char *jobs = described->jobs;
+    const output_kind *output = chosen->output;
 
-    if (text_has_word(described->jobs, chosen->name) || (has_output && names_output(described)))
-        return GROUP_OWN;
-    for (flag_group group = GROUP_READ; group <= GROUP_ALL; group++)
-        if (in_group[group] && text_has_word(described->jobs, groups[group].job))
-            return group;
-    return GROUP_NONE;
+    if (names_output(described))
+        return output != NULL;
+    return text_has_word(jobs, chosen->name) || text_has_word(jobs, "all") ||
+           (text_has_word(jobs, "read") && reads_table(chosen)) ||
+           (text_has_word(jobs, "write") && output != NULL && output->may_be_table);
 }
 
 static bool is_spelt(const flag *described, const char *spelling)
@@ -110,11 +96,10 @@ static bool is_spelt(const flag *described, const char *spelling)
            (described->letter != NULL && strcmp(described->letter, spelling) == 0);
 }
 
-/* The commands that take a flag, as "eval, score". */
-static void list_takers(const flag *described, char takers[PHRASE_SIZE])
+void flag_list_takers(const flag *described, char takers[PHRASE_SIZE])
 {
     for (size_t i = 0; i < command_count; i++)
-        if (flag_group_in(described, &commands[i]) != GROUP_NONE)
+        if (flag_suits(described, &commands[i]))
             text_append(takers, PHRASE_SIZE, "%s%s", takers[0] != '\0' ? ", " : "",
                         commands[i].name);
 }
@@ -125,7 +110,7 @@ static gbs_status refuse_unknown(const command *chosen, const char *spelling)
     size_t count = 0;
 
     for (size_t i = 0; i < flag_count(); i++)
-        if (flag_group_in(&flags[i], chosen) != GROUP_NONE)
+        if (flag_suits(&flags[i], chosen))
             names[count++] = flags[i].name + strlen("--");
 
     const char *near = gbs_nearest_spelling(spelling + strspn(spelling, "-"), names, count);
@@ -143,9 +128,9 @@ gbs_status flag_find(const command *chosen, const char *spelling, size_t *index)
     for (*index = 0; *index < flag_count(); ++*index) {
         if (!is_spelt(&flags[*index], spelling))
             continue;
-        if (flag_group_in(&flags[*index], chosen) != GROUP_NONE)
+        if (flag_suits(&flags[*index], chosen))
             return GBS_OK;
-        list_takers(&flags[*index], takers);
+        flag_list_takers(&flags[*index], takers);
     }
 
     if (takers[0] == '\0')
@@ -158,7 +143,7 @@ void flag_describe(const flag *described, const command *chosen, flag_entry *ent
 {
     flag shown = *described;
 
-    if (names_output(described)) {
+    if (chosen != NULL && names_output(described)) {
         shown.values = chosen->output->placeholder;
         shown.help = chosen->output->help;
         shown.initial = chosen->output->fallback != NULL ? chosen->output->fallback : "";

@@ -17,29 +17,21 @@ typedef struct flag {
     const char *initial;
     const char *jobs;
     const char *help;
+    const char *section; /* the title of its topic */
     bool repeats;
     bool takes_table;          /* so its value may name a file of data */
     bool is_option;            /* the library's, rather than the command's */
     char name[FLAG_NAME_SIZE]; /* "--batch-size" */
 } flag;
 
-/* Why a command takes a flag. The help has a section for each. */
-typedef enum flag_group {
-    GROUP_OWN,
-    GROUP_READ,
-    GROUP_WRITE,
-    GROUP_ALL,
-    GROUP_NONE
-} flag_group;
-
+/* The flags of one section lie together. */
 size_t flag_count(void);
 const flag *flag_at(size_t index);
 
-flag_group flag_group_in(const flag *described, const command *chosen);
+bool flag_suits(const flag *described, const command *chosen);
 
-/* The word in `jobs` for a group that commands share, and the heading of any group. */
-const char *flag_group_job(flag_group group);
-const char *flag_group_title(flag_group group);
+/* The commands that take a flag, as "eval, score". */
+void flag_list_takers(const flag *described, char takers[PHRASE_SIZE]);
 
 /* The number of the flag that `chosen` knows as `spelling`. A failure says what may be meant. */
 gbs_status flag_find(const command *chosen, const char *spelling, size_t *index);
@@ -50,6 +42,7 @@ typedef struct flag_entry {
     char text[TEXT_SIZE];
 } flag_entry;
 
+/* `chosen` may be NULL. */
 void flag_describe(const flag *described, const command *chosen, flag_entry *entry);
 
 #endif

@@ -1,6 +1,8 @@
 /* Lays out the tables of commands and flags as --help. */
 #include "help.h"
 
+#include <string.h>
+
 #include "flags.h"
 
 enum {
@@ -12,11 +14,11 @@ enum {
 const char help_purpose[] = "train, evaluate and sample Boltzmann machines";
 
 const char help_on_data[] =
-    "DATA is a file of delimited text, Parquet, .npy, IDX, PNG, JPEG, Matrix Market, libsvm or "
-    "aligned "
-    "sequences, gzipped or not. Its format is recognised by its content. It may also be a folder "
-    "of pictures, whose subfolders are classes. For a word model it is "
-    "text, with one sentence a line. A lone - is standard input, and builtin:digits, "
+    "DATA is a file of delimited text, Parquet, .npy, IDX, PNG, JPEG, Matrix Market, libsvm, "
+    "VCF or aligned sequences, gzipped or not. Its format is recognised by its content. It may "
+    "also "
+    "be a folder of pictures, whose subfolders are classes. For a model of words or topics it is "
+    "text, with one sentence or document a line. A lone - is standard input, and builtin:digits, "
     "builtin:digit-labels and builtin:bars-and-stripes need no file.";
 
 /* A heading, and its text from `column` on: beside it if there is room, or else beneath. */
@@ -47,19 +49,36 @@ void help_print_overview(FILE *stream)
                     "  gibbsite --version      the version, and the kernels in use\n");
 }
 
-static void print_flags(const command *chosen, flag_group group)
+static void print_flag(const flag *described, const command *chosen)
 {
-    bool titled = false;
     flag_entry entry;
 
+    flag_describe(described, chosen, &entry);
+    print_entry(stdout, entry.heading, entry.text, FLAG_HELP_COLUMN);
+}
+
+static void print_main_flags(const command *chosen)
+{
+    printf("\nFlags that most people need:\n");
+    for (size_t i = 0; i < flag_count(); i++)
+        if (text_has_word(chosen->main_flags, flag_at(i)->key))
+            print_flag(flag_at(i), chosen);
+}
+
+static void print_other_flags(const command *chosen)
+{
+    const char *main_flags = chosen->main_flags != NULL ? chosen->main_flags : "";
+    const char *section = "";
+
     for (size_t i = 0; i < flag_count(); i++) {
-        if (flag_group_in(flag_at(i), chosen) != group)
+        const flag *described = flag_at(i);
+
+        if (!flag_suits(described, chosen) || text_has_word(main_flags, described->key))
             continue;
-        if (!titled)
-            printf("\n%s:\n", flag_group_title(group));
-        titled = true;
-        flag_describe(flag_at(i), chosen, &entry);
-        print_entry(stdout, entry.heading, entry.text, FLAG_HELP_COLUMN);
+        if (strcmp(described->section, section) != 0)
+            printf("\n%s:\n", described->section);
+        section = described->section;
+        print_flag(described, chosen);
     }
 }
 
@@ -71,6 +90,7 @@ void help_print_command(const command *chosen)
     printf("Usage: %s [FLAGS]\n\n", usage);
     text_print_wrapped(stdout, chosen->description, 0);
     printf("\nExample:\n  gibbsite %s %s\n", chosen->name, chosen->example);
-    for (flag_group group = GROUP_OWN; group < GROUP_NONE; group++)
-        print_flags(chosen, group);
+    if (chosen->main_flags != NULL)
+        print_main_flags(chosen);
+    print_other_flags(chosen);
 }

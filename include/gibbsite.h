@@ -107,7 +107,8 @@ typedef enum gbs_option_field {
     GBS_OPTION_VALUES = 2,  /* a placeholder such as "N", or the choices as "sgd|adam" */
     GBS_OPTION_DEFAULT = 3, /* as gbs_options_set() takes it; empty where there is none */
     GBS_OPTION_JOBS = 4,    /* who heeds it, between spaces: commands, "read", "write" or "all" */
-    GBS_OPTION_HELP = 5
+    GBS_OPTION_HELP = 5,
+    GBS_OPTION_SECTION = 6 /* a title, which the options of one topic share. They lie together */
 } gbs_option_field;
 
 /* One field of option number `index`, or NULL past the last option. */

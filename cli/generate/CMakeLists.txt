@@ -1,9 +1,9 @@
-# The man page and the shells' completion, written from the same tables as the help.
-add_executable(generate main.c manual.c completion.c)
+# The man page, docs/commands.md and the shells' completion, written from the same tables as the help.
+add_executable(generate main.c manual.c markdown.c completion.c)
 target_link_libraries(generate PRIVATE command_objects)
 
 set(stem ${PROJECT_BINARY_DIR}/gibbsite)
-set(generated ${stem}.1 ${stem}.bash ${stem}.fish)
+set(generated ${stem}.1 ${stem}.bash ${stem}.fish ${PROJECT_BINARY_DIR}/commands.md)
 add_custom_command(OUTPUT ${generated} COMMAND generate DEPENDS generate
                    WORKING_DIRECTORY ${PROJECT_BINARY_DIR} VERBATIM)
 add_custom_target(manual ALL DEPENDS ${generated})

@@ -46,7 +46,7 @@ static void print_bash_flags(void)
     for (const command *chosen = commands; chosen < commands + command_count; chosen++) {
         printf("    %s) flags='", chosen->name);
         for (size_t i = 0; i < flag_count(); i++)
-            if (flag_group_in(flag_at(i), chosen) != GROUP_NONE)
+            if (flag_suits(flag_at(i), chosen))
                 printf("%s ", flag_at(i)->name);
         printf("' ;;\n");
     }
@@ -145,7 +145,7 @@ void print_fish_completion(void)
                chosen->name);
         print_fish_description(chosen->summary);
         for (size_t i = 0; i < flag_count(); i++)
-            if (flag_group_in(flag_at(i), chosen) != GROUP_NONE)
+            if (flag_suits(flag_at(i), chosen))
                 print_fish_flag(flag_at(i), chosen);
     }
 }

@@ -1,7 +1,6 @@
 /* The man page. */
 #include "generate.h"
 
-#include "flags.h"
 #include "help.h"
 
 typedef struct definition {
@@ -56,14 +55,6 @@ static void print_definitions(const char *title, const definition *list, size_t 
         print_definition(list[i].term, list[i].text);
 }
 
-static void print_flag(const flag *described, const command *chosen)
-{
-    flag_entry entry;
-
-    flag_describe(described, chosen, &entry);
-    print_definition(entry.heading, entry.text);
-}
-
 static void print_command(const command *chosen)
 {
     char usage[PHRASE_SIZE] = "";
@@ -76,17 +67,23 @@ static void print_command(const command *chosen)
     print_text("", chosen->description);
     print_text(".IP\n.EX\n", example);
     printf(".EE\n");
-    for (size_t i = 0; i < flag_count(); i++)
-        if (flag_group_in(flag_at(i), chosen) == GROUP_OWN)
-            print_flag(flag_at(i), chosen);
+    if (chosen->output != NULL)
+        print_definition(chosen->output->placeholder, chosen->output->help);
 }
 
-static void print_shared_flags(flag_group group)
+static void print_flags(void)
 {
-    print_text(".SS ", flag_group_title(group));
-    for (size_t i = 0; i < flag_count(); i++)
-        if (text_has_word(flag_at(i)->jobs, flag_group_job(group)))
-            print_flag(flag_at(i), NULL);
+    for (size_t i = 0; i < flag_count(); i++) {
+        flag_entry entry;
+
+        if (opens_section(i))
+            print_text(".SS ", flag_at(i)->section);
+        flag_describe(flag_at(i), NULL, &entry);
+        text_append(entry.text, sizeof entry.text, " For ");
+        append_takers(flag_at(i), entry.text, sizeof entry.text);
+        text_append(entry.text, sizeof entry.text, ".");
+        print_definition(entry.heading, entry.text);
+    }
 }
 
 static void print_opening(void)
@@ -106,8 +103,7 @@ void print_manual(void)
     for (size_t i = 0; i < command_count; i++)
         print_command(&commands[i]);
     printf(".SH OPTIONS\n");
-    for (flag_group group = GROUP_READ; group < GROUP_NONE; group++)
-        print_shared_flags(group);
+    print_flags();
     print_definitions("EXIT STATUS", statuses, COUNT_OF(statuses));
     print_definitions("ENVIRONMENT", variables, COUNT_OF(variables));
 }

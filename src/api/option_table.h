@@ -26,6 +26,7 @@ typedef struct gbs_option {
     double least, most;
     bool in_recipe; /* it decides the trained model, so it is saved, and a resume must repeat it */
     unsigned topic; /* a GBS_ON_, or 0 if all types of model heed it */
+    const char *section; /* a title for this option and those after it, up to the next title */
 } gbs_option;
 
 extern const gbs_option gbs_option_table[];

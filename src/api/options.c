@@ -303,8 +303,14 @@ const char *gbs_option_describe(size_t index, gbs_option_field field)
         return NULL;
 
     const gbs_option *option = &gbs_option_table[index];
+    const gbs_option *opener = option;
+
+    while (opener->section == NULL)
+        opener--;
+
     const char *const fields[] = {option->name,    types[option->type], option->values,
-                                  option->initial, option->jobs,        option->help};
+                                  option->initial, option->jobs,        option->help,
+                                  opener->section};
 
     return (size_t)field < GBS_COUNT_OF(fields) ? fields[field] : NULL;
 }

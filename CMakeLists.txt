@@ -87,7 +87,7 @@ foreach(library gibbsite_shared gibbsite_static)
   set_target_properties(${library} PROPERTIES OUTPUT_NAME gibbsite)
 endforeach()
 set_target_properties(gibbsite_static PROPERTIES EXPORT_NAME static)
-# Releases only add to the interface (docs/c.md), so the soname is the major version alone.
+# The soname changes only with a break of the C interface (docs/c.md).
 set_target_properties(gibbsite_shared PROPERTIES
   EXPORT_NAME gibbsite
   VERSION ${PROJECT_VERSION}

@@ -2,7 +2,7 @@
 
     python3 bench/growth.py build/gibbsite [WORD]
 
-It prints the table of docs/limits.md, or only its rows that have the word.
+It prints a table, or only its rows that have the word.
 """
 
 import gzip

@@ -254,7 +254,7 @@ GBS_API const char *gbs_table_arrow_format(const gbs_table *table, size_t column
 
 /* Makes a stream of one batch, which the caller releases, and which may outlive the table. A column
  * gets the type in `formats`, or where that or its item is NULL, the one that it came in. If there
- * is none, or it cannot hold every cell, the cells decide. docs/formats.md has the rules. */
+ * is none, or it cannot hold every cell, the cells decide. docs/files.md has the rules. */
 GBS_API gbs_status gbs_table_to_arrow(const gbs_table *table, const char *const *formats,
                                       struct ArrowArrayStream *stream);
 

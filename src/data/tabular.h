@@ -1,4 +1,4 @@
-/* Which data is a table of columns, each with a meaning of its own. docs/table-model.md states the
+/* Which data is a table of columns, each with a meaning of its own. docs/tables.md states the
  * rule. */
 #ifndef GBS_DATA_SOURCE_TABULAR_H
 #define GBS_DATA_SOURCE_TABULAR_H

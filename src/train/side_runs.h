@@ -1,5 +1,5 @@
 /* Short runs beside a stage, with its method: pilots that choose the penalty before it, and one
- * that settles the clusters' shares after it. docs/training.md states the rules. */
+ * that settles the clusters' shares after it. docs/models.md states the rules. */
 #ifndef GBS_TRAIN_SIDE_RUNS_H
 #define GBS_TRAIN_SIDE_RUNS_H
 

@@ -1,5 +1,5 @@
 /* The one line with which a run ends: whether its model can be trusted, and if not, what to do.
- * docs/training.md states the rules. */
+ * docs/models.md states the rules. */
 #ifndef GBS_TRAIN_VERDICT_H
 #define GBS_TRAIN_VERDICT_H
 

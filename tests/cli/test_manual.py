@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import PATIENCE, PROGRAM, ROOT, run
+from harness import BUILD, PATIENCE, PROGRAM, ROOT, run
 from networks import read_table, write_table
 from photos import scene, write_picture
 from releases import HEADER
@@ -248,6 +248,10 @@ def test_every_link_leads_to_a_file_and_a_heading(page):
 
         assert target.exists(), name
         assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
+
+
+def test_the_page_of_commands_is_the_one_that_the_build_writes():
+    assert text_of(ROOT / "docs" / "commands.md") == text_of(BUILD / "commands.md")
 
 
 def test_the_readme_lists_every_page():

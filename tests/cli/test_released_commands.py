@@ -76,6 +76,6 @@ def test_each_command_gives_its_keys(path):
 
 def test_the_manual_names_every_key():
     promised = "".join(path.read_text() for path in files("results.txt"))
-    named = re.findall(r"`([\w-]+)`", (ROOT / "docs" / "commands.md").read_text())
+    named = re.findall(r"`([\w-]+)`", (ROOT / "docs" / "results.md").read_text())
 
     assert set(re.findall(r" (\w+):(?:truth|number|text|list|object)", promised)) <= set(named)

@@ -49,6 +49,19 @@ def test_help_shows_only_the_flags_that_a_command_takes():
     assert all(flag in sample and flag not in train for flag in ["--sampler", "--count"])
 
 
+def test_the_help_of_train_starts_with_ten_flags_and_gives_each_flag_once():
+    _, _, _, first, *topics = run("help train").stdout.split("\n\n")
+    main, others = (
+        re.findall(r"^  (?:-\w, )?(--\S+)", text, re.MULTILINE)
+        for text in (first, "\n".join(topics))
+    )
+    titles = [topic.splitlines()[0] for topic in topics]
+
+    assert len(main) == 10
+    assert len(set(main + others)) == len(main + others)
+    assert len(set(titles)) == len(titles) > 5
+
+
 def test_the_examples_in_the_help_work_one_after_another():
     shorter = {"train": "--epochs 2", "eval": "--ais-steps 20", "sample": "--steps 5"}
     shorter |= {"finetune": "--epochs 2"}

@@ -1,5 +1,5 @@
 /* A row's context, as the features through which it shifts a machine's biases. Their order and
- * scales are part of the model's file, and docs/conditional.md lists them.
+ * scales are part of the model's file, and docs/sequences.md lists them.
  *
  * The next number of a smooth series is known far more closely than its column's spread, and a
  * machine would have to find that out as the small difference of large inputs. So a Gaussian unit

@@ -1,5 +1,5 @@
 /* A model under examination. Each part adds its findings to one JSON object, and the page draws
- * from what they leave here. docs/diagnosing.md states the rules. */
+ * from what they leave here. docs/evaluation.md states the rules. */
 #ifndef GBS_DIAGNOSE_CHECKS_DIAGNOSIS_H
 #define GBS_DIAGNOSE_CHECKS_DIAGNOSIS_H
 

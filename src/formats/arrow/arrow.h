@@ -1,4 +1,4 @@
-/* Between tables and Arrow's columns. docs/formats.md says what becomes of each type. */
+/* Between tables and Arrow's columns. docs/files.md says what becomes of each type. */
 #ifndef GBS_FORMATS_ARROW_ARROW_H
 #define GBS_FORMATS_ARROW_ARROW_H
 

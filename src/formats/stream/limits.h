@@ -1,4 +1,4 @@
-/* The limits on what is read, which docs/limits.md states for users. The limit on a column's
+/* The limits on what is read, which docs/files.md states for users. The limit on a column's
  * categories belongs to the units, and is GBS_MAX_CATEGORIES. */
 #ifndef GBS_FORMATS_STREAM_LIMITS_H
 #define GBS_FORMATS_STREAM_LIMITS_H

@@ -1,5 +1,5 @@
 /* Pseudo-likelihood sees a model only one change away from each row, so it can leave a far state
- * heavier than all the data. Chains then run away to that state. docs/machines.md states the rules.
+ * heavier than all the data. Chains then run away to that state. docs/models.md states the rules.
  */
 
 #include <string.h>

@@ -1,4 +1,4 @@
-/* docs/sampling.md states the rules. */
+/* docs/evaluation.md states the rules. */
 #include "models/machine/shares.h"
 
 #include "base/text.h"

@@ -1,5 +1,5 @@
-/* Other programs' model files: plmc's .model, adabmDCA's .dat and dimod's .json. docs/interop.md
- * has their facts. */
+/* Other programs' model files: plmc's .model, adabmDCA's .dat and dimod's .json.
+ * docs/model-files.md has their facts. */
 #ifndef GBS_MODELS_PEERS_PEERS_H
 #define GBS_MODELS_PEERS_PEERS_H
 

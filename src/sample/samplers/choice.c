@@ -1,4 +1,4 @@
-/* The choice of a sampler, and what it says of its run. docs/sampling.md states the rules. */
+/* The choice of a sampler, and what it says of its run. docs/evaluation.md states the rules. */
 #include "base/run/ranks.h"
 #include "base/text.h"
 #include "device/device.h"

@@ -1,4 +1,4 @@
-/* docs/sampling.md states the rules. */
+/* docs/evaluation.md states the rules. */
 #include "sample/samplers/confirm.h"
 
 #include "sample/annealing/anneal.h"

@@ -1,4 +1,4 @@
-/* Runs one sampler, and decides for how long. docs/sampling.md states the rules. */
+/* Runs one sampler, and decides for how long. docs/evaluation.md states the rules. */
 #include "sample/samplers/sampler.h"
 
 #include <float.h>

@@ -1,4 +1,4 @@
-/* What "auto" comes to. docs/training.md states these rules for users. */
+/* What "auto" comes to. docs/models.md states these rules for users. */
 #ifndef GBS_TRAIN_STAGES_DEFAULTS_H
 #define GBS_TRAIN_STAGES_DEFAULTS_H
 

@@ -1,5 +1,5 @@
 /* Watches for modes that Gibbs chains cannot pass between. While there are some, and jumps do pass,
- * the graph has a mixture that maps them. docs/training.md states the rules. */
+ * the graph has a mixture that maps them. docs/models.md states the rules. */
 #ifndef GBS_TRAIN_STAGES_MODES_H
 #define GBS_TRAIN_STAGES_MODES_H
 

@@ -1,4 +1,4 @@
-"""Past a limit of docs/limits.md, or past 4 GB of memory, the command refuses in one clear line."""
+"""Past a limit of docs/files.md, or past 4 GB of memory, the command refuses in one clear line."""
 
 import gzip
 import json

@@ -1,4 +1,4 @@
-"""Every model with every method and every command does what docs/pairings.md says."""
+"""Every model with every method and every command does what pairings.md says."""
 
 import json
 import re
@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import FAILED, PATIENCE, USAGE, command, run
+from harness import FAILED, PATIENCE, ROOT, USAGE, command, run
 from manual_tables import table
 
-PAGE = "pairings.md"
+PAGE = Path(__file__).with_name("pairings.md")
 MODELS = {row["Model"]: row["Made by"] for row in table(PAGE, "Models")}
 METHODS = table(PAGE, "Methods")
 COMMANDS = table(PAGE, "Commands")
@@ -195,3 +195,12 @@ def test_the_tables_leave_nothing_out():
             covered = [name for row in rows if row[key] == value for name in tables_of(row)]
             assert sorted(covered) == sorted(TABLES), value
     assert set(REASONS) <= {cell for row in METHODS + COMMANDS for cell in row.values()}
+
+
+def test_the_manual_says_what_each_model_can_do():
+    for row in table(ROOT / "docs" / "models.md", "What each model can do"):
+        model = row.pop("Model")
+        for name, cell in row.items():
+            plainest = next(each for each in COMMANDS if each["Command"].split()[0] == name)
+
+            assert (cell == "yes") == (plainest[model] == "yes"), (model, name)

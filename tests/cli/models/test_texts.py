@@ -10,7 +10,8 @@ from harness import ROOT, results, run
 from manual_tables import table
 from test_pairings import OPERANDS, write_data
 
-ENTRIES = table("texts.md", "Bengio") + table("texts.md", "Johnson")
+PAGE = ROOT / "docs" / "texts.md"
+ENTRIES = table(PAGE, "Bengio") + table(PAGE, "Johnson")
 MODELS = {
     "rbm": "rows.csv --hidden 3",
     "gaussian": "rows.csv --hidden 3 --visible gaussian",

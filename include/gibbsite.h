@@ -446,7 +446,7 @@ typedef const char *(*gbs_energy_fn)(void *user, const double *rows, size_t coun
 typedef struct gbs_energy {
     size_t columns;
     const char *visible; /* "binary", "spin", "categorical" or "real" */
-    size_t levels;       /* of a categorical column, whose values count from 0 */
+    size_t levels; /* of a categorical column, whose values count from 0; or 0 for the model's */
 
     size_t parameter_count;
     const double *parameters; /* those of a new model. They are kept as floats */

@@ -16,7 +16,7 @@ from ._call import Call
 from ._data.forms import Data, Input, natural
 from ._data.table import Array
 from ._library import POINTER, SIZE, TEXT, PathName, Results, encode, library
-from ._messages import check
+from ._messages import check, warn
 from ._model import Model
 from ._options import Auto, Settings, options_among
 
@@ -134,15 +134,20 @@ class EnergyModel(Scoring):
     rungs: int | Auto = "auto"
 
     def _see(self, X: Data) -> None:
-        if self.visible == "categorical" and not self.__sklearn_is_fitted__():
+        """Notes the levels that `X` shows, for the call that it is given to."""
+        if self.visible == "categorical" and self.levels is None:
             cells = np.asarray(natural(Input(X, Call({})).table), float)
-            self._shown_levels: int = max(vars(self).get("_shown_levels", 2), np.nanmax(cells) + 1)
+            self._shown_levels: int = max(2, int(np.nanmax(cells)) + 1)
+
+    def _levels(self) -> int:
+        """0 leaves them to a fitted model."""
+        shown = 0 if self.__sklearn_is_fitted__() else vars(self).get("_shown_levels", 0)
+        return max(0, int(self.levels or shown))
 
     def _call(self, arguments: dict[str, Any]) -> Call:
         options = options_among(arguments) | {"device": self.device}
         options.pop("visible", None)
-        levels = self.levels or vars(self).get("_shown_levels", 0)
-        return _EnergyCall(options, self.verbose, self, max(0, int(levels)))
+        return _EnergyCall(options, self.verbose, self, self._levels())
 
     @property
     def _fitted(self) -> Model:
@@ -153,7 +158,9 @@ class EnergyModel(Scoring):
         return model
 
     def _input(self, X: Data, **options: Any) -> Input:
-        self._see(X)
+        if self.visible == "categorical" and not (self.levels or self.__sklearn_is_fitted__()):
+            self._see(X)
+            warn(f"these rows show {self._shown_levels} levels; give levels if there are more")
         return Input(X, Call(options))
 
     def _fit(self, X: Data, y: Data = None, **tables: Data) -> Self:

@@ -5,6 +5,7 @@
 
 #include "base/report.h"
 #include "base/run/ranks.h"
+#include "graph/ties.h"
 #include "train/trainer.h"
 
 static gbs_status visit_run(gbs_trainer *trainer, gbs_tensor_visitor visitor)
@@ -19,7 +20,8 @@ static gbs_status visit_run(gbs_trainer *trainer, gbs_tensor_visitor visitor)
 
     GBS_TRY(gbs_visit_doubles(visitor, "run.converged", &converged, 1));
     trainer->converged = converged != 0;
-    GBS_TRY(trainer->learner.ops->tensors(&trainer->learner, visitor));
+    if (trainer->learner.ops->tensors != NULL)
+        GBS_TRY(trainer->learner.ops->tensors(&trainer->learner, visitor));
     return gbs_monitor_visit(&trainer->monitor, visitor);
 }
 
@@ -55,12 +57,15 @@ static const char *fingerprint_of(const gbs_trainer *trainer, char text[GBS_NUMB
     uLong sum = gbs_dataset_fingerprint(&trainer->dataset);
 
     const gbs_pairs *pairs = &trainer->model->pairs;
+    const gbs_graph *own = &trainer->model->graph;
 
     for (const gbs_graph *graph = trainer->init != NULL ? &trainer->init->graph : NULL;
          graph != NULL; graph = graph->encoder != NULL ? &graph->encoder->graph : NULL)
         sum = crc32_z(sum, (const Bytef *)graph->parameters, graph->size * sizeof(float));
     if (pairs->each != NULL)
         sum = crc32_z(sum, (const Bytef *)pairs->each, pairs->count * sizeof(gbs_pair));
+    if (own->ties != NULL)
+        sum = crc32_z(sum, (const Bytef *)own->ties->classes, own->size * sizeof(uint32_t));
     return gbs_format(text, GBS_NUMBER_SIZE, "%08lx", sum);
 }
 

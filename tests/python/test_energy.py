@@ -228,3 +228,46 @@ def test_the_examples_find_their_planted_parameters_and_the_stuck_sampler(capsys
         example("plane")
 
     assert re.findall("mixed|stuck", capsys.readouterr().out) == ["mixed", "stuck", "mixed"]
+
+
+def test_a_costly_clamp_keeps_to_the_possible_rows():
+    model = EnergyModel(lambda rows, _: np.where(rows[:, 1], np.inf, 50.0 * rows[:, 0]), columns=3)
+
+    assert (model.sample(50, clamp={1: 1}, sampler="gibbs")[:, :2] == [1, 0]).all()
+
+
+@pytest.mark.filterwarnings("ignore:log Z is not reliable")
+@pytest.mark.parametrize(("columns", "most"), [(4, -1), (40, 1)])
+def test_no_log_z_is_given_where_no_possible_row_is_found(columns, most):
+    model = EnergyModel(lambda rows, _: np.where(rows.sum(1) > most, np.inf, 0), columns=columns)
+
+    for method in (model.evaluate, model.score_samples):
+        with pytest.raises(ValueError, match="no log Z"):
+            method(np.zeros((2, columns)), ais_steps=10)
+
+
+def test_an_impossible_training_row_is_named():
+    def walled(rows, parameters):
+        return np.where(rows.sum(1) == 6, np.inf, linear(rows, parameters))
+
+    with pytest.raises(ValueError, match="row 64 has an infinite energy"):
+        maxent(energy=walled).fit(STATES)
+
+
+def test_levels_come_from_the_file_and_never_from_an_earlier_call():
+    def unfitted():
+        return EnergyModel(
+            lambda rows, weight: weight[0] * rows[:, 0],
+            columns=1,
+            visible="categorical",
+            parameters=[0.0],
+            parameter_gradient=lambda rows, _: rows,
+        )
+
+    fitted, model = unfitted().fit([[0], [0], [1], [2]]), unfitted()
+    fitted.save("model")
+    with pytest.warns(GibbsiteWarning, match="levels"):
+        scores = [model.score_samples(rows)[0] for rows in ([[3]], [[1]])]
+
+    np.testing.assert_allclose(scores, np.log([1 / 4, 1 / 2]), rtol=1e-6)
+    assert unfitted().load("model").score_samples([[1]]) == fitted.score_samples([[1]])

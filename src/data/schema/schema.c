@@ -56,7 +56,8 @@ gbs_status gbs_schema_finish(gbs_schema *schema)
 {
     schema->group_count = 0;
     schema->unit_count = 0;
-    if (!gbs_picture_fits(schema))
+    if (!gbs_picture_fits(schema) ||
+        (schema->picture.channels != 1 && schema->picture.channels != 3))
         schema->picture = (gbs_picture){0};
 
     for (size_t i = 0; gbs_kind_at(i) != NULL; i++)

@@ -158,7 +158,8 @@ static gbs_status start(const gbs_trainer *trainer, gbs_arena *scratch)
     const gbs_graph *graph = &trainer->model->graph;
 
     GBS_TRY(gbs_fit_base(scratch, graph, &trainer->dataset, false));
-    gbs_start_parameters(graph, &trainer->ctx, &trainer->config.optimizer, first_deviation);
+    gbs_start_parameters(graph, &trainer->ctx, &trainer->config.optimizer,
+                         (gbs_first_weights){.rule = first_deviation});
     return GBS_OK;
 }
 

@@ -175,12 +175,6 @@ static gbs_status build(gbs_trainer *trainer, gbs_stage_setup *setup)
     return GBS_OK;
 }
 
-static float first_deviation(const gbs_graph *graph, const gbs_coupling *coupling)
-{
-    (void)graph, (void)coupling;
-    return FIRST_WEIGHT;
-}
-
 static gbs_status start(const gbs_trainer *trainer, gbs_arena *scratch)
 {
     const gbs_graph *graph = &trainer->model->graph;
@@ -191,7 +185,8 @@ static gbs_status start(const gbs_trainer *trainer, gbs_arena *scratch)
     for (size_t slot = 0; slot < pools.width; slot++)
         if (slot % pools.levels[0] != 0)
             pools.params[slot] = (float)log(on / (1 - on) / (pools.levels[0] - 1));
-    gbs_start_parameters(graph, &trainer->ctx, &(gbs_optimizer_config){0}, first_deviation);
+    gbs_start_parameters(graph, &trainer->ctx, &(gbs_optimizer_config){0},
+                         (gbs_first_weights){FIRST_WEIGHT});
     return GBS_OK;
 }
 

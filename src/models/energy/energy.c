@@ -15,6 +15,9 @@ enum {
     MORE_CHAINS = 512
 };
 
+/* Any that is lower is a share of the hard wall. */
+#define LEAST_LOG_Z (-1e20)
+
 static const gbs_kind *kind_of(const gbs_energy *energy)
 {
     static const gbs_kind *const kinds[] = {&gbs_binary, &gbs_spin, &gbs_categorical};
@@ -35,11 +38,6 @@ gbs_status gbs_keep_energy(gbs_arena *arena, const gbs_energy *energy, const gbs
                                          "give energy and columns");
     if (kind == NULL)
         return GBS_FAIL(GBS_ERROR_USAGE, "visible: give binary, spin, categorical or real");
-    if (kind == &gbs_categorical && (energy->levels < 2 || energy->levels > GBS_MAX_CATEGORIES))
-        return GBS_FAIL(GBS_ERROR_USAGE,
-                        "levels: a categorical column has from 2 to %d values; "
-                        "say how many",
-                        GBS_MAX_CATEGORIES);
     if (kind != &gbs_gaussian && energy->row_gradient != NULL)
         return GBS_FAIL(GBS_ERROR_USAGE, "row_gradient: only real columns have one; leave it out");
     for (size_t i = 0; i < energy->parameter_count; i++)
@@ -79,6 +77,10 @@ gbs_status gbs_build_unfitted(gbs_model *model, const gbs_energy *energy)
     const gbs_kind *kind = kind_of(energy);
     gbs_schema *schema = &model->schema;
 
+    if (kind == &gbs_categorical && (energy->levels < 2 || energy->levels > GBS_MAX_CATEGORIES))
+        return GBS_FAIL(GBS_ERROR_USAGE,
+                        "levels: a categorical column has from 2 to %d values; say how many",
+                        GBS_MAX_CATEGORIES);
     GBS_TRY(gbs_schema_begin(schema, energy->columns));
     for (gbs_column *column = schema->columns; column < schema->columns + schema->count; column++) {
         column->kind = kind;
@@ -145,7 +147,8 @@ static gbs_status check_energy(const gbs_model *model, const gbs_energy *energy)
                         "by EnergyModel.load in Python or gbs_options_set_energy in C");
     if (kind_of(energy) == units->kind && energy->columns == units->count &&
         energy->parameter_count == model->graph.couplings->count &&
-        (units->kind != &gbs_categorical || energy->levels == units->levels[0]))
+        (units->kind != &gbs_categorical || energy->levels == 0 ||
+         energy->levels == units->levels[0]))
         return GBS_OK;
     return GBS_FAIL(GBS_ERROR_USAGE,
                     "the energy has other columns or parameters than the model; give its own");
@@ -191,6 +194,9 @@ static gbs_status consult(gbs_job *job, gbs_model *copied, gbs_job_fn work, bool
 
     gbs_status status = surveys ? gbs_survey(&job->arena, oracle, &ctx) : GBS_OK;
 
+    /* A clamp may cost more than the wall is deep. */
+    if (config.clamp.count > 0)
+        oracle->wall = GBS_HARD_WALL;
     job->ctx = &ctx;
     job->config = &config;
     if (status == GBS_OK)
@@ -198,6 +204,10 @@ static gbs_status consult(gbs_job *job, gbs_model *copied, gbs_job_fn work, bool
     job->ctx = own_ctx;
     job->config = own_config;
     GBS_TRY(gbs_check_black_box(&copied->graph));
+    if (status == GBS_OK && json_number_value(json_object_get(job->report, "log_z")) < LEAST_LOG_Z)
+        return GBS_FAIL(GBS_ERROR_ENERGY,
+                        "there is no log Z, since the energy is infinite on nearly every row that "
+                        "was tried; let it rise towards impossible rows");
     return status;
 }
 

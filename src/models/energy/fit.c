@@ -220,6 +220,43 @@ static gbs_status build(gbs_trainer *trainer, gbs_stage_setup *setup)
     return GBS_OK;
 }
 
+/* Writes a row of a table at a place among the oracle's. False if it has a missing cell. */
+static bool show_row(const gbs_oracle *oracle, size_t place, const gbs_table *table, size_t row)
+{
+    double *cells = oracle->rows + place * table->columns;
+    double sum = 0;
+
+    for (size_t i = 0; i < table->columns; i++) {
+        cells[i] = gbs_table_number(table, row, i) / table->divisor;
+        sum += cells[i];
+    }
+    return !isnan(sum);
+}
+
+static gbs_status refuse_impossible_rows(gbs_oracle *oracle, const gbs_table *data)
+{
+    size_t numbers[GBS_ASKED_ROWS];
+
+    for (size_t row = 0; row < data->rows;) {
+        size_t taken = 0;
+
+        for (; row < data->rows && taken < GBS_ASKED_ROWS; row++) {
+            numbers[taken] = row;
+            taken += show_row(oracle, taken, data, row);
+        }
+
+        const double *energies = taken > 0 ? gbs_ask_energies(oracle, taken) : NULL;
+
+        for (size_t place = 0; place < taken && !oracle->has_failed; place++)
+            if (isinf(energies[place]))
+                return GBS_FAIL(GBS_ERROR_DATA,
+                                "%s: row %zu has an infinite energy, so no parameters can explain "
+                                "it; drop the row, or allow it in the energy",
+                                data->origin, numbers[place] + 1);
+    }
+    return gbs_check_black_box(&oracle->model->graph);
+}
+
 static gbs_status start(const gbs_trainer *trainer, gbs_arena *scratch)
 {
     const gbs_graph *graph = &trainer->model->graph;
@@ -227,7 +264,7 @@ static gbs_status start(const gbs_trainer *trainer, gbs_arena *scratch)
     if (!gbs_is_continuous(graph->groups->units.kind))
         GBS_TRY(gbs_fit_base(scratch, graph, &trainer->dataset, false));
     memcpy(graph->parameters, graph->base, graph->unit_params_size * sizeof(float));
-    return GBS_OK;
+    return refuse_impossible_rows(gbs_oracle_of(graph->couplings), trainer->dataset.data);
 }
 
 static gbs_status standardise(gbs_arena *arena, const gbs_schema *schema, const gbs_table *data)
@@ -282,18 +319,8 @@ static void summarise(gbs_oracle *oracle, const gbs_table *table, gbs_rows rows,
     for (size_t at = 0; at < rows.count;) {
         size_t taken = 0;
 
-        for (; at < rows.count && taken < GBS_ASKED_ROWS; at++) {
-            double *cells = oracle->rows + taken * table->columns;
-            double sum = 0;
-
-            for (size_t i = 0; i < table->columns; i++) {
-                cells[i] =
-                    gbs_table_number(table, rows.numbers != NULL ? rows.numbers[at] : at, i) /
-                    table->divisor;
-                sum += cells[i];
-            }
-            taken += !isnan(sum);
-        }
+        for (; at < rows.count && taken < GBS_ASKED_ROWS; at++)
+            taken += show_row(oracle, taken, table, rows.numbers != NULL ? rows.numbers[at] : at);
 
         const double *slopes = taken > 0 ? gbs_ask_gradients(oracle, taken, true) : NULL;
 

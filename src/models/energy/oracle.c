@@ -120,7 +120,9 @@ static void refuse_gradient(gbs_oracle *oracle, const char *name, double answer,
     one.rows += row * oracle->energy->columns;
     one.answers = &energy;
     if (!is_far(oracle, row) && isfinite(*gbs_ask_energies(&one, 1)))
-        fail_at(oracle, name, answer, row, "give numbers wherever the energy is finite");
+        fail_at(&one, name, answer, 0, "give numbers wherever the energy is finite");
+    oracle->has_failed = one.has_failed;
+    memcpy(oracle->failure, one.failure, sizeof one.failure);
 }
 
 const double *gbs_ask_gradients(gbs_oracle *oracle, size_t count, bool of_parameters)

@@ -283,19 +283,15 @@ static bool update(gbs_learner *learner, uint64_t number)
     return number + 1 < learner->updates;
 }
 
-/* All that it knows is in the graph. */
-static gbs_status tensors(const gbs_learner *learner, gbs_tensor_visitor visitor)
-{
-    (void)learner, (void)visitor;
-    return GBS_OK;
-}
-
 gbs_status gbs_settle_growth(gbs_trainer *trainer, gbs_stage_setup *setup)
 {
-    static const gbs_learner_ops growth = {
-        "grow",           create,  start,
-        update,           tensors, .rank_refusal = "--method grow runs on one rank; start just one",
-        .is_solver = true};
+    static const gbs_learner_ops growth = {"grow",
+                                           create,
+                                           start,
+                                           update,
+                                           .rank_refusal =
+                                               "--method grow runs on one rank; start just one",
+                                           .is_solver = true};
     const gbs_graph *graph = &trainer->model->graph;
     const size_t last = graph->group_count - 1;
     const size_t added =

@@ -92,7 +92,8 @@ gbs_status gbs_start_machine(const gbs_trainer *trainer, gbs_arena *scratch)
     const gbs_graph *graph = &trainer->model->graph;
 
     GBS_TRY(gbs_fit_base(scratch, graph, &trainer->dataset, false));
-    gbs_start_parameters(graph, &trainer->ctx, &trainer->config.optimizer, first_deviation);
+    gbs_start_parameters(graph, &trainer->ctx, &trainer->config.optimizer,
+                         (gbs_first_weights){.rule = first_deviation});
     return gbs_balance_biases(scratch, graph, gather_inputs);
 }
 

@@ -41,7 +41,8 @@ static gbs_status start(const gbs_trainer *trainer, gbs_arena *scratch)
                graph->base + from->offset,
                from->units.kind->param_count * from->units.stride * sizeof(float));
     }
-    gbs_start_parameters(graph, &trainer->ctx, &trainer->config.optimizer, first_deviation);
+    gbs_start_parameters(graph, &trainer->ctx, &trainer->config.optimizer,
+                         (gbs_first_weights){.rule = first_deviation});
     return gbs_balance_biases(scratch, graph, gather_inputs);
 }
 

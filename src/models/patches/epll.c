@@ -72,9 +72,9 @@ static void shrink(const gbs_epll *epll, const float *posteriors, float *patch)
 
         if (posterior < NEAR * peak)
             continue;
-        gbs_multiply_wide((gbs_tile){pull, 1, stride, stride}, (gbs_factor){patch, stride, 1},
-                          (gbs_tile){epll->experts.precisions + at * gbs_matrix_size(gated),
-                                     gated->pixels, stride, stride});
+        gbs_multiply((gbs_tile){pull, 1, stride, stride}, (gbs_factor){patch, stride, 1},
+                     (gbs_tile){epll->experts.precisions + at * gbs_matrix_size(gated),
+                                gated->pixels, stride, stride});
         gbs_cpu()->add_row(pulls, posterior, pull, stride);
         mass += posterior;
     }

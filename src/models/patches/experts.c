@@ -21,17 +21,6 @@ gbs_experts gbs_experts_alloc(gbs_arena *arena, gbs_gated gated, size_t workers,
         gbs_arena_alloc(arena, workers * (gated.stride + BAND) * GBS_PANEL, sizeof(float))};
 }
 
-void gbs_multiply_wide(gbs_tile out, gbs_factor factor, gbs_tile matrix)
-{
-    for (size_t column = 0; column < out.width; column += GBS_PANEL) {
-        const size_t width = gbs_min(GBS_PANEL, out.width - column);
-
-        gbs_cpu()->multiply(
-            (gbs_tile){out.data + column, out.rows, width, out.stride}, false, factor,
-            (gbs_tile){matrix.data + column, matrix.rows, width, matrix.stride}, (gbs_ahead){0});
-    }
-}
-
 /* Turns a lower triangle into its Cholesky factor L, and returns log det L. */
 static double cholesky(double *matrix, size_t size)
 {
@@ -101,7 +90,7 @@ static void factor_one(void *context, size_t component, size_t worker)
             whitener[i * stride + j] = (float)square[i * size + j];
 
     if (experts->precisions != NULL)
-        gbs_multiply_wide(
+        gbs_multiply(
             (gbs_tile){experts->precisions + component * size * stride, size, stride, stride},
             (gbs_factor){whitener, 1, stride}, (gbs_tile){whitener, size, stride, stride});
 }

@@ -29,7 +29,4 @@ gbs_status gbs_experts_check(const gbs_experts *experts);
 void gbs_experts_judge(const gbs_experts *experts, const float *patches, size_t worker,
                        float *posteriors, double *log_probs);
 
-/* out = factor x matrix, for a matrix of any padded width. */
-void gbs_multiply_wide(gbs_tile out, gbs_factor factor, gbs_tile matrix);
-
 #endif

@@ -75,8 +75,8 @@ static void add_products(const gbs_gated *gated, float *scratch, size_t rows, do
     const size_t stride = gated->stride;
     float *products = scratch + GBS_PANEL * stride;
 
-    gbs_multiply_wide((gbs_tile){products, gated->pixels, stride, stride},
-                      (gbs_factor){scratch, 1, stride}, (gbs_tile){scratch, rows, stride, stride});
+    gbs_multiply((gbs_tile){products, gated->pixels, stride, stride},
+                 (gbs_factor){scratch, 1, stride}, (gbs_tile){scratch, rows, stride, stride});
     for (size_t at = 0; at < gbs_matrix_size(gated); at++)
         sums[at] += products[at];
 }
@@ -146,8 +146,7 @@ static bool update(gbs_learner *learner, uint64_t number)
 
     em->rng = (gbs_rng_key){(uint64_t)learner->ctx->seed, GBS_FOR_SHUFFLING, .tick = number};
     em->count = gbs_dataset_max_rows(learner->dataset);
-    em->rate = optimizer->learning_rate *
-               (optimizer->decay == GBS_DECAY_LINEAR ? gbs_share_left(learner, number) : 1);
+    em->rate = optimizer->learning_rate * gbs_share_left(learner, number);
 
     gbs_experts_factor(&em->experts, 0);
     gbs_parallel_for(gbs_words(em->count), expect, em);
@@ -155,18 +154,8 @@ static bool update(gbs_learner *learner, uint64_t number)
     return true;
 }
 
-static gbs_status visit(const gbs_learner *learner, gbs_tensor_visitor visitor)
-{
-    (void)learner, (void)visitor;
-    return GBS_OK;
-}
-
 const gbs_learner_ops gbs_patches_learner = {
-    "em",
-    create,
-    start,
-    update,
-    visit,
+    "em", create, start, update,
     .rank_refusal =
         "the training of a model of patches cannot be shared among ranks; run it as one "
         "process, with more --threads"};

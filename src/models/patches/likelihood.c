@@ -74,16 +74,6 @@ static gbs_status score(gbs_arena *arena, const gbs_graph *graph, scoring *job)
     return gbs_with_team(job->ctx, score_all, job);
 }
 
-/* NaN for no numbers. */
-static double mean_of(const double *numbers, size_t count)
-{
-    double sum = 0;
-
-    for (size_t at = 0; at < count; at++)
-        sum += numbers[at];
-    return count > 0 ? sum / (double)count : NAN;
-}
-
 /* ---- Checks in training ---------------------------------------------------------------------- */
 
 static void cut_at_random(const scoring *job, size_t number, float *patch)
@@ -101,8 +91,8 @@ static gbs_status measure(gbs_arena *arena, const gbs_eval_set *eval_set, const 
         &pools[eval_set->dataset->valid.count > 0 ? GBS_HELD_OUT_POOL : GBS_TRAINING_POOL]};
 
     GBS_TRY(score(arena, &eval_set->model->graph, &job));
-    check->value = mean_of(job.log_probs, job.count);
-    check->baseline = mean_of(job.baselines, job.count);
+    check->value = gbs_mean_of(job.log_probs, NULL, job.count).value;
+    check->baseline = gbs_mean_of(job.baselines, NULL, job.count).value;
     return GBS_OK;
 }
 
@@ -146,13 +136,14 @@ static gbs_status score_tiles(gbs_job *call, gbs_patch_pool *pool, scoring *job)
     *pool = (gbs_patch_pool){photos, rows, side, .starts = starts};
     *job = (scoring){call->ctx, .cut = cut_tile, starts[rows], pool, owners};
     GBS_TRY(score(&call->arena, &call->model->graph, job));
-    return gbs_add_keys(call->report,
-                        json_pack("{s:I, s:I, s:o, s:o, s:s, s:b}", "rows", (json_int_t)rows,
-                                  "patches", (json_int_t)job->count, "log_likelihood",
-                                  gbs_json_number(mean_of(job->log_probs, job->count)),
-                                  "gaussian_log_likelihood",
-                                  gbs_json_number(mean_of(job->baselines, job->count)), "estimator",
-                                  "exact", "reliable", true));
+    return gbs_add_keys(
+        call->report,
+        json_pack("{s:I, s:I, s:o, s:o, s:s, s:b}", "rows", (json_int_t)rows, "patches",
+                  (json_int_t)job->count, "log_likelihood",
+                  gbs_json_number(gbs_mean_of(job->log_probs, NULL, job->count).value),
+                  "gaussian_log_likelihood",
+                  gbs_json_number(gbs_mean_of(job->baselines, NULL, job->count).value), "estimator",
+                  "exact", "reliable", true));
 }
 
 gbs_status gbs_evaluate_patches(gbs_job *job)
@@ -169,7 +160,8 @@ gbs_status gbs_score_patches(gbs_job *job)
     GBS_TRY(gbs_check_plain_score(job));
     GBS_TRY(score_tiles(job, &pool, &tiles));
     for (size_t row = 0; row < pool.count; row++)
-        means[row] =
-            mean_of(tiles.log_probs + pool.starts[row], pool.starts[row + 1] - pool.starts[row]);
+        means[row] = gbs_mean_of(tiles.log_probs + pool.starts[row], NULL,
+                                 pool.starts[row + 1] - pool.starts[row])
+                         .value;
     return gbs_write_scores(job->data, means, pool.count, &job->table);
 }

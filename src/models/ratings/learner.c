@@ -324,9 +324,8 @@ static bool update(gbs_learner *learner, uint64_t number)
         biases,
         gbs_values_slice(state->vectors, (gbs_range){state->vectors.rows / 2, state->users.count}),
         NULL);
-    gbs_optimizer_step(
-        &state->optimizer, &state->gradient, number,
-        learner->config->optimizer.decay == GBS_DECAY_LINEAR ? gbs_share_left(learner, number) : 1);
+    gbs_optimizer_step(&state->optimizer, &state->gradient, number,
+                       gbs_share_left(learner, number));
     return true;
 }
 

@@ -248,19 +248,14 @@ static gbs_status build(gbs_trainer *trainer, gbs_stage_setup *setup)
     return gbs_choose_uncentred_optimizer(config, RATE);
 }
 
-static float first_deviation(const gbs_graph *graph, const gbs_coupling *coupling)
-{
-    (void)graph, (void)coupling;
-    return FIRST_WEIGHT;
-}
-
 static gbs_status start(const gbs_trainer *trainer, gbs_arena *scratch)
 {
     const gbs_graph *graph = &trainer->model->graph;
 
     GBS_TRY(gbs_fit_biases(scratch, graph, &trainer->dataset.entries,
                            &((gbs_ratings *)trainer->model->own)->scale));
-    gbs_start_parameters(graph, &trainer->ctx, &trainer->config.optimizer, first_deviation);
+    gbs_start_parameters(graph, &trainer->ctx, &trainer->config.optimizer,
+                         (gbs_first_weights){FIRST_WEIGHT});
     return GBS_OK;
 }
 

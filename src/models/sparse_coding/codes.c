@@ -39,7 +39,7 @@ void gbs_dictionary_read(const gbs_dictionary *dictionary)
                          (gbs_lists){0});
 }
 
-void gbs_normalise_atoms(const gbs_dictionary *dictionary)
+static void normalise_atoms(const gbs_dictionary *dictionary)
 {
     const gbs_coupling *coupling = dictionary->graph->couplings;
     const gbs_values atoms = dictionary->atoms;
@@ -120,7 +120,7 @@ static void fill(const gbs_objective *objective, const gbs_train_chunk *chunk)
 static void start(gbs_objective *objective)
 {
     objective->gradient.averaged[GBS_POSITIVE] = objective->gradient.averaged[GBS_NEGATIVE] = 0;
-    gbs_normalise_atoms(objective->state);
+    normalise_atoms(objective->state);
 }
 
 static void prepare(gbs_objective *objective, gbs_train_step now)
@@ -132,7 +132,7 @@ static void prepare(gbs_objective *objective, gbs_train_step now)
 static void follow(gbs_objective *objective, gbs_train_step now)
 {
     (void)now;
-    gbs_normalise_atoms(objective->state);
+    normalise_atoms(objective->state);
 }
 
 const gbs_method gbs_dictionary_learning = {

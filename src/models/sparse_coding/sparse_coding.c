@@ -158,18 +158,12 @@ static gbs_status build(gbs_trainer *trainer, gbs_stage_setup *setup)
     return gbs_choose_uncentred_optimizer(config, RATE / sqrt((double)schema->unit_count));
 }
 
-static float first_deviation(const gbs_graph *graph, const gbs_coupling *coupling)
-{
-    (void)graph, (void)coupling;
-    return 1;
-}
-
 static gbs_status start(const gbs_trainer *trainer, gbs_arena *scratch)
 {
     const gbs_graph *graph = &trainer->model->graph;
 
     (void)scratch;
-    gbs_start_parameters(graph, &trainer->ctx, &trainer->config.optimizer, first_deviation);
+    gbs_start_parameters(graph, &trainer->ctx, &trainer->config.optimizer, (gbs_first_weights){1});
     for (size_t atom = 0; atom < graph->groups[GBS_CODE].units.count; atom++)
         gbs_code_gaps(graph)[atom] = (float)-trainer->config.optimizer.sparsity_cost;
     return GBS_OK;

@@ -36,9 +36,6 @@ gbs_dictionary gbs_dictionary_alloc(gbs_arena *arena, const gbs_graph *graph);
 /* Brings it up to date with the weights. */
 void gbs_dictionary_read(const gbs_dictionary *dictionary);
 
-/* Scales each atom of the graph to length one. */
-void gbs_normalise_atoms(const gbs_dictionary *dictionary);
-
 /* Finds the codes of a batch whose hidden inputs are right, to within `tolerance`. It uses those
  * inputs up, and leaves the rows' reconstructions in the visible ones. */
 void gbs_find_codes(const gbs_dictionary *dictionary, const gbs_batch *batch, float tolerance);

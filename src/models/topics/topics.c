@@ -87,12 +87,6 @@ static gbs_status build(gbs_trainer *trainer, gbs_stage_setup *setup)
     return GBS_OK;
 }
 
-static float first_deviation(const gbs_graph *graph, const gbs_coupling *coupling)
-{
-    (void)graph, (void)coupling;
-    return FIRST_WEIGHT;
-}
-
 /* The base is the unigram. */
 static gbs_status start(const gbs_trainer *trainer, gbs_arena *scratch)
 {
@@ -109,7 +103,8 @@ static gbs_status start(const gbs_trainer *trainer, gbs_arena *scratch)
             sums[counts->columns[at]] += counts->values[at];
     for (size_t term = 0; term < terms; term++)
         graph->base[term] = (float)log((sums[term] + TERM_PRIOR) / total);
-    gbs_start_parameters(graph, &trainer->ctx, &(gbs_optimizer_config){0}, first_deviation);
+    gbs_start_parameters(graph, &trainer->ctx, &(gbs_optimizer_config){0},
+                         (gbs_first_weights){FIRST_WEIGHT});
     return GBS_OK;
 }
 

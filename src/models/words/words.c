@@ -186,17 +186,11 @@ static gbs_status fit_unigrams(gbs_arena *arena, const gbs_graph *graph, const g
     return GBS_OK;
 }
 
-static float first_deviation(const gbs_graph *graph, const gbs_coupling *coupling)
-{
-    (void)graph, (void)coupling;
-    return FIRST_FACTOR;
-}
-
 static gbs_status start(const gbs_trainer *trainer, gbs_arena *scratch)
 {
     GBS_TRY(fit_unigrams(scratch, &trainer->model->graph, &trainer->dataset.train));
     gbs_start_parameters(&trainer->model->graph, &trainer->ctx, &trainer->config.optimizer,
-                         first_deviation);
+                         (gbs_first_weights){FIRST_FACTOR});
     return GBS_OK;
 }
 

@@ -57,12 +57,6 @@ static float *momenta_of(const flight *path, size_t group, size_t row)
     return gbs_reals_of(path->hmc->momenta[group], path->rows.first + row);
 }
 
-static bool is_clamped(const flight *path, size_t group, size_t row, size_t unit)
-{
-    return path->chains->clamps &&
-           gbs_bit(gbs_bits_of(path->chains->groups[group].clamped, row), unit);
-}
-
 static void draw_momenta(const flight *path)
 {
     gbs_rng_key rng = path->rng;
@@ -74,7 +68,9 @@ static void draw_momenta(const flight *path)
                 gbs_stream stream = gbs_stream_at(&rng, row, unit);
 
                 momenta_of(path, group, row)[unit] =
-                    is_clamped(path, group, row, unit) ? 0 : (float)gbs_stream_normal(&stream);
+                    gbs_batch_is_clamped(path->chains, group, row, unit)
+                        ? 0
+                        : (float)gbs_stream_normal(&stream);
             }
         }
     }
@@ -112,7 +108,7 @@ static void leap(const flight *path, size_t group, float kick, float drift)
         for (size_t unit = 0; unit < of->units.count; unit++) {
             const float step = (float)size * path->hmc->deviations[of->offset + unit];
 
-            if (is_clamped(path, group, row, unit))
+            if (gbs_batch_is_clamped(path->chains, group, row, unit))
                 continue;
             momenta[unit] += kick * step * gbs_reals_of(state->input, row)[unit];
             x[unit] += drift * step * momenta[unit];

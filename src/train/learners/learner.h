@@ -22,7 +22,7 @@ typedef struct gbs_learner_ops {
     /* Makes update number `update`, from 0. Returns false once it has converged. */
     bool (*update)(gbs_learner *learner, uint64_t update);
 
-    /* Visits its state for a checkpoint, after the graph. */
+    /* Visits its state for a checkpoint, after the graph. It is NULL where that is all. */
     gbs_status (*tensors)(const gbs_learner *learner, gbs_tensor_visitor visitor);
 
     int (*report)(const gbs_learner *learner, json_t *report); /* adds to it, or is NULL */
@@ -68,9 +68,12 @@ gbs_status gbs_check_learner_device(const gbs_learner *learner);
 void gbs_learner_upload(gbs_learner *learner);
 gbs_status gbs_learner_download(gbs_learner *learner);
 
-/* The share of its first rate that a decaying one has left. */
+/* The share of its first rate that a learner has left. */
 static inline double gbs_share_left(const gbs_learner *learner, uint64_t update)
 {
+    if (learner->config->optimizer.decay != GBS_DECAY_LINEAR)
+        return 1;
+
     const gbs_range closing = learner->closing;
     const double left = (1 - (double)update / (double)learner->updates) /
                         (learner->halving > 0 ? 1 + (double)update / learner->halving : 1);

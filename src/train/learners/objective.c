@@ -78,9 +78,7 @@ gbs_update gbs_update_begin(gbs_objective *objective, uint64_t update)
     const gbs_range share = gbs_rank_share(learner->ctx, rows.count);
     const size_t negatives =
         objective->each > 0 ? share.count * objective->each : objective->negatives.rows;
-    const double left = objective->config->optimizer.decay == GBS_DECAY_LINEAR
-                            ? gbs_share_left(learner, update)
-                            : 1;
+    const double left = gbs_share_left(learner, update);
 
     objective->batch_rows = rows.count;
     rows.numbers += share.first;

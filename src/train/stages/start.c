@@ -17,7 +17,7 @@ float gbs_scaled_deviation(const gbs_graph *graph, const gbs_coupling *coupling,
 }
 
 void gbs_start_parameters(const gbs_graph *graph, const gbs_context *ctx,
-                          const gbs_optimizer_config *config, gbs_deviation_fn deviation)
+                          const gbs_optimizer_config *config, gbs_first_weights weights)
 {
     gbs_rng_key rng = {(uint64_t)ctx->seed, GBS_FOR_WEIGHTS, (uint32_t)gbs_stack_height(graph) - 1};
 
@@ -35,7 +35,9 @@ void gbs_start_parameters(const gbs_graph *graph, const gbs_context *ctx,
 
         if (graph->groups[coupling->lower].layer != graph->groups[coupling->upper].layer &&
             coupling->ops->init != NULL)
-            coupling->ops->init(coupling, rng, deviation(graph, coupling));
+            coupling->ops->init(coupling, rng,
+                                weights.rule != NULL ? weights.rule(graph, coupling)
+                                                     : weights.deviation);
     }
     gbs_graph_refresh(graph);
 }

@@ -18,9 +18,15 @@ float gbs_scaled_deviation(const gbs_graph *graph, const gbs_coupling *coupling,
 /* Hinton (2010): large enough to tell the hidden units apart, and too small to mean anything. */
 #define GBS_FIRST_WEIGHT 0.01
 
+/* The deviation of all first weights, or else a rule for each coupling's. */
+typedef struct gbs_first_weights {
+    float deviation;
+    gbs_deviation_fn rule;
+} gbs_first_weights;
+
 /* Starts the unit parameters at the base, with any sparsity target, and draws the weights. */
 void gbs_start_parameters(const gbs_graph *graph, const gbs_context *ctx,
-                          const gbs_optimizer_config *config, gbs_deviation_fn deviation);
+                          const gbs_optimizer_config *config, gbs_first_weights weights);
 
 /* Each bias gives back what the new weights add at its neighbours' means under the base. Otherwise
  * large counts would drive those to an extreme from the start. `gather` computes a batch's inputs.

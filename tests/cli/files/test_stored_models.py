@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 from harness import refusal, results, run
 from networks import array_from, log_factorial, log_sum, read_table
+from photos import write_picture
 from releases import FOLDER, entries, files
 from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
@@ -118,6 +119,15 @@ def test_a_model_that_another_program_saved_again_opens():
     save_again(FIRST / "rbm.safetensors", remark="a key that gibbsite does not know")
 
     assert results("info again") == results("info", FIRST / "rbm.safetensors")
+
+
+def test_a_picture_of_many_channels_is_no_picture():
+    schema = json.loads(metadata(FIRST / "rbm.safetensors")["schema"])
+    columns = sum(column.get("repeat", 1) for column in schema["columns"])
+    save_again(FIRST / "rbm.safetensors", schema=json.dumps(schema | {"picture": [1, 1, columns]}))
+    write_picture("dot.png", np.zeros((1, 1), np.uint8))
+
+    assert "column" in refusal("impute again dot.png -o out.csv")
 
 
 def test_a_newer_format_version_is_refused_by_name():

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import USAGE, contents, refusal, run
+from harness import FAILED, USAGE, contents, refusal, run
 from networks import Model, every_state, log_sum
 
 RING = [(i, (i + 1) % 8) for i in range(8)]
@@ -84,3 +84,14 @@ def test_threads_change_no_byte():
         )
 
     assert contents("1") == contents("2")
+
+
+def test_a_checkpoint_is_refused_under_other_edges_to_hidden_units():
+    line = (
+        "train builtin:bars-and-stripes --model bm --graph edges.csv --learning-rate 1e6 -o model"
+    )
+    write_edges([(1, "h1"), (2, "h2")])
+    run(line, status=FAILED)  # it diverges, which leaves a checkpoint
+    write_edges([(1, "h2"), (2, "h1")])
+
+    assert "other data" in refusal(line, "--resume")

@@ -100,9 +100,12 @@ def test_the_manual_lists_every_function():
     assert set(re.findall(r"`(gbs_\w+)`", (ROOT / "docs" / "c.md").read_text())) == DECLARED
 
 
-def test_the_example_builds_through_pkg_config_and_runs(libraries):
+@pytest.mark.parametrize(
+    "example", [EXAMPLE, *files("examples/digits.c")], ids=lambda path: path.parts[-3]
+)
+def test_the_example_builds_through_pkg_config_and_runs(libraries, example):
     flags = pkg_config(libraries, "--cflags", "--libs")
-    call(*COMPILER, EXAMPLE, *flags, f"-Wl,-rpath,{libraries}", "-o", "digits")
+    call(*COMPILER, example, *flags, f"-Wl,-rpath,{libraries}", "-o", "digits")
 
     assert re.search(r"log-likelihood.* -\d+\.\d+ nats", call("./digits"))
     assert Path("samples.png").exists()

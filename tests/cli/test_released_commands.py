@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from harness import ROOT, results, run
+from manual import blocks, follow, runs
 from releases import UNPROMISED, entries, files, unpromised
 
 TYPES = {bool: "truth", int: "number", float: "number", str: "text", list: "list", dict: "object"}
@@ -72,6 +73,19 @@ def test_each_command_gives_its_keys(path):
     for entry in entries(path):
         line, keys = entry.split(" => ")
         assert set(keys.split()) <= set(given_by(upgraded(line))), line
+
+
+PAGES = {
+    f"{path.parent.name}-{page.split()[0]}": page
+    for path in files("manual.md")
+    for page in path.read_text().split("\n## ")[1:]
+    if any(map(runs, blocks(page)))
+}
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_the_commands_of_each_manual_still_run(name):
+    follow(PAGES[name])
 
 
 def test_the_manual_names_every_key():

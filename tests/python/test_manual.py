@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from harness import ROOT
 from matplotlib import pyplot
+from releases import files
 
 import gibbsite
 
@@ -18,8 +19,8 @@ def _close_figures():
     pyplot.close("all")
 
 
-def follow(name):
-    page = (ROOT / "docs" / name).read_text()
+def follow(path):
+    page = path.read_text()
     examples = re.findall(r"^```python\n(.*?)^```", page, re.MULTILINE | re.DOTALL)
     names = {}
 
@@ -29,8 +30,15 @@ def follow(name):
 
 
 def test_the_examples_run_in_their_order():
-    assert not follow("python.md")["filled"].isna().any(axis=None)
-    assert np.mean(follow("energy.md")["rows"] > 0) == pytest.approx(0.844, abs=0.03)
+    assert not follow(ROOT / "docs" / "python.md")["filled"].isna().any(axis=None)
+    assert np.mean(follow(ROOT / "docs" / "energy.md")["rows"] > 0) == pytest.approx(
+        0.844, abs=0.03
+    )
+
+
+@pytest.mark.parametrize("path", files("manual.md"), ids=lambda path: path.parent.name)
+def test_the_examples_of_each_release_still_run(path):
+    assert not follow(path)["filled"].isna().any(axis=None)
 
 
 def test_pictures_are_tiled_row_by_row(bits):

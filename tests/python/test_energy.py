@@ -94,6 +94,27 @@ def test_a_density_is_found_at_any_place_and_scale():
     assert model.evaluate(model.sample(50))["log_z"] == pytest.approx(np.log(2 * np.pi), abs=0.05)
 
 
+def test_a_well_far_from_the_first_is_found():
+    model = EnergyModel(
+        lambda rows, _: np.minimum(rows**2, (rows - 60) ** 2)[:, 0] / 2, columns=1, visible="real"
+    )
+
+    assert np.mean(model.sample(1000) > 30) == pytest.approx(0.5, abs=0.06)
+
+
+@pytest.mark.parametrize(
+    ("energy", "log_z"),
+    [
+        (lambda rows, _: np.log1p(rows[:, 0] ** 2), np.log(np.pi)),
+        (lambda rows, _: -np.log(np.exp(-(rows[:, 0] ** 2)) + 1e-300), np.log(np.pi) / 2),
+    ],
+)
+def test_a_heavy_tail_and_a_floor_are_not_refused(energy, log_z):
+    model = EnergyModel(energy, columns=1, visible="real")
+
+    assert model.evaluate(np.zeros((3, 1)))["log_z"] == pytest.approx(log_z, abs=0.1)
+
+
 def test_gibbs_sticks_in_one_of_two_squares_and_tempering_does_not():
     model = EnergyModel(squares, columns=2, visible="real")
     with pytest.warns(GibbsiteWarning, match="not mixed"):
@@ -165,6 +186,7 @@ def test_a_wrong_gradient_is_not_trusted():
         (lambda rows, _: (np.diff(rows) ** 2).sum(1), 12),
         (lambda rows, _: rows[:, 0] ** 2 - 1e-4 * rows[:, 0] ** 4, 1),
         (lambda rows, _: 0.4 * np.log1p(rows[:, 0] ** 2), 1),
+        (lambda rows, _: -200 * np.exp(-(rows[:, 0] ** 2)), 1),
     ],
 )
 def test_what_cannot_be_normalised_gets_no_log_z(energy, columns):

@@ -74,8 +74,6 @@ static gbs_status check_same_size(const gbs_table *first, const gbs_table *other
 {
     const gbs_picture one = first->picture;
     const gbs_picture two = other->picture;
-    const gbs_picture *trained = config->precedent != NULL ? &config->precedent->picture : NULL;
-    const gbs_picture wanted = trained != NULL && trained->height > 0 ? *trained : one;
 
     if (config->keeps_pictures || (one.height == two.height && one.width == two.width))
         return GBS_OK;
@@ -83,8 +81,8 @@ static gbs_status check_same_size(const gbs_table *first, const gbs_table *other
                     "%s: it is %zux%zu, and %s is %zux%zu; resize them all with a flag such as "
                     "--shape %zux%zu%s",
                     other->origin, two.height, two.width, first->origin, one.height, one.width,
-                    wanted.height, wanted.width,
-                    trained != NULL ? "" : ", or train on their patches with --patch 8");
+                    one.height, one.width,
+                    config->precedent != NULL ? "" : ", or train on their patches with --patch 8");
 }
 
 static gbs_status read_album(const char *folder, const gbs_listing *listing, const gbs_context *ctx,
@@ -164,8 +162,17 @@ static gbs_status read_listed(const char *folder, gbs_listing *listing, const gb
 gbs_status gbs_folder_read(const char *folder, const gbs_context *ctx,
                            const gbs_read_config *config, gbs_table **table)
 {
+    const gbs_precedent *trained = config->precedent;
+    gbs_read_config sized = *config;
     gbs_listing listing = {0};
-    const gbs_status status = read_listed(folder, &listing, ctx, config, table);
+    char shape[2 * GBS_NUMBER_SIZE];
+
+    if (config->shape == NULL && !config->keeps_pictures && trained != NULL &&
+        trained->picture.height > 0)
+        sized.shape = gbs_format(shape, sizeof shape, "%zux%zu", trained->picture.height,
+                                 trained->picture.width);
+
+    const gbs_status status = read_listed(folder, &listing, ctx, &sized, table);
 
     gbs_listing_release(&listing);
     return status;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "couplings/convolution.h"
+#include "data/schema/summary.h"
 #include "graph/ties.h"
 #include "model/structure.h"
 #include "models/machine/machine.h"
@@ -30,6 +31,7 @@ enum {
 #define MAX_SPARSITY 0.5
 #define L2 0.0005
 #define FIRST_WEIGHT 0.05F
+#define MAX_BIT_VARIANCE 0.1 /* the mean of x (1 - x), which is 0.02 in MNIST */
 
 static const gbs_filter_bank *bank_of(const gbs_model *model)
 {
@@ -197,11 +199,33 @@ static gbs_status usual_size(const gbs_trainer *trainer, size_t kept, size_t *si
     return GBS_OK;
 }
 
+/* Bits that are drawn from mid-greys are mostly noise, and filters would learn nothing else. */
+static gbs_status choose_pixels(gbs_arena *arena, const gbs_table *data, gbs_data_config *reading)
+{
+    if ((reading->visible != NULL && strcmp(reading->visible, "auto") != 0) ||
+        reading->binarize != GBS_BINARIZE_SAMPLE)
+        return GBS_OK;
+
+    const gbs_summary *summaries = gbs_summarise(arena, data);
+    const double white = data->divisor * reading->scale;
+    double variance = 0;
+
+    GBS_TRY(gbs_arena_status(arena));
+    for (const gbs_summary *its = summaries; its < summaries + data->columns; its++)
+        if (its->present > 0 && its->low >= 0 && its->high <= white)
+            variance += (its->mean * (white - its->mean) - its->squares / (double)its->present) /
+                        (white * white);
+    if (variance > MAX_BIT_VARIANCE * (double)data->columns)
+        reading->visible = gbs_gaussian.name;
+    return GBS_OK;
+}
+
 /* Held-out rows could only choose by reconstruction, which favours features that are not sparse. */
 static gbs_status plan(gbs_trainer *trainer, const gbs_table *data)
 {
     static const gbs_stage stage = {build, start};
 
+    GBS_TRY(choose_pixels(&trainer->arena, data, &trainer->reading));
     trainer->asked.valid_fraction = gbs_number_or(trainer->asked.valid_fraction, 0);
     return gbs_follow_plan(trainer, data, &(gbs_plan){&stage, .usual_size = usual_size});
 }

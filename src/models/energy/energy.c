@@ -294,7 +294,8 @@ static gbs_status draw(gbs_job *job)
             if (isinf(energies[row]))
                 return GBS_FAIL(GBS_ERROR_ENERGY,
                                 "a chain has found no row of finite energy; try --sampler "
-                                "tempering, or let the energy rise towards impossible rows");
+                                "tempering, or let the energy rise towards impossible rows. Where "
+                                "the density is infinite at such an edge, model the logarithm");
     }
     if (oracle->flies && strcmp(json_string_value(json_object_get(job->report, "sampler")),
                                 gbs_gibbs_transition.name) == 0)

@@ -86,6 +86,12 @@ const double *gbs_ask_gradients(gbs_oracle *oracle, size_t count, bool of_parame
  * fails if the distribution cannot be normalised. */
 gbs_status gbs_survey(gbs_arena *arena, gbs_oracle *oracle, const gbs_context *ctx);
 
+/* Fails if the energy rises too slowly far from the centre. `lowest` is near its least. */
+gbs_status gbs_check_tails(gbs_oracle *oracle, double lowest, gbs_rng_key rng);
+
+/* Gives the wells that GBS_ASKED_ROWS scouts fall into from far away, and their energies. */
+void gbs_send_scouts(gbs_oracle *oracle, gbs_rng_key rng, double *rows, double *energies);
+
 /* ---- Jobs and training ----------------------------------------------------------------------- */
 
 gbs_status gbs_sample_energy(gbs_job *job);

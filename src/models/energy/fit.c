@@ -350,8 +350,9 @@ static gbs_status compare(gbs_arena *arena, const gbs_trainer *trainer, const gb
         if (fabs(ours[i].mean - theirs->mean) > least + 1e-9 * fabs(theirs->mean))
             gbs_format(fault, GBS_MESSAGE_SIZE,
                        "the gradient of parameter %zu has a mean of %.4g in the data and %.4g in "
-                       "fresh samples. Check parameter_gradient against the energy, or train it "
-                       "again with --epochs %lld",
+                       "fresh samples. Check parameter_gradient against the energy, start from "
+                       "parameters that put the samples near the data, or train it again with "
+                       "--epochs %lld",
                        i + 1, theirs->mean, ours[i].mean, 4 * (long long)trainer->config.epochs);
     }
     return gbs_check_black_box(&trainer->model->graph);

@@ -10,7 +10,7 @@
 enum {
     CHAINS = GBS_ASKED_ROWS,
     TAIL = 3, /* chains at each end of a column's range, which its scale leaves out */
-    TRIES = 64,
+    TRIES = 2048,
     ROUNDS = 8, /* between two looks */
     MAX_LOOKS = 16,
     DIFFERENCE_MOVES = 32
@@ -25,6 +25,10 @@ enum {
  * counts. */
 #define HOPELESS 50.0
 #define HOPELESS_A_COLUMN 5.0
+
+/* A scout's well counts if it is outside the chains, and at most this many nats above the lowest
+ * of them. */
+#define SHALLOWEST 20.0
 
 #define WALL_DEPTH 40.0 /* in nats below log Z */
 
@@ -222,10 +226,6 @@ static gbs_status settle(survey *job, gbs_column *before, const gbs_context *ctx
 {
     size_t column = 0;
 
-    scatter(job);
-    if (isinf(job->energies[lowest_chain(job)]))
-        return GBS_FAIL(GBS_ERROR_ENERGY, "the energy is infinite on every row that was tried; fit "
-                                          "the model to some rows first, or move it nearer to 0");
     for (size_t look = 0; look < MAX_LOOKS; look++) {
         memcpy(before, job->columns, job->width * sizeof *before);
         for (size_t round = 0; round < ROUNDS; round++) {
@@ -243,6 +243,55 @@ static gbs_status settle(survey *job, gbs_column *before, const gbs_context *ctx
             return GBS_OK;
     }
     return refuse(job, column, "do not settle, and end near");
+}
+
+static bool is_outside(const survey *job, const double *row)
+{
+    bool outside = false;
+
+    for (size_t i = 0; i < job->width; i++)
+        outside |= fabs(row[i] - job->columns[i].shift) > SETTLED * job->columns[i].scale;
+    return outside;
+}
+
+/* New wells take half of the chains, so that the scales cover them. Returns whether there is one.
+ */
+static bool add_wells(survey *job, double *scouts)
+{
+    const double highest = job->energies[lowest_chain(job)] + SHALLOWEST;
+    double energies[CHAINS];
+    size_t found[CHAINS];
+    size_t count = 0;
+
+    job->rng.tick++;
+    gbs_send_scouts(job->oracle, job->rng, scouts, energies);
+    for (size_t scout = 0; scout < CHAINS; scout++)
+        if (energies[scout] <= highest && is_outside(job, scouts + scout * job->width))
+            found[count++] = scout;
+    for (size_t chain = 0; count > 0 && chain < CHAINS / 2; chain++) {
+        memcpy(row_of(job, chain), scouts + found[chain % count] * job->width,
+               job->width * sizeof *scouts);
+        job->energies[chain] = energies[found[chain % count]];
+    }
+    return count > 0;
+}
+
+static gbs_status explore(gbs_arena *arena, survey *job, const gbs_context *ctx)
+{
+    gbs_column *before = gbs_arena_alloc(arena, job->width, sizeof *before);
+    double *scouts = gbs_arena_alloc(arena, CHAINS, job->width * sizeof *scouts);
+
+    GBS_TRY(gbs_arena_status(arena));
+    scatter(job);
+    if (isinf(job->energies[lowest_chain(job)]))
+        return GBS_FAIL(GBS_ERROR_ENERGY,
+                        "the energy is infinite on every row that was tried; shift its columns so "
+                        "that possible rows are nearer to 0, or fit it to some rows first");
+    GBS_TRY(settle(job, before, ctx));
+    if (add_wells(job, scouts))
+        GBS_TRY(settle(job, before, ctx));
+    job->rng.tick++;
+    return gbs_check_tails(job->oracle, job->energies[lowest_chain(job)], job->rng);
 }
 
 /* Draws from the base weigh no more than Z on average, so their mean excess is a safe floor. */
@@ -267,11 +316,10 @@ gbs_status gbs_survey(gbs_arena *arena, gbs_oracle *oracle, const gbs_context *c
     survey job = {oracle, schema->columns, schema->count,
                   gbs_arena_alloc(arena, CHAINS, schema->count * sizeof(double)),
                   .rng = {(uint64_t)ctx->seed, GBS_FOR_PROBES}};
-    gbs_column *before = gbs_arena_alloc(arena, schema->count, sizeof *before);
 
     GBS_TRY(gbs_arena_status(arena));
     if (gbs_is_continuous(schema->groups->kind))
-        GBS_TRY(settle(&job, before, ctx));
+        GBS_TRY(explore(arena, &job, ctx));
     job.rng.tick++;
     return place_wall(arena, oracle, job.rng);
 }

@@ -242,6 +242,10 @@ void gbs_optimizer_step(const gbs_optimizer *optimizer, const gbs_gradient *grad
         step_unit_params(optimizer, gradient, group, rule);
     gbs_precision_constrain(&optimizer->precision, graph);
 
+    /* Centring moves a bias by its own weights, of which units may have different numbers. */
+    if (graph->ties != NULL && optimizer->centres != NULL)
+        gbs_apply_ties(graph->ties, graph->parameters, graph->unit_params_size);
+
     /* Centring has moved these too, and they stand for nothing. */
     for (size_t group = 0; gbs_next_in(graph->given, &group); group++)
         memset(graph->groups[group].units.params, 0,

@@ -152,7 +152,8 @@ static gbs_status choose_optimizer(const gbs_graph *graph, const gbs_context *ct
     const bool solvable =
         config->method == GBS_METHOD_PSEUDO_LIKELIHOOD && graph->hidden == 0 && graph->ties == NULL;
 
-    if (graph->ties != NULL) /* centring would move each parameter in a way of its own */
+    /* Centring would move the weights that are held at zero. */
+    if (graph->ties != NULL && graph->hidden != 0)
         config->optimizer.centering = GBS_CENTERING_OFF;
     if (config->optimizer.rule == GBS_OPTIMIZER_AUTO)
         config->optimizer.rule = solvable ? GBS_OPTIMIZER_LBFGS : GBS_OPTIMIZER_ADAM;

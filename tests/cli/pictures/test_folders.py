@@ -85,6 +85,16 @@ def test_other_sizes_need_a_shape_and_are_then_averaged_by_area():
     assert (rows_of("in/a.png --shape 4x6") == rows_of("in --shape 4x6")[0]).all()
 
 
+def test_a_trained_model_gives_a_folder_its_size():
+    for seed in range(3):
+        write_picture(f"in/{seed}.png", scene(seed, 8 + seed, 9))
+    run("train in --shape 4x6 --hidden 3 --epochs 1 -o model")
+    run("transform model in -o plain.npy")
+    run("transform model in --shape 4x6 -o shaped.npy")
+
+    assert contents("plain.npy") == contents("shaped.npy")
+
+
 def test_a_bad_folder_is_refused_by_its_file():
     Path("in").mkdir()
     assert "no .png, .jpg or .jpeg file" in refusal("info in")

@@ -99,6 +99,14 @@ def test_features_are_the_chances_that_pools_are_on(shape, filters, side, pool):
     )
 
 
+@pytest.mark.parametrize(("power", "kind"), [(1, "gaussian"), (12, "binary")])
+def test_pixels_are_real_where_mid_greys_are_common(power, kind):
+    np.save("rows.npy", np.random.default_rng(0).random((40, 12)) ** power)
+    run("train rows.npy", TINY, "--epochs 1 -o model")
+
+    assert f"{WEIGHTS}.{kind}" in Model("model").tensors
+
+
 def test_rows_that_are_no_pictures_and_filters_that_do_not_fit_are_refused():
     np.save("rows.npy", np.eye(12))
 

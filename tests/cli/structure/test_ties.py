@@ -1,5 +1,6 @@
 """Tied couplings, and graphs over hidden units."""
 
+import math
 from pathlib import Path
 
 import numpy as np
@@ -44,6 +45,29 @@ def test_a_tied_machine_has_the_likeliest_coupling_and_field(flags, has_graph):
         best += np.linalg.solve(curvature, sums[drawn].mean(0) - weights @ sums) / 2
     assert len(found) == len(set(fields)) == 1
     np.testing.assert_allclose([*found, fields[0]], best, atol=0.03 if "pseudo" in flags else 0.005)
+
+
+def test_tied_bits_have_the_likeliest_coupling_though_it_is_nearly_their_field():
+    """All pairs of 40 bits, whose likelihood depends only on how many are on."""
+    random = np.random.default_rng(0)
+    on = np.arange(41)
+    ways = np.log([float(math.comb(40, count)) for count in on])
+    sums = np.column_stack([on * (on - 1) / 2, on])
+
+    def chances(parameters):
+        logs = ways + sums @ parameters
+        return np.exp(logs - log_sum(logs))
+
+    drawn = random.choice(41, 2000, p=chances([0.05, -1]))
+    np.save("rows.npy", random.permuted(on[:40] < drawn[:, None], axis=1))
+    run("train rows.npy --model bm --hidden 0 --tied on -o model")
+    couplings, fields = arrays("model", "visible_couplings", "visible_bias")
+
+    best = np.zeros(2)
+    for _ in range(100):
+        curvature = np.cov(sums.T, aweights=chances(best), ddof=0)
+        best += np.linalg.solve(curvature, sums[drawn].mean(0) - chances(best) @ sums) / 4
+    np.testing.assert_allclose([couplings[0, 1], fields[0]], best, rtol=0.05)
 
 
 def test_only_bits_or_spins_alone_can_be_tied():

@@ -8,11 +8,20 @@ import numpy as np
 import common
 from common import Bench, Row, against, likelihood, reverse_likelihood, verdict
 
+LONG_ANNEALING = ("--ais-steps", 30_000)
+
 MNIST_RECIPE = "--hidden 500 --steps 15 --epochs 160 --learning-rate 0.004 --l2 5e-5"
 # The best published figure is -84.6 (Grosse and Salakhutdinov 2015).
 MNIST_TARGET = -85.0
 
-DBM_RECIPE = "--model dbm --hidden 500,1000"
+# For the 50,000 binarised rows, which the defaults overfit.
+BINARIZED_RECIPE = "--hidden 500 --l1 1e-5 --l2 3e-5 --epochs 150 --learning-rate 0.005"
+BINARIZED_TARGET = -85.5
+
+DBM_RECIPE = (
+    "--model dbm --hidden 500,1000 --pretrain-epochs 80 --epochs 50 --steps 12 --l2 4e-5 "
+    "--valid-fraction 0 --monitor none"
+)
 # Salakhutdinov and Hinton 2009, the same layers, also a variational bound.
 DBM_PUBLISHED = -84.62
 
@@ -31,7 +40,7 @@ BARS_PUBLISHED = -51.99
 def mnist(bench: Bench) -> Row:
     data = bench.options.data
     seconds = bench.train(common.grey_mnist_path(data, "train"), *MNIST_RECIPE.split())
-    results = bench.evaluate(common.binarized_mnist_path(data, "test"))
+    results = bench.evaluate(common.binarized_mnist_path(data, "test"), *LONG_ANNEALING)
 
     target = verdict(f"at least {MNIST_TARGET}", results["log_likelihood"] >= MNIST_TARGET)
     return [
@@ -40,14 +49,27 @@ def mnist(bench: Bench) -> Row:
     ]
 
 
-def dbm(bench: Bench) -> Row:
+def binarized(bench: Bench) -> Row:
     path = partial(common.binarized_mnist_path, bench.options.data)
-    seconds = bench.train(path("train"), *DBM_RECIPE.split())
-    results = bench.evaluate(path("test"))
+    seconds = bench.train(path("train"), *BINARIZED_RECIPE.split())
+    results = bench.evaluate(path("test"), *LONG_ANNEALING)
 
+    target = verdict(f"at least {BINARIZED_TARGET}", results["log_likelihood"] >= BINARIZED_TARGET)
     return [
-        *("binarised MNIST, a lower bound", f"`{DBM_RECIPE}`"),
-        *(likelihood(results), "", against(DBM_PUBLISHED, results), f"{seconds:.1f}"),
+        *("binarised MNIST", f"`{BINARIZED_RECIPE}`"),
+        *(likelihood(results), reverse_likelihood(results), target, f"{seconds:.1f}"),
+    ]
+
+
+def dbm(bench: Bench) -> Row:
+    data = bench.options.data
+    seconds = bench.train(common.grey_mnist_path(data, "train"), *DBM_RECIPE.split())
+    results = bench.evaluate(common.binarized_mnist_path(data, "test"), *LONG_ANNEALING)
+
+    target = against(DBM_PUBLISHED, results)
+    return [
+        *("grey MNIST, binarised test set, a lower bound", f"`{DBM_RECIPE}`"),
+        *(likelihood(results), reverse_likelihood(results), target, f"{seconds:.1f}"),
     ]
 
 
@@ -83,6 +105,7 @@ def bars_and_stripes(bench: Bench) -> Row:
 
 PARTS: dict[str, Callable[[Bench], Row]] = {
     "mnist": mnist,
+    "mnist-binarized": binarized,
     "dbm": dbm,
     **{name: partial(density, name=name) for name in DENSITY_PUBLISHED},
     "bars-and-stripes": bars_and_stripes,

@@ -98,6 +98,7 @@ def pets(name):
 OUTSIDE = {
     "train-images-idx3-ubyte.gz": idx_images,
     "binarized_mnist_test.amat.gz": text_images,
+    "images.npy": lambda name: np.save(name, digit_bits()[:, :16]),
     "penguins.csv": penguins,
     "data.csv": penguins,
     "kunitz.fasta.gz": alignment,
@@ -129,25 +130,24 @@ def runs(block):
     return re.search(CALL, block, re.MULTILINE) is not None and "--device gpu" not in block
 
 
-def follow(text, epochs=2):
-    script = re.sub(r"^```.*", "", "\n".join(filter(runs, blocks(text))), flags=re.MULTILINE)
-    for name in OUTSIDE.keys() & set(script.split()):
-        OUTSIDE[name](name)
-
+def shell(script, environment=None):
     done = subprocess.run(
-        [
-            "bash",
-            "-euxo",
-            "pipefail",
-            "-c",
-            f"PROGRAM=$0 EPOCHS={epochs}{SHORTER}{script}",
-            PROGRAM,
-        ],
+        ["bash", "-euxo", "pipefail", "-c", script, PROGRAM],
         stdin=subprocess.DEVNULL,
         capture_output=True,
         encoding="utf-8",
         timeout=10 * PATIENCE,
+        env=environment,
         check=False,
     )
     assert done.returncode == 0, done.stderr
-    assert done.stderr.count(f"+ {PROGRAM} ") == len(re.findall(CALL, script, re.MULTILINE))
+    return done.stderr
+
+
+def follow(text, epochs=2, wanted=runs, environment=None):
+    script = re.sub(r"^```.*", "", "\n".join(filter(wanted, blocks(text))), flags=re.MULTILINE)
+    for name in OUTSIDE.keys() & set(script.split()):
+        OUTSIDE[name](name)
+
+    trace = shell(f"PROGRAM=$0 EPOCHS={epochs}{SHORTER}{script}", environment)
+    assert trace.count(f"+ {PROGRAM} ") == len(re.findall(CALL, script, re.MULTILINE)) > 0

@@ -1,6 +1,6 @@
 """The manual's commands run, its flags exist, and its links lead somewhere.
 
-A block that names gibbsite, and that `follow` does not run, must be listed in NOT_RUN."""
+A block that names gibbsite, and that `follow` does not run, must be listed in RUN_ELSEWHERE."""
 
 import re
 from functools import cache
@@ -14,11 +14,11 @@ from releases import HEADER
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
-NOT_RUN = {
-    "gibbsite-mpi": "needs MPI or Slurm; its flags are checked here, and test_ranks.py runs it",
-    r"^```python|^ *import gibbsite": "is Python; tests/python/test_manual.py runs python.md",
-    "--device gpu": "needs a GPU; its flags are checked here, and gpu/ runs the like on stand-ins",
-    "PYTHONPATH=": "starts an interpreter",
+RUN_ELSEWHERE = {
+    "gibbsite-mpi": "test_ranks.py runs it",
+    r"^```python|^ *import gibbsite": "tests/python/test_manual.py runs it",
+    "--device gpu": "gpu/test_same_results.py runs it",
+    "PYTHONPATH=": "it starts an interpreter, as tests/python does",
 }
 
 # The flags of other programs: CMake, pkg-config, Slurm and bench/. `--flag` stands for any.
@@ -60,10 +60,10 @@ def test_the_ring_of_spins_gives_its_bonds_back():
 
 
 @each_page
-def test_a_block_that_is_not_run_has_a_reason(page):
+def test_a_block_that_is_not_run_here_is_run_elsewhere(page):
     for block in blocks(text_of(page)):
         if "gibbsite" in block and not runs(block):
-            assert any(re.search(sign, block, re.MULTILINE) for sign in NOT_RUN), block
+            assert any(re.search(sign, block, re.MULTILINE) for sign in RUN_ELSEWHERE), block
     assert not re.search(r"^ *gibbsite\S* \w+ .*-o ", prose(page), re.MULTILINE), "it is no block"
 
 

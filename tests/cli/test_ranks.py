@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from devices import logged, mocked, only_on_linux
-from harness import BUILD, FAILED, PATIENCE, USAGE, command, contents, results, run
+from harness import BUILD, FAILED, PATIENCE, ROOT, USAGE, command, contents, results, run
+from manual import OUTSIDE, blocks, shell
 from planted import SHARES, Clusters
 
 PROGRAM = BUILD / "gibbsite-mpi"
@@ -242,3 +243,27 @@ def test_each_rank_takes_its_own_card_and_gives_the_cpus_bytes(data):
 
     assert contents("device") == contents("cpu")
     assert {entry["card"] for entry in logged("log")} == {0, 1}
+
+
+def test_the_commands_of_the_manual_run():
+    """A function stands in for Slurm's launcher, and the runs are cut short."""
+    launchers = """
+    SLURM_CPUS_PER_TASK=1
+    srun() { mpirun -n 2 "${@:2}"; }
+    mpirun() {
+        case $4 in
+        train) command mpirun "$@" --epochs 2 ;;
+        eval) command mpirun "$@" --ais-steps 20 ;;
+        sample) command mpirun "$@" --steps 20 ;;
+        esac
+    }
+    """
+    found = blocks((ROOT / "docs" / "hardware.md").read_text())
+    OUTSIDE["images.npy"]("images.npy")
+    shell(
+        launchers + "".join(block for block in found if "gibbsite-mpi" in block),
+        ENVIRONMENT | {"PATH": f"{BUILD}:{os.environ['PATH']}"},
+    )
+
+    assert np.load("rows.npy").size == 1000 * 64
+    assert results("info model.safetensors")["model"] == "rbm"

@@ -1,6 +1,7 @@
 """The manual's examples run, and the plots show the model."""
 
 import re
+import textwrap
 
 import numpy as np
 import pytest
@@ -34,6 +35,17 @@ def test_the_examples_run_in_their_order():
     assert np.mean(follow(ROOT / "docs" / "energy.md")["rows"] > 0) == pytest.approx(
         0.844, abs=0.03
     )
+
+
+def test_the_example_of_the_readme_runs(bits):
+    example = re.search(
+        r"^    import gibbsite\n(    .*\n)+", (ROOT / "README.md").read_text(), re.M
+    )
+    names = {"rows": bits}
+    exec(textwrap.dedent(example[0]), names)
+
+    assert names["features"].shape == (len(bits), 100)
+    assert names["new_rows"].shape == (10, bits.shape[1])
 
 
 @pytest.mark.parametrize("path", files("manual.md"), ids=lambda path: path.parent.name)

@@ -5,7 +5,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from devices import DEVICES, environment_of, only_on_linux
-from harness import contents, results, run
+from harness import ROOT, contents, results, run
+from manual import follow
 from planted import Clusters
 from safetensors.numpy import load_file
 
@@ -149,3 +150,14 @@ def test_a_model_gives_the_same_answers(device, kind, flags):
 
     on_both(device, f"score model {rows} --estimator ais --ais-steps 20 --ais-chains 7", ".npy")
     assert np.load("device.npy") == pytest.approx(np.load("cpu.npy"), abs=1e-6)
+
+
+def test_the_commands_of_the_manual_run(device):
+    page = (ROOT / "docs" / "hardware.md").read_text().replace("4096", "64")
+    follow(
+        page.replace("--device gpu", f"--device {device}"),
+        wanted=lambda block: "--device" in block,
+        environment=environment_of(device),
+    )
+
+    assert np.load("samples.npy").shape == (64, 16)

@@ -151,6 +151,19 @@ class Bench:
         return self.gibbsite.results("eval", self.model, rows, *flags)
 
 
+@contextmanager
+def open_bench(about: str | None, parts: Iterable[str], *peers: str) -> Iterator[Bench]:
+    """Reads the usual flags with --train-flags, and prints the setting."""
+    parser = make_parser(about, parts)
+    add_train_flags(parser)
+    options = parser.parse_args()
+    options.only = options.only or list(parts)
+
+    with open_gibbsite(options) as gibbsite:
+        print_setting(gibbsite, peers, train_flags_note(options))
+        yield Bench(gibbsite, options)
+
+
 def grey_mnist_path(data: Path, split: str) -> Path:
     """`split` is train or t10k."""
     return data / "mnist" / f"{split}-images-idx3-ubyte.gz"

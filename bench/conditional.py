@@ -161,16 +161,10 @@ PARTS: dict[str, Callable[[Bench], Iterator[Row]]] = {
 
 
 def main() -> None:
-    parser = common.make_parser(__doc__, PARTS)
-    common.add_train_flags(parser)
-    options = parser.parse_args()
-
-    with common.open_gibbsite(options) as gibbsite:
-        common.print_setting(gibbsite, ["scikit-learn"], common.train_flags_note(options))
-        bench = Bench(gibbsite, options)
+    with common.open_bench(__doc__, PARTS, "scikit-learn") as bench:
         common.print_table(
             ["Task", "Measure", "Figure", "Target"],
-            (row for name in options.only or PARTS for row in PARTS[name](bench)),
+            (row for name in bench.options.only for row in PARTS[name](bench)),
         )
 
 

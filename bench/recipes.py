@@ -113,16 +113,10 @@ PARTS: dict[str, Callable[[Bench], Row]] = {
 
 
 def main() -> None:
-    parser = common.make_parser(__doc__, PARTS)
-    common.add_train_flags(parser)
-    options = parser.parse_args()
-
-    with common.open_gibbsite(options) as gibbsite:
-        common.print_setting(gibbsite, [], common.train_flags_note(options))
-        bench = Bench(gibbsite, options)
+    with common.open_bench(__doc__, PARTS) as bench:
         common.print_table(
             ["Task", "Recipe", "Log-likelihood", "By reverse AIS", "Target", "Seconds to train"],
-            (PARTS[name](bench) for name in options.only or PARTS),
+            (PARTS[name](bench) for name in bench.options.only),
         )
 
 

@@ -137,14 +137,9 @@ PARTS = {"court": court, "planted": planted, "lattice": lattice}
 
 
 def main() -> None:
-    parser = common.make_parser(__doc__, PARTS)
-    common.add_train_flags(parser)
-    options = parser.parse_args()
-
-    with common.open_gibbsite(options) as gibbsite:
-        common.print_setting(gibbsite, [], common.train_flags_note(options))
-        for name in options.only or PARTS:
-            PARTS[name](Bench(gibbsite, options))
+    with common.open_bench(__doc__, PARTS) as bench:
+        for name in bench.options.only:
+            PARTS[name](bench)
 
 
 if __name__ == "__main__":

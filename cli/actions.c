@@ -30,8 +30,8 @@ gbs_status run_sample(job *task)
     TRY(request_count(task->asked, &count));
     TRY(job_load(task));
     interrupt_at_once(!task->asked->has_peers);
-    TRY(gbs_sample_given(task->model, task->data, count, task->options, &task->table,
-                         &task->report));
+    TRY(gbs_sample_with(task->model, task->data, count, task->options, &task->table,
+                        &task->report));
     return job_write_table(task, task->table);
 }
 

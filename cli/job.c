@@ -126,7 +126,6 @@ static gbs_status check_output(const request *asked, const gbs_options *options)
         if ((kind->may_be_table || kind->may_be_model) && !is_renewed)
             TRY(gbs_check_output_apart(asked->output, asked->operands[i]));
     }
-    TRY(gbs_check_output_apart(asked->output, request_value(asked, "mutants")));
     return chosen->output->check(asked->output, options);
 }
 

@@ -399,9 +399,9 @@ GBS_API gbs_status gbs_sample(const gbs_model *model, size_t count, const gbs_op
 
 /* The same for a conditional model: `count` rows for each row of `data`, given its given columns,
  * or with a history that many further rows of each of its sequences. `data` may be NULL. */
-GBS_API gbs_status gbs_sample_given(const gbs_model *model, const gbs_table *data, size_t count,
-                                    const gbs_options *options, gbs_table **samples,
-                                    gbs_report **report);
+GBS_API gbs_status gbs_sample_with(const gbs_model *model, const gbs_table *data, size_t count,
+                                   const gbs_options *options, gbs_table **samples,
+                                   gbs_report **report);
 
 /* The table with its missing cells filled, and all else as it was. */
 GBS_API gbs_status gbs_impute(const gbs_model *model, const gbs_table *data,
@@ -465,7 +465,8 @@ GBS_API gbs_status gbs_options_set_energy(gbs_options *options, const gbs_energy
 GBS_API gbs_status gbs_model_from_energy(const gbs_options *options, gbs_model **model);
 
 /* Writes the `count` parameters of such a model. */
-GBS_API gbs_status gbs_energy_parameters(const gbs_model *model, double *parameters, size_t count);
+GBS_API gbs_status gbs_model_get_energy_parameters(const gbs_model *model, double *parameters,
+                                                   size_t count);
 
 /* ---- Examining a model ----------------------------------------------------------------------- */
 

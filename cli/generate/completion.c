@@ -29,6 +29,7 @@ static const char *choices_of(const flag *described, char choices[PHRASE_SIZE])
     if (sequel_of(described) == A_CHOICE)
         text_append(choices, PHRASE_SIZE, "%s", described->values);
     text_replace(choices, '|', ' ');
+    choices[strcspn(choices, "ABCDEFGHIJKLMNOPQRSTUVWXYZ")] = '\0'; /* a last one such as LETTERS */
     return choices;
 }
 

@@ -17,12 +17,14 @@ static const definition statuses[] = {
     {"0", "Done."},
     {"1", "Failed. One line gives the place, the cause and the remedy."},
     {"2", "Wrong usage."},
-    {"130", "Interrupted by SIGINT or SIGTERM. Training leaves a checkpoint for --resume."},
+    {"130", "Interrupted by SIGINT, SIGTERM or SIGHUP. Training leaves a checkpoint for --resume."},
 };
 
 static const definition variables[] = {
     {"NO_COLOR", "Turns colour off, unless it is empty."},
     {"OMP_NUM_THREADS", "The number of threads, where --threads is not given."},
+    {"OMP_THREAD_LIMIT", "The most threads that it starts."},
+    {"GIBBSITE_PYTHON", "The interpreter whose pyarrow reads and writes Parquet."},
     {"GIBBSITE_KERNELS", "Asks for the kernels of another instruction set, such as portable. "
                          "gibbsite --version names those in use."},
 };

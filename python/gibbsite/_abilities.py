@@ -133,7 +133,7 @@ class Reporting(Estimator):
         self, function: Any, X: Data, y: Data, arguments: dict[str, Any], *more: Any
     ) -> Results:
         """`_ask`, for a job whose rows and labels may be None."""
-        options = with_tables(options_among(arguments), {"labels": as_vector(y)}, self._call({}))
+        options = with_tables(options_among(arguments), {"labels": as_vector(y)})
         return self._ask(function, None if X is None else self._input(X), options, *more)
 
 
@@ -246,7 +246,7 @@ class Examining(Estimator):
         if output is not None and Path(output).suffix.lower() == ".png":
             self._derive(library.gbs_coupling_map, options)
             options = options | {"output": None}
-        data = None if X is None else self._input(X).table
+        data = self._rows(X)
         pairs = natural(self._derive(library.gbs_couplings_with, options, data))
         return pairs.astype({"i": int, "j": int})
 
@@ -262,10 +262,7 @@ class Examining(Estimator):
         """A frame of the change in log-probability for every single substitution in each row, or
         else in the model's focus. `mutants` lists those to score instead, such as "V104I:D111K",
         or is a frame with a column "mutant"."""
-        options = with_tables(options_among(locals()), {}, self._call({}))
-        data = None if X is None else self._input(X).table
-        arguments = options | {"X": X, "output": output}
-        changes = natural(self._derive(library.gbs_mutations, arguments, data))
+        changes = natural(self._derive(library.gbs_mutations, locals(), self._rows(X)))
         rows = changes.iloc[:, 0]  # their names, or their numbers where they have none
         is_numbered = mutants is None and rows.dtype.kind == "f"
         return changes.astype({rows.name: int}) if is_numbered else changes
@@ -322,9 +319,7 @@ class Finetuning(Estimator):
 
         options = options_among(locals()) | {"threads": self.threads}
         tables = {"labels": as_vector(y), "weights": sample_weight}
-        options = with_tables(
-            options | {"valid_labels": as_vector(valid_labels)}, tables, self._call({})
-        )
+        options = with_tables(options | {"valid_labels": as_vector(valid_labels)}, tables)
         data, tuned = self._input(X), []
 
         def keep(model: Model) -> None:

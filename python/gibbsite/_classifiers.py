@@ -11,7 +11,7 @@ from sklearn.base import ClassifierMixin, clone
 from sklearn.utils.validation import check_consistent_length
 
 from ._abilities import Examining, Finetuning, Mending, Reporting, Sampling, Scoring, Transforming
-from ._data.forms import Data, Input, table_option
+from ._data.forms import Data, Input
 from ._data.labels import UNLABELLED, as_vector, classes_of, keys_of, values_of
 from ._data.table import Array, Table
 from ._estimator import Estimator, is_rbm_or_table, label_among
@@ -117,7 +117,7 @@ class Classifying(ClassifierMixin, Estimator):  # type: ignore[misc]
     ) -> Results:
         """The `accuracy` on the labelled rows with its error and its `confusion` matrix, and any
         log-likelihood. The keys are those of `gibbsite eval --json`."""
-        options = locals() | {"labels": table_option(as_vector(y), self._call({}))}
+        options = locals() | {"labels": as_vector(y)}
         return self._ask(library.gbs_evaluate, self._input(X), options)
 
     def score(self, X: Data, y: Data = None, sample_weight: Data = None) -> float:

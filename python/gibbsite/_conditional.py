@@ -10,11 +10,13 @@ from ._abilities import Filling, Reporting, Scoring, Transforming
 from ._data.forms import Data, natural
 from ._library import PathName
 from ._options import Auto
-from ._parameters import OverTables, Pretrained, WithChains
+from ._parameters import OverTables, Pretrained, WithHiddenKinds, WithMethod
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class ConditionalRBM(Transforming, Scoring, Reporting, Filling, OverTables, WithChains, Pretrained):
+class ConditionalRBM(
+    Transforming, Scoring, Reporting, Filling, OverTables, WithMethod, WithHiddenKinds, Pretrained
+):
     """A model of P(a row | its context). `score_samples` gives the logarithm of that.
 
     Parameters

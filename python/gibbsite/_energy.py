@@ -174,7 +174,7 @@ class EnergyModel(Scoring):
     def _adopt(self, model: Model, data: Input | None = None, y: Data = None) -> None:
         super()._adopt(model, data, y)
         found = np.empty(np.shape([] if self.parameters is None else self.parameters))
-        check(library.gbs_energy_parameters(model, found.ctypes.data, found.size))
+        check(library.gbs_model_get_energy_parameters(model, found.ctypes.data, found.size))
         self.parameters_: Array = found
 
     def load(self, path: PathName) -> Self:

@@ -98,13 +98,13 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _fit(self, X: Data, y: Data = None, **tables: Data) -> Self:
         """`tables` are the options that take data, such as `valid`. `y` is only for `_adopt`."""
-        options, reading = self._training_options(), self._reading()
+        options = self._training_options()
         shape = options.get("shape")
-        data = self._take(X, reading, None)
+        data = self._take(X, self._reading(), None)
 
         if shape is not None and not is_path(X):
             data.table.set_picture(shape)
-        self._train(data, with_tables(options, tables, reading), y)
+        self._train(data, with_tables(options, tables), y)
         return self
 
     def _training_options(self) -> dict[str, Any]:
@@ -184,10 +184,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return self._model
 
     def _call(self, arguments: dict[str, Any]) -> Call:
-        return Call(
-            options_among(arguments) | {"threads": self.threads, "device": self.device},
-            self.verbose,
-        )
+        options = with_tables(options_among(arguments), {})
+        return Call(options | {"threads": self.threads, "device": self.device}, self.verbose)
 
     def _ask(
         self, function: Any, data: Input | None, arguments: dict[str, Any], *more: Any
@@ -225,13 +223,16 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             )
         return data
 
+    def _rows(self, X: Data) -> Table | None:
+        return None if X is None else self._input(X).table
+
     def _take(self, X: Data, call: Call, model: Model | None) -> Input:
         return Input(X, call, model)
 
     def _draw(self, n: int, arguments: dict[str, Any], given: Table | None = None) -> Table:
         if operator.index(n) < 1:
             raise ValueError(f"n: {n} is not allowed; ask for at least one row")
-        return self._derive(library.gbs_sample_given, arguments, given, operator.index(n))
+        return self._derive(library.gbs_sample_with, arguments, given, operator.index(n))
 
     def info(self) -> Results:
         """The model's layers, columns and training options, as `gibbsite info` gives them."""
@@ -246,7 +247,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         """Writes the parameters as .npy arrays in a folder, to NAME.png a picture of filters, or to
         NAME.txt a word model's vectors. NAME.model is for plmc's readers, with the frequencies of
         the alignment `X`; NAME.dat is for adabmDCA, and NAME.json for dimod."""
-        call, data = self._call(locals()), None if X is None else self._input(X).table
+        call, data = self._call(locals()), self._rows(X)
         call.run(library.gbs_model_export_with, self._fitted, data, encode(path), call)
 
     @property

@@ -69,7 +69,7 @@ def import_arrays(
 ) -> Any:
     """The fitted estimator for a folder of .npy arrays, or for a file of plmc, adabmDCA or dimod,
     as `gibbsite import` makes it."""
-    call, imported = Call(with_tables(options_among(locals()), {}, Call({}))), Model()
+    call, imported = Call(with_tables(options_among(locals()), {})), Model()
     call.run(library.gbs_model_import, encode(path), call, imported.out)
     return estimator_for(imported)
 
@@ -135,7 +135,7 @@ def info(
     scale: float = 1,
 ) -> Results:
     """How training would understand some data, or what a model's file holds."""
-    call, report = Call(with_tables(options_among(locals()), {"labels": y}, Call({}))), Report()
+    call, report = Call(with_tables(options_among(locals()), {"labels": y})), Report()
     if is_path(X) and library.gbs_is_model_file(encode(X)):
         return Model.load(X).describe()
     call.run(library.gbs_table_describe, Input(X, call).table, call, report.out)

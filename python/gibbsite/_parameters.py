@@ -58,11 +58,6 @@ class WithMethod(Estimator):
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class WithChains(WithMethod, WithHiddenKinds):
-    """Those among them whose hidden units may be of any kind."""
-
-
-@dataclass(kw_only=True, repr=False, eq=False)
 class Chained(WithMethod):
     """Those whose chains run free."""
 
@@ -70,13 +65,13 @@ class Chained(WithMethod):
     rungs: int | Auto = "auto"
     centering: bool | str = "on"
     rounding: bool | str = "on"
-    jumps: bool | str = "auto"
+    jumps: bool | str = "on"
     positive_phase: str = "means"
     target_pearson: float = 0
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class Machine(OverTables, Chained, WithChains):
+class Machine(OverTables, Chained, WithHiddenKinds):
     """Those that have an energy over a table."""
 
 

@@ -115,7 +115,7 @@ class PatchModel(Reporting):
         The holes are where `mask` is nonzero, or without one the fully transparent pixels, and
         any that are NaN. A file is treated as in `denoise`."""
         if mask is not None and not is_path(mask):
-            mask = table_option(_colours(np.asarray(mask)).any(axis=2), self._call({}))
+            mask = table_option(_colours(np.asarray(mask)).any(axis=2))
         if is_path(X):
             return self._mend_file(library.gbs_impute, locals())
         _refuse_output(output)

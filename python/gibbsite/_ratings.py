@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ._data.forms import Data, natural, with_tables
+from ._data.forms import Data, natural
 from ._data.table import Array, Table
 from ._estimator import Estimator
 from ._library import PathName, Results, encode, library
-from ._options import options_among
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -40,13 +39,8 @@ class RatingsRBM(Estimator):
             raise ValueError("y: the ratings go in X, as a third column")
         return self._fit(X, valid=valid)
 
-    def _options(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        options = with_tables(options_among(arguments), {}, self._call({}))
-        return options | {name: arguments.get(name) for name in ("X", "output")}
-
     def _answer(self, function: Any, X: Data, arguments: dict[str, Any]) -> Table:
-        table = None if X is None else self._input(X).table
-        return self._derive(function, self._options(arguments), table)
+        return self._derive(function, arguments, self._rows(X))
 
     def predict(
         self,
@@ -84,7 +78,7 @@ class RatingsRBM(Estimator):
 
     def evaluate(self, X: Data, *, rated: Data = None, seed: int = 0) -> Results:
         """`rmse` and `ndcg` on new ratings, each beside its baseline."""
-        return self._ask(library.gbs_evaluate, self._input(X), self._options(locals()))
+        return self._ask(library.gbs_evaluate, self._input(X), locals())
 
     def score(self, X: Data, y: Data = None) -> float:
         """nDCG@10 on new ratings. Searches over options maximise it."""
@@ -101,4 +95,4 @@ class RatingsRBM(Estimator):
     ) -> Results:
         """Writes one self-contained HTML page, and gives its figures."""
         data = None if X is None else self._input(X)
-        return self._ask(library.gbs_write_page, data, self._options(locals()), encode(output))
+        return self._ask(library.gbs_write_page, data, locals(), encode(output))

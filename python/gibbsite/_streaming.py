@@ -69,7 +69,7 @@ class Streaming(WithInit):
             self._form, self._pace = form, pace or self._pace
 
         with self._model_file() as init:
-            options = with_tables(options | {"init": init}, tables, self._call({}))
+            options = with_tables(options | {"init": init}, tables)
             train(None, table, self._training_call(options), keep)
         return self
 

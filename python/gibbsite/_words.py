@@ -12,7 +12,7 @@ from ._data.forms import Data, Input, is_path, natural
 from ._data.table import Table
 from ._library import PathName, encode, library
 from ._options import Auto
-from ._parameters import WithChains
+from ._parameters import WithHiddenKinds, WithMethod
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -31,7 +31,7 @@ def as_corpus(texts: Data, call: Call, blank: str = "") -> Table:
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class WordRBM(Transforming, Scoring, Reporting, WithChains):
+class WordRBM(Transforming, Scoring, Reporting, WithMethod, WithHiddenKinds):
     """A language model: an RBM over windows of words, each of which has a learnt vector.
 
     Its data is a list of sentences, each a string or a list of words, or the name of a file with
@@ -102,7 +102,7 @@ class WordRBM(Transforming, Scoring, Reporting, WithChains):
         force: bool = False,
     ) -> Any:
         """A frame of the likely words after each sentence of `X`, or after `prompt`."""
-        sentences = None if X is None else self._input(X).table
+        sentences = self._rows(X)
         words = natural(self._derive(library.gbs_predict, locals(), sentences))
         return words.astype({"sentence": int, "rank": int})
 

@@ -72,14 +72,10 @@ static void warn_of_unused(const gbs_job *job)
 
     if (job->config->prompt != NULL && !type->reads_text)
         gbs_warn(job->ctx, "--prompt has no effect: only a word model has sentences to start");
-    if (estimator == GBS_ESTIMATOR_AIS && type->reads_text)
-        gbs_warn(job->ctx, "--estimator has no effect: a word model's likelihood is always exact");
-    if (estimator == GBS_ESTIMATOR_AIS && type->draw_exactly != NULL)
-        gbs_warn(job->ctx, "--estimator has no effect: a table model has no log Z to estimate");
+    if (estimator == GBS_ESTIMATOR_AIS && type->no_estimator != NULL)
+        gbs_warn(job->ctx, "--estimator has no effect: %s", type->no_estimator);
     if (gbs_is_given(job->config->rated) && !gbs_heeds(type, GBS_ON_RATINGS))
         gbs_warn(job->ctx, "--rated has no effect: only a model of ratings has users");
-    if (estimator == GBS_ESTIMATOR_AIS && type->reads_pictures)
-        gbs_warn(job->ctx, "--estimator has no effect: the likelihood of patches is always exact");
     if (gbs_is_given(job->config->mask) && !gbs_heeds(type, GBS_ON_PATCHES))
         gbs_warn(job->ctx, "--mask has no effect: only a model of patches takes one");
     if (estimator != GBS_ESTIMATOR_AUTO && !type->has_likelihood)
@@ -174,11 +170,11 @@ gbs_status gbs_mutations(const gbs_model *model, const gbs_table *sequences,
 gbs_status gbs_sample(const gbs_model *model, size_t count, const gbs_options *options,
                       gbs_table **samples, gbs_report **report)
 {
-    return gbs_sample_given(model, NULL, count, options, samples, report);
+    return gbs_sample_with(model, NULL, count, options, samples, report);
 }
 
-gbs_status gbs_sample_given(const gbs_model *model, const gbs_table *data, size_t count,
-                            const gbs_options *options, gbs_table **samples, gbs_report **report)
+gbs_status gbs_sample_with(const gbs_model *model, const gbs_table *data, size_t count,
+                           const gbs_options *options, gbs_table **samples, gbs_report **report)
 {
     gbs_job job = job_of(model, data, options);
 
@@ -246,10 +242,9 @@ gbs_status gbs_model_export_with(const gbs_model *model, const gbs_table *data, 
                                  const gbs_options *options)
 {
     gbs_job job = job_of(model, data, options);
-    const char *extension = strrchr(path, '.');
 
     GBS_TRY(gbs_check_output_apart(path, data != NULL ? data->origin : NULL));
-    if (data != NULL && (extension == NULL || !gbs_same_letters(extension, ".model")))
+    if (data != NULL && (!gbs_has_extension(path, ".model")))
         gbs_warn(job.ctx, "DATA has no effect: only plmc's .model holds frequencies");
     if (!gbs_names_peer(path))
         return gbs_export(model, path, job.ctx, &job.reading->read);

@@ -138,7 +138,7 @@ gbs_status gbs_model_from_energy(const gbs_options *options, gbs_model **model)
     return gbs_model_unless(gbs_build_unfitted(*model, energy), model);
 }
 
-gbs_status gbs_energy_parameters(const gbs_model *model, double *parameters, size_t count)
+gbs_status gbs_model_get_energy_parameters(const gbs_model *model, double *parameters, size_t count)
 {
     if (model->type != &gbs_energy_type || count != model->graph.couplings->count)
         return GBS_FAIL(GBS_ERROR_USAGE,

@@ -56,9 +56,9 @@ const gbs_option gbs_option_table[] = {
      "The kind of one column, by name or by number from 1. The kind ignore sets it aside, and "
      "binomial:N states the trials.", RECIPE, ON_EITHER(COLUMNS, DOCUMENTS)},
     {OPTION(data, dates, CHOICE), "auto|day-first|month-first", "auto", "train info",
-     "The order of dates such as 01/02/2024. The model remembers it.", ON(COLUMNS)},
+     "The order of dates such as 01/02/2024. The model remembers it.", RECIPE, ON(COLUMNS)},
     {OPTION(data, keep_totals, FLAG), "", "off", "train info",
-     "Learn from a row even if it is the sum of others.", ON(COLUMNS)},
+     "Learn from a row even if it is the sum of others.", RECIPE, ON(COLUMNS)},
     {OPTION(data, scale, REAL), "X", "1", "train info import",
      "Divide the values by X first. The model remembers it.", RANGE(1e-30, 1e30), RECIPE,
      ON(COLUMNS)},
@@ -123,7 +123,7 @@ const gbs_option gbs_option_table[] = {
      RECIPE, ON(CHAINS)},
 
     {OPTION(train, method, CHOICE),
-     "auto|cd|pcd|fpcd|pt|ptt|exact|pseudo-likelihood|score-matching|ratio-matching|conditional|"
+     "auto|cd|pcd|fpcd|pt|ptt|exact|pseudo-likelihood|score-matching|ratio-matching|next-word|"
      "grow", "auto",
      "train",
      "How the model learns: mostly, where the gradient's negative phase comes from.", RECIPE,
@@ -145,7 +145,7 @@ const gbs_option gbs_option_table[] = {
      "each row.", RANGE(1, MOST), RECIPE, ON(CHAINS)},
     {SHARED(train, job.sampler, rungs, INTEGER), "N", "auto", "train sample diagnose report",
      "The temperatures on a tempering ladder.", RANGE(2, 1024), RECIPE, ON(CHAINS)},
-    {OPTION(train, jumps, CHOICE), "auto|off", "auto", "train",
+    {OPTION(train, jumps, CHOICE), "on|off", "on", "train",
      "Let training's chains jump between clusters where they need to. With off, pcd is the "
      "textbook's, and clusters can get the wrong shares.", RECIPE, ON(CHAINS)},
     {SHARED(train, job.sampler, scan, CHOICE), "systematic|random", "systematic",

@@ -1,5 +1,6 @@
 /* The public calls that read, write and describe tables. */
 #include "api/model_types.h"
+#include "api/option_table.h"
 #include "api/options.h"
 #include "base/files/output.h"
 #include "formats/table/corpus.h"
@@ -75,14 +76,20 @@ gbs_status gbs_table_describe(const gbs_table *table, const gbs_options *options
 gbs_status gbs_check_output(const char *path, const gbs_options *options)
 {
     options = gbs_options_or_defaults(options);
-    GBS_TRY(gbs_check_not_same(path, options->train.valid.name, "the file of --valid"));
-    GBS_TRY(gbs_check_not_same(path, options->data.labels.name, "the file of --labels"));
-    GBS_TRY(
-        gbs_check_not_same(path, options->train.valid_labels.name, "the file of --valid-labels"));
-    GBS_TRY(gbs_check_not_same(path, options->data.weights.name, "the file of --weights"));
-    GBS_TRY(gbs_check_not_same(path, options->train.model.graph.name, "the file of --graph"));
-    GBS_TRY(gbs_check_not_same(path, options->job.rated.name, "the file of --rated"));
-    GBS_TRY(gbs_check_not_same(path, options->job.mask.name, "the file of --mask"));
+    for (const gbs_option *its = gbs_option_table; its < gbs_option_table + gbs_option_count;
+         its++) {
+        char flag[GBS_NUMBER_SIZE];
+        char role[2 * GBS_NUMBER_SIZE];
+
+        if (its->type != GBS_TYPE_TABLE)
+            continue;
+
+        const gbs_table_option *given = (const void *)((const char *)options + its->offsets[0]);
+
+        gbs_format(role, sizeof role, "the file of %s",
+                   gbs_option_flag(its->name, flag, sizeof flag));
+        GBS_TRY(gbs_check_not_same(path, given->name, role));
+    }
     return gbs_check_writable(path, options->ctx.force);
 }
 

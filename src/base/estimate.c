@@ -46,3 +46,15 @@ gbs_estimate gbs_log_mean_weight(const double *log_weights, size_t count)
     return (gbs_estimate){peak + log(sum / n), sqrt(fmax(0, n / effective - 1) / fmax(1, n - 1)),
                           effective};
 }
+
+void gbs_choose_parents(const double *logs, double scale, double log_mean, size_t count,
+                        double uniform, uint32_t *parents)
+{
+    double reached = exp(scale * logs[0] - log_mean);
+
+    for (size_t child = 0, parent = 0; child < count; child++) {
+        while (parent + 1 < count && reached < (double)child + uniform)
+            reached += exp(scale * logs[++parent] - log_mean);
+        parents[child] = (uint32_t)parent;
+    }
+}

@@ -3,6 +3,7 @@
 #define GBS_BASE_ESTIMATE_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 typedef struct gbs_estimate {
     double value, error;
@@ -14,5 +15,9 @@ gbs_estimate gbs_mean_of(const double *numbers, const double *weights, size_t co
 
 /* The logarithm of the mean of importance weights, from their logarithms. */
 gbs_estimate gbs_log_mean_weight(const double *log_weights, size_t count);
+
+/* Systematic resampling by the weights exp(scale * logs), whose mean is exp(log_mean). */
+void gbs_choose_parents(const double *logs, double scale, double log_mean, size_t count,
+                        double uniform, uint32_t *parents);
 
 #endif

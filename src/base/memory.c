@@ -204,6 +204,15 @@ void *gbs_arena_copy(gbs_arena *arena, const void *items, size_t count, size_t s
     return copy != NULL && count > 0 ? memcpy(copy, items, count * size) : copy;
 }
 
+uint32_t *gbs_numbers_below(gbs_arena *arena, size_t count)
+{
+    uint32_t *numbers = gbs_arena_alloc(arena, count, sizeof *numbers);
+
+    for (size_t at = 0; numbers != NULL && at < count; at++)
+        numbers[at] = (uint32_t)at;
+    return numbers;
+}
+
 char *gbs_arena_text(gbs_arena *arena, const char *text)
 {
     return text != NULL ? gbs_arena_copy(arena, text, strlen(text) + 1, 1) : NULL;

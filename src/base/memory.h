@@ -37,6 +37,14 @@ static inline int gbs_compare_doubles(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
+static inline int gbs_compare_uint32(const void *left, const void *right)
+{
+    const uint32_t a = *(const uint32_t *)left;
+    const uint32_t b = *(const uint32_t *)right;
+
+    return (a > b) - (a < b);
+}
+
 /* The bytes that this process may hope to use: the machine's, or a lower limit set on it. */
 size_t gbs_memory_limit(void);
 
@@ -69,6 +77,7 @@ void *gbs_arena_alloc(gbs_arena *arena, size_t count, size_t size);
 void *gbs_arena_alloc_hot(gbs_arena *arena, size_t count, size_t size);
 
 void *gbs_arena_copy(gbs_arena *arena, const void *items, size_t count, size_t size);
+uint32_t *gbs_numbers_below(gbs_arena *arena, size_t count); /* 0, 1, 2 and so on */
 char *gbs_arena_text(gbs_arena *arena, const char *text);
 void gbs_arena_release(gbs_arena *arena);
 

@@ -183,3 +183,10 @@ const char *gbs_nearest_spelling(const char *word, const char *const *candidates
     }
     return nearest;
 }
+
+bool gbs_has_extension(const char *path, const char *extension)
+{
+    const char *own = strrchr(path, '.');
+
+    return own != NULL && gbs_same_letters(own, extension);
+}

@@ -45,4 +45,7 @@ static inline const char *gbs_plural(size_t count)
 /* An option as the command spells it, which is how every message names it. Returns `flag`. */
 const char *gbs_option_flag(const char *name, char *flag, size_t size);
 
+/* Whether a path ends in an extension such as ".png", in either case. */
+bool gbs_has_extension(const char *path, const char *extension);
+
 #endif

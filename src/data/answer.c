@@ -81,7 +81,7 @@ gbs_status gbs_give_answer(gbs_answer answer, const gbs_context *ctx, gbs_sink *
 
     *table = NULL;
     if (sink == NULL || rows <= chunk_rows(answer.columns) ||
-        (sink->path != NULL && !gbs_takes_chunks(sink->path)))
+        (sink->path != NULL && !gbs_takes_chunks(sink->path, answer.has_text)))
         return make_rows(&answer, (gbs_range){0, rows}, table);
 
     sink->rows = rows;

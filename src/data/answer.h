@@ -22,6 +22,7 @@ typedef struct gbs_answer {
     void *context;
 
     gbs_cell_type widest; /* if filling may widen the cells; some rows are then filled twice */
+    bool has_text;
 } gbs_answer;
 
 /* Steps from {0} through the chunks of `rows` rows, for each of which a job finds `columns`

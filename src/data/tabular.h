@@ -1,7 +1,7 @@
 /* Which data is a table of columns, each with a meaning of its own. docs/tables.md states the
  * rule. */
-#ifndef GBS_DATA_SOURCE_TABULAR_H
-#define GBS_DATA_SOURCE_TABULAR_H
+#ifndef GBS_DATA_TABULAR_H
+#define GBS_DATA_TABULAR_H
 
 #include "data/source/source.h"
 

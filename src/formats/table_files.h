@@ -20,7 +20,7 @@ gbs_status gbs_check_table_format(const char *path, const char *shape);
 typedef gbs_status (*gbs_table_chunk_fn)(const void *context, size_t first, gbs_table **chunk);
 
 /* Whether `path` names a format that can be written so. */
-bool gbs_takes_chunks(const char *path);
+bool gbs_takes_chunks(const char *path, bool of_text);
 
 /* Writes the bytes that gbs_write_table() would for the whole, and as atomically. */
 gbs_status gbs_write_chunks(const char *path, const gbs_context *ctx, gbs_table_chunk_fn make,

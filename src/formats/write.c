@@ -138,11 +138,12 @@ gbs_status gbs_write_table(const gbs_table *table, const char *path, const gbs_c
     return gbs_write_file(path, ctx->force, write_content, &job);
 }
 
-bool gbs_takes_chunks(const char *path)
+bool gbs_takes_chunks(const char *path, bool of_text)
 {
     const format *found = NULL;
 
-    return find_format(path, &found) == GBS_OK && found->takes_chunks;
+    return find_format(path, &found) == GBS_OK && found->takes_chunks &&
+           !(of_text && found->needs_numbers);
 }
 
 typedef struct chunks_job {

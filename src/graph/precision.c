@@ -4,6 +4,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/dot.h"
+#include "base/inverse.h"
+
 /* The share of its diagonal that the matrix must be able to spare. It covers the rounding of
  * floats, and allows correlations up to about 0.9999. */
 #define MARGIN 2e-5
@@ -41,41 +44,19 @@ static gbs_unit unit_at(const gbs_graph *graph, gbs_slot slot)
     return gbs_unit_at(&graph->groups[slot.group].units, slot.slot);
 }
 
-/* Unlike gbs_dot(), it keeps four sums, which need not wait for each other: training factorises at
- * every update. */
-static double dot(const double *left, const double *right, size_t count)
-{
-    double sums[4] = {0};
-    size_t at = 0;
-
-    for (; at + 4 <= count; at += 4)
-        for (size_t lane = 0; lane < 4; lane++)
-            sums[lane] += left[at + lane] * right[at + lane];
-    for (; at < count; at++)
-        sums[0] += left[at] * right[at];
-    return sums[0] + sums[1] + sums[2] + sums[3];
-}
-
 static bool factorise(const gbs_precision *scratch, const gbs_graph *graph, double margin)
 {
     for (size_t i = 0; i < scratch->count; i++) {
         double *row = scratch->factor + i * scratch->count;
 
         for (size_t j = 0; j < i; j++) {
-            const double *above = scratch->factor + j * scratch->count;
             const float weight = gbs_weight(graph, scratch->slots[j], scratch->slots[i]);
 
-            row[j] = ((isnan(weight) ? 0 : -weight) - dot(row, above, j)) / above[j];
+            row[j] = isnan(weight) ? 0 : -weight;
         }
-
-        const double left =
-            (1 - margin) * unit_at(graph, scratch->slots[i]).params[1] - dot(row, row, i);
-
-        if (!(left > 0))
-            return false;
-        row[i] = sqrt(left);
+        row[i] = (1 - margin) * unit_at(graph, scratch->slots[i]).params[1];
     }
-    return true;
+    return gbs_cholesky(scratch->factor, scratch->count);
 }
 
 bool gbs_precision_constrain(const gbs_precision *scratch, const gbs_graph *graph)
@@ -113,7 +94,8 @@ gbs_status gbs_gaussian_log_z(const gbs_graph *graph, double *log_z)
         const double *row = scratch.factor + i * scratch.count;
 
         scratch.scratch[i] =
-            (unit_at(graph, scratch.slots[i]).params[0] - dot(row, scratch.scratch, i)) / row[i];
+            (unit_at(graph, scratch.slots[i]).params[0] - gbs_dot(row, scratch.scratch, i)) /
+            row[i];
         *log_z += 0.5 * (scratch.scratch[i] * scratch.scratch[i] + log(2 * M_PI)) - log(row[i]);
     }
     gbs_arena_release(&arena);

@@ -48,7 +48,8 @@ typedef struct gbs_model_type {
     bool is_special;       /* its layers see no plain columns, so none can be tuned or imported */
     bool has_arrays;       /* it can be exported all the same */
     const char *no_chains; /* why it has none, as a clause; or NULL where it has */
-    const char *refusal;   /* why a job is NULL, and what to do instead */
+    const char *no_estimator; /* why --estimator is idle, as a clause; or NULL where it is not */
+    const char *refusal;      /* why a job is NULL, and what to do instead */
 
     /* Adds its own keys to the "structure" of its file, if it has any; and builds its graph from
      * that. */

@@ -121,8 +121,7 @@ static gbs_status adopt_choices(gbs_trainer *trainer, const json_t *stored)
         trainer->config.optimizer.l2 = json_number_value(l2);
         failed |= json_object_set_new(recipe, "l2", gbs_json_copy(l2));
     }
-    if (trainer->asked.method == GBS_METHOD_AUTO && trainer->config.method == GBS_METHOD_PCD &&
-        method != NULL && strcmp(method, "ptt") == 0)
+    if (trainer->config.method == GBS_METHOD_PCD && method != NULL && strcmp(method, "ptt") == 0)
         failed |= json_object_set_new(recipe, "method", json_string(method));
     return failed ? gbs_json_failure() : GBS_OK;
 }

@@ -64,7 +64,7 @@ gbs_status gbs_trainer_alloc_buffers(gbs_trainer *trainer, gbs_stage_setup setup
     trainer->sequel = setup.sequel;
     trainer->converged = false;
     trainer->modes = (gbs_modes){&trainer->model->graph, learner};
-    if (ops->jumps && trainer->config.jumps == GBS_JUMPS_AUTO &&
+    if (ops->jumps && trainer->config.jumps == GBS_JUMPS_ON &&
         gbs_is_worth_watching(learner, learner->updates))
         learner->jumps = &trainer->modes.jumps;
     trainer->period =

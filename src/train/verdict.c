@@ -59,7 +59,7 @@ static void list_suspects(const gbs_trainer *trainer, char flags[GBS_MESSAGE_SIZ
     add_flag(flags, asked->optimizer.sparsity > 0, "--sparsity");
     add_flag(flags,
              asked->method != GBS_METHOD_AUTO && method != GBS_METHOD_PCD &&
-                 method != GBS_METHOD_PTT && method != GBS_METHOD_EXACT,
+                 method != GBS_METHOD_EXACT,
              "--method");
     add_flag(flags, asked->steps != GBS_AUTO && asked->steps < GBS_USUAL_STEPS, "--steps");
     add_flag(flags, asked->chains != GBS_AUTO && asked->chains < GBS_USUAL_CHAINS, "--chains");

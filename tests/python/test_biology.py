@@ -22,6 +22,15 @@ def test_mutants_come_as_a_list_a_frame_or_a_file():
         )
 
 
+def test_the_scores_never_replace_the_list_of_mutants(tmp_path):
+    model, path = gibbsite.import_arrays(CASES / "toy.model"), tmp_path / "mutants.csv"
+    path.write_text(listed := (CASES / "toy_mutants.csv").read_text())
+
+    with pytest.raises(ValueError, match="mutants"):
+        model.mutations(mutants=path, output=path, force=True)
+    assert path.read_text() == listed
+
+
 def test_a_focus_numbers_the_residues_and_survives_plmc_s_format(tmp_path):
     model = gibbsite.BoltzmannMachine(hidden=0, method="pseudo-likelihood", focus="toy")
     model.fit(CASES / "toy.a2m").export(tmp_path / "toy.model", CASES / "toy.a2m")

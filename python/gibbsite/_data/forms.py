@@ -172,20 +172,20 @@ def _check_shape(shape: tuple[int, ...], may_be_vector: bool) -> None:
         )
 
 
-def table_option(value: Data, call: Call) -> Any:
+def table_option(value: Data) -> Any:
     """The value of an option that takes a table, or else the name of a file or a column."""
     if value is None or is_path(value):
         return value
-    return Input(value, call, may_be_vector=True).table
+    return Input(value, Call({}), may_be_vector=True).table
 
 
-def with_tables(options: dict[str, Any], tables: dict[str, Data], call: Call) -> dict[str, Any]:
+def with_tables(options: dict[str, Any], tables: dict[str, Data]) -> dict[str, Any]:
     """The options and the `tables` among a method's arguments, with all their data as tables."""
     given = {name: value for name, value in tables.items() if value is not None}
     for name in given:
         if options.get(name) is not None:
             raise ValueError(f"{name} is given twice; drop one of the two")
     return {
-        name: table_option(value, call) if OPTIONS[name].type == "table" else value
+        name: table_option(value) if OPTIONS[name].type == "table" else value
         for name, value in (options | given).items()
     }

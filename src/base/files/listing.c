@@ -24,11 +24,8 @@ bool gbs_is_folder(const char *path)
 
 static bool names_picture(const char *path)
 {
-    const char *extension = strrchr(path, '.');
-
-    return extension != NULL &&
-           (gbs_same_letters(extension, ".png") || gbs_same_letters(extension, ".jpg") ||
-            gbs_same_letters(extension, ".jpeg"));
+    return gbs_has_extension(path, ".png") || gbs_has_extension(path, ".jpg") ||
+           gbs_has_extension(path, ".jpeg");
 }
 
 static bool is_revisited(const ancestor *folder)

@@ -151,12 +151,6 @@ double gbs_encode_text(const gbs_column *column, const char *text)
     return column->codes != NULL ? encode_code(column, value) : encode_value(column, value);
 }
 
-static const char *level_text(const gbs_column *column, size_t level, char text[GBS_NUMBER_SIZE])
-{
-    return column->labels != NULL ? column->labels[level]
-                                  : gbs_format_number(text, column->codes[level], false);
-}
-
 static void explain_unseen(const gbs_column *column, const char *place, const char *text,
                            gbs_origin origin)
 {
@@ -167,7 +161,7 @@ static void explain_unseen(const gbs_column *column, const char *place, const ch
 
     for (size_t level = 0; level < gbs_min(column->levels, LABELS_SHOWN); level++)
         gbs_append(known, sizeof known, "%s%s", level > 0 ? ", " : "",
-                   level_text(column, level, number));
+                   gbs_level_name(column, level, number));
     if (column->levels > LABELS_SHOWN)
         gbs_append(known, sizeof known, " and %u more", column->levels - LABELS_SHOWN);
     if (near != NULL && strlen(near) > 1)

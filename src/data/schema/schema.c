@@ -288,6 +288,7 @@ gbs_status gbs_schema_read_table(const gbs_schema *schema, const char *path, con
     *table = NULL;
     GBS_TRY(settle_focus(&schema->reading.focus, &reading.focus));
     reading.precedent = &precedent;
+    reading.has_ids |= gbs_has_context(schema);
     reading.fallback_encoding = schema->reading.encoding;
     if (reading.alphabet == NULL || *gbs_alphabet_named(reading.alphabet) == '\0')
         reading.alphabet = schema->alphabet;

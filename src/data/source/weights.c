@@ -16,6 +16,9 @@ size_t gbs_weights_column(const gbs_table *table, const gbs_data_config *config)
     if (name == NULL)
         return GBS_NOWHERE;
     for (size_t i = 0; table->names != NULL && i < table->columns; i++)
+        if (strcmp(table->names[i], name) == 0)
+            return i;
+    for (size_t i = 0; table->names != NULL && i < table->columns; i++)
         if (gbs_same_letters(table->names[i], name))
             return i;
     if (gbs_parse_number(name, &number) && number >= 1 && number <= (double)table->columns &&

@@ -62,7 +62,7 @@ gbs_status gbs_diagnosis_open(gbs_diagnosis *job, const gbs_job *call)
     if (job->config->sampler.kind == GBS_SAMPLER_ANNEAL)
         return GBS_FAIL(GBS_ERROR_USAGE, "--sampler anneal: cooled chains do not have the model's "
                                          "distribution, so they cannot judge it; drop the flag");
-    if (gbs_is_given(job->config->valid) && (call->data == NULL || !gbs_has_chains(model)))
+    if (gbs_is_given(job->config->valid) && (call->data == NULL || !gbs_draws_rows(model)))
         gbs_warn(job->ctx, "--valid has no effect: %s",
                  call->data == NULL ? "there is no data" : "no samples are compared with the data");
     gbs_choose_scan(&job->graph, job->ctx, &job->config->sampler);
@@ -80,12 +80,8 @@ gbs_status gbs_diagnosis_read(gbs_diagnosis *job, const gbs_table *data, bool lo
     GBS_TRY(gbs_source_open(&job->source, &job->model->schema, data,
                             loudly ? job->ctx : &job->quiet, &job->reading));
     GBS_TRY(gbs_load_valid(job));
-
-    uint32_t *rows = gbs_arena_alloc(&job->arena, data->rows, sizeof *rows);
-
-    for (size_t row = 0; rows != NULL && row < data->rows; row++)
-        rows[row] = (uint32_t)row;
-    return gbs_diagnosis_choose(job, &job->source, rows, data->rows);
+    return gbs_diagnosis_choose(job, &job->source, gbs_numbers_below(&job->arena, data->rows),
+                                data->rows);
 }
 
 /* A file of labels does not suit a few of its rows, and the means do not depend on it. */
@@ -115,7 +111,7 @@ gbs_status gbs_chosen_means(gbs_diagnosis *job, size_t layer, size_t count, gbs_
 static void add_fault(gbs_diagnosis *job, const char *clause, char *verdict, size_t size)
 {
     gbs_append(verdict, size, "%s%c%s. ", job->fault[0] == '\0' ? "No. " : "",
-               clause[0] == 'a' ? 'A' : clause[0], clause + 1);
+               clause[0] >= 'a' ? clause[0] - 'a' + 'A' : clause[0], clause + 1);
     if (job->fault[0] == '\0')
         gbs_append(job->fault, sizeof job->fault, "%s", clause);
 }

@@ -39,11 +39,10 @@ static void read_filter(const gbs_filters *filters, const gbs_model *model, gbs_
     if (model->schema.alphabet != NULL)
         centre_columns(filters, weights);
 
-    filters->by_slot[index].index = index;
+    filters->by_slot[index].number = index;
     for (size_t i = 0; i < filters->feature_count; i++) {
-        filters->by_feature[i] =
-            (gbs_ranked){i, filters->by_feature[i].strength + pow(weights[i], 2)};
-        filters->by_slot[index].strength += pow(weights[i], 2);
+        filters->by_feature[i] = (gbs_ranked){i, filters->by_feature[i].score + pow(weights[i], 2)};
+        filters->by_slot[index].score += pow(weights[i], 2);
     }
 }
 
@@ -69,7 +68,7 @@ gbs_status gbs_filters_alloc(gbs_filters *filters, gbs_diagnosis *job, bool inpu
         for (size_t slot = 0; slot < graph->groups[group].units.width; slot++)
             read_filter(filters, job->model, (gbs_slot){group, slot}, index++);
 
-    qsort(filters->by_feature, filters->feature_count, sizeof(gbs_ranked), gbs_by_falling_strength);
-    qsort(filters->by_slot, slots, sizeof(gbs_ranked), gbs_by_falling_strength);
+    qsort(filters->by_feature, filters->feature_count, sizeof(gbs_ranked), gbs_by_falling_score);
+    qsort(filters->by_slot, slots, sizeof(gbs_ranked), gbs_by_falling_score);
     return GBS_OK;
 }

@@ -2,8 +2,8 @@
 #ifndef GBS_DIAGNOSE_CHECKS_FILTERS_H
 #define GBS_DIAGNOSE_CHECKS_FILTERS_H
 
+#include "base/ranking.h"
 #include "diagnose/checks/diagnosis.h"
-#include "diagnose/checks/ranked.h"
 
 typedef struct gbs_filters {
     gbs_feature *features; /* in the order of the columns */
@@ -18,7 +18,7 @@ gbs_status gbs_filters_alloc(gbs_filters *filters, gbs_diagnosis *job, bool inpu
 
 static inline const float *gbs_filter_at_rank(const gbs_filters *filters, size_t rank)
 {
-    return filters->weights + filters->by_slot[rank].index * filters->feature_count;
+    return filters->weights + filters->by_slot[rank].number * filters->feature_count;
 }
 
 /* The features of one column, from its first on. */

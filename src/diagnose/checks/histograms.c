@@ -3,6 +3,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "base/sorted.h"
 #include "diagnose/checks/tabular.h"
 
 enum {
@@ -39,24 +40,10 @@ static cells read_cells(const gbs_sample_matrix *matrix, size_t index, double *r
     return (cells){room, count};
 }
 
-static size_t count_below(cells side, double bound)
-{
-    size_t low = 0;
-
-    for (size_t high = side.count; low < high;) {
-        const size_t middle = (low + high) / 2;
-
-        if (side.sorted[middle] < bound)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 static double share_between(cells side, double low, double high)
 {
-    return (double)(count_below(side, high) - count_below(side, low)) /
+    return (double)(gbs_count_below(side.sorted, side.count, high) -
+                    gbs_count_below(side.sorted, side.count, low)) /
            (double)gbs_max(1, side.count);
 }
 

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "base/run/parallel.h"
+#include "base/sorted.h"
 #include "diagnose/checks/tabular.h"
 
 enum {
@@ -118,7 +119,7 @@ static double share_within(const double *distances, size_t count, double limit)
 
 static json_t *median(const double *sorted, size_t count)
 {
-    return gbs_json_number((sorted[(count - 1) / 2] + sorted[count / 2]) / 2);
+    return gbs_json_number(gbs_median(sorted, count));
 }
 
 /* `variance` is that of one probe's part in the share. */
@@ -229,11 +230,9 @@ static gbs_status load_some(gbs_diagnosis *job, const gbs_table *table, gbs_sour
     reading.labels = (gbs_table_option){0};
     GBS_TRY(gbs_source_open(source, &job->model->schema, table, job->ctx, &reading));
 
-    uint32_t *rows = gbs_arena_alloc(&job->arena, table->rows, sizeof *rows);
+    uint32_t *rows = gbs_numbers_below(&job->arena, table->rows);
 
     GBS_TRY(gbs_arena_status(&job->arena));
-    for (size_t row = 0; row < table->rows; row++)
-        rows[row] = (uint32_t)row;
     gbs_shuffle(rows, table->rows, &(gbs_rng_key){(uint64_t)job->ctx->seed, GBS_FOR_SHUFFLING});
 
     const gbs_row_map map = {&job->model->graph, source, .rows = rows,
@@ -247,7 +246,7 @@ gbs_status gbs_load_valid(gbs_diagnosis *job)
     gbs_table *from_file = NULL;
     gbs_source source = {0};
 
-    if (!gbs_is_given(valid) || !gbs_has_chains(job->model))
+    if (!gbs_is_given(valid) || !gbs_draws_rows(job->model))
         return GBS_OK;
     if (valid.name != NULL)
         GBS_TRY(gbs_schema_read_table(&job->model->schema, valid.name, job->ctx, &job->reading.read,

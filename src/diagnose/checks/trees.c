@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/ranking.h"
 #include "base/run/parallel.h"
-#include "diagnose/checks/ranked.h"
 #include "diagnose/checks/tabular.h"
 
 /* These come near scikit-learn's HistGradientBoostingClassifier, with smaller and fewer trees. */
@@ -68,7 +68,7 @@ static size_t end_of_ties(const gbs_ranked *sorted, size_t count, size_t first)
 {
     size_t end = first + 1;
 
-    while (end < count && sorted[end].strength == sorted[first].strength)
+    while (end < count && sorted[end].score == sorted[first].score)
         end++;
     return end;
 }
@@ -90,7 +90,7 @@ static void add_column(binned_rows *to, const gbs_diagnosis *job, size_t index, 
 
         sorted[row] = (gbs_ranked){row, isnan(value) ? INFINITY : value};
     }
-    qsort(sorted, to->rows, sizeof *sorted, gbs_by_falling_strength);
+    qsort(sorted, to->rows, sizeof *sorted, gbs_by_falling_score);
 
     for (size_t at = 0; at < to->rows;) {
         const size_t end = end_of_ties(sorted, to->rows, at);
@@ -102,7 +102,7 @@ static void add_column(binned_rows *to, const gbs_diagnosis *job, size_t index, 
         }
         filled += end - at;
         for (; at < end; at++)
-            to->bins[sorted[at].index * job->model->schema.unit_count + to->width] =
+            to->bins[sorted[at].number * job->model->schema.unit_count + to->width] =
                 (uint32_t)(of_labels && !is_common ? first : last);
     }
     to->bin_count = last + 1;
@@ -130,12 +130,12 @@ static float gain_of(slopes sum)
 static void order_bins(const fold *run, binned_column column)
 {
     for (size_t i = 0; i < column.count; i++)
-        run->ordered[i].index = column.first + i;
+        run->ordered[i].number = column.first + i;
     if (!column.of_labels)
         return;
     for (size_t i = 0; i < column.count; i++)
-        run->ordered[i].strength = newton_step(run->sums[column.first + i]);
-    qsort(run->ordered, column.count, sizeof *run->ordered, gbs_by_falling_strength);
+        run->ordered[i].score = newton_step(run->sums[column.first + i]);
+    qsort(run->ordered, column.count, sizeof *run->ordered, gbs_by_falling_score);
 }
 
 /* It has no bins on the left if no split gains. */
@@ -159,7 +159,7 @@ static split best_split(const fold *run, const uint32_t *rows, size_t count, slo
 
         order_bins(run, of->columns[column]);
         for (size_t i = 0; i < of->columns[column].count; i++) {
-            left = add(left, run->sums[run->ordered[i].index]);
+            left = add(left, run->sums[run->ordered[i].number]);
 
             const slopes right = {total.gradient - left.gradient, total.hessian - left.hessian};
             if (right.hessian < MIN_HESSIAN)
@@ -181,7 +181,7 @@ static size_t partition(const fold *run, uint32_t *rows, size_t count, split by)
 
     order_bins(run, of->columns[by.column]);
     for (size_t i = 0; i < of->columns[by.column].count; i++)
-        run->goes_left[run->ordered[i].index] = i < by.left_bins;
+        run->goes_left[run->ordered[i].number] = i < by.left_bins;
 
     for (size_t i = 0; i < count; i++) {
         const uint32_t row = rows[i];
@@ -240,13 +240,13 @@ static double auc_of(const fold folds[FOLDS], size_t rows, gbs_ranked *sorted)
 
     for (size_t row = 0; row < rows; row++)
         sorted[row] = (gbs_ranked){row, folds[folds->of->folds[row]].scores[row]};
-    qsort(sorted, rows, sizeof *sorted, gbs_by_falling_strength);
+    qsort(sorted, rows, sizeof *sorted, gbs_by_falling_score);
 
     for (size_t at = 0; at < rows;) {
         double tied[GBS_SIDES] = {0};
 
         for (const size_t end = end_of_ties(sorted, rows, at); at < end; at++)
-            tied[sorted[at].index % 2]++;
+            tied[sorted[at].number % 2]++;
         wins += tied[GBS_OF_DATA] * (samples_above + tied[GBS_OF_SAMPLES] / 2);
         samples_above += tied[GBS_OF_SAMPLES];
     }

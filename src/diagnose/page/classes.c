@@ -1,7 +1,7 @@
 /* The confusion matrix, as a table of counts that are shaded by their share of a row. */
 #include <stdlib.h>
 
-#include "diagnose/checks/ranked.h"
+#include "base/ranking.h"
 #include "diagnose/page/page.h"
 
 enum {
@@ -28,11 +28,11 @@ static void show_row(FILE *page, const json_t *matrix, size_t given, const gbs_r
     const double total = row_total(matrix, given);
 
     for (size_t i = 0; i < count; i++) {
-        const double rows = count_at(matrix, given, shown[i].index);
+        const double rows = count_at(matrix, given, shown[i].number);
 
         /* The root lets a few mistakes show beside many right answers. */
         gbs_html(page, "<td style=\"background:rgba(%s,%.2f)\">",
-                 gbs_heat_colour(shown[i].index == given ? -1 : 1),
+                 gbs_heat_colour(shown[i].number == given ? -1 : 1),
                  0.7 * sqrt(rows / fmax(1, total)));
         gbs_html(page, rows > 0 ? "%.0f</td>" : "</td>", rows);
     }
@@ -52,8 +52,8 @@ gbs_status gbs_show_confusion(FILE *page, gbs_diagnosis *job, const json_t *summ
     GBS_TRY(gbs_arena_status(&job->arena));
     for (size_t k = 0; k < classes; k++)
         shown[k] = (gbs_ranked){k, row_total(matrix, k) - count_at(matrix, k, k)};
-    qsort(shown, classes, sizeof *shown, gbs_by_falling_strength);
-    qsort(shown, count, sizeof *shown, gbs_by_index);
+    qsort(shown, classes, sizeof *shown, gbs_by_falling_score);
+    qsort(shown, count, sizeof *shown, gbs_by_number);
 
     gbs_html(page, "<h2>Confusion</h2><p>True classes run down and predicted ones across. Teal is "
                    "right and red is wrong.");
@@ -62,11 +62,11 @@ gbs_status gbs_show_confusion(FILE *page, gbs_diagnosis *job, const json_t *summ
     gbs_html(page,
              "</p>\n<figure><div class=\"scroll\"><table class=\"heat counts\"><tr><th></th>");
     for (size_t i = 0; i < count; i++)
-        gbs_html(page, "<th>%s</th>", gbs_level_name(label, shown[i].index, text));
+        gbs_html(page, "<th>%s</th>", gbs_level_name(label, shown[i].number, text));
     gbs_html(page, "<th>right</th></tr>\n");
     for (size_t i = 0; i < count; i++) {
-        gbs_html(page, "<tr><th>%s</th>", gbs_level_name(label, shown[i].index, text));
-        show_row(page, matrix, shown[i].index, shown, count);
+        gbs_html(page, "<tr><th>%s</th>", gbs_level_name(label, shown[i].number, text));
+        show_row(page, matrix, shown[i].number, shown, count);
         gbs_html(page, "</tr>\n");
     }
     gbs_html(page, "</table></div></figure>\n");

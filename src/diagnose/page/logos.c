@@ -68,11 +68,11 @@ static void draw_stack(const logo *work, gbs_range column)
 
     for (size_t i = 0; i < column.count; i++)
         order[i] = (gbs_ranked){column.first + i, pow(work->weights[column.first + i], 2)};
-    qsort(order, column.count, sizeof *order, gbs_by_falling_strength);
+    qsort(order, column.count, sizeof *order, gbs_by_falling_score);
 
     for (size_t i = column.count; i-- > 0;) {
-        const gbs_feature feature = work->filters->features[order[i].index];
-        const double rise = work->scale * work->weights[order[i].index];
+        const gbs_feature feature = work->filters->features[order[i].number];
+        const double rise = work->scale * work->weights[order[i].number];
 
         *(rise > 0 ? &top : &bottom) -= rise;
         if (fabs(rise) >= MIN_HEIGHT && feature.level != GBS_NOWHERE)
@@ -103,7 +103,7 @@ static void show_logo(FILE *page, const gbs_schema *schema, const gbs_filters *f
     const size_t columns = filters->features[filters->feature_count - 1].column + 1;
     const size_t width = (columns + 1) * COLUMN_WIDTH;
     const size_t height = 2 * REACH + TICK_HEIGHT;
-    const size_t number = filters->by_slot[rank].index + 1;
+    const size_t number = filters->by_slot[rank].number + 1;
 
     gbs_html(page,
              "<figure><figcaption>Unit %zu, whose tallest stack is %.3g</figcaption>"

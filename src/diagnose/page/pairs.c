@@ -1,7 +1,7 @@
 /* Pairs of columns: a matrix with their names where they are few, and otherwise a map. */
 #include <stdlib.h>
 
-#include "diagnose/checks/ranked.h"
+#include "base/ranking.h"
 #include "diagnose/page/page.h"
 #include "eval/interactions.h"
 
@@ -54,8 +54,8 @@ static void rank_pairs(pairing *work)
                 work->pairs[work->count++] = (gbs_ranked){at, size * size};
         }
     }
-    qsort(work->pairs, work->count, sizeof *work->pairs, gbs_by_falling_strength);
-    work->peak = work->count > 0 ? fabs(work->values[work->pairs[0].index]) : 0;
+    qsort(work->pairs, work->count, sizeof *work->pairs, gbs_by_falling_score);
+    work->peak = work->count > 0 ? fabs(work->values[work->pairs[0].number]) : 0;
 }
 
 static void show_matrix(FILE *page, const pairing *work)
@@ -91,7 +91,7 @@ static void show_map(FILE *page, const pairing *work)
     gbs_chart_begin(&chart, gbs_format(caption, sizeof caption, "The %zu strongest pair%s", marks,
                                        gbs_plural(marks)));
     for (size_t rank = marks; rank-- > 0;) {
-        const size_t at = work->pairs[rank].index;
+        const size_t at = work->pairs[rank].number;
         const double i = number_of(work, at / columns);
         const double j = number_of(work, at % columns);
 
@@ -115,7 +115,7 @@ static void list_pairs(FILE *page, const pairing *work, const char *measure)
              "class=\"scroll\"><table><tr><th>one</th><th>other</th><th>%s</th></tr>\n",
              measure);
     for (size_t rank = 0, listed = 0; rank < work->count && listed < LISTED_PAIRS; rank++) {
-        const size_t at = work->pairs[rank].index;
+        const size_t at = work->pairs[rank].number;
 
         if (number_of(work, at % columns) - number_of(work, at / columns) < (double)apart)
             continue;

@@ -18,7 +18,7 @@ static double peak_of(const gbs_filters *filters, size_t rows, gbs_range ranks)
     for (size_t rank = ranks.first; rank < ranks.first + ranks.count; rank++)
         for (size_t i = 0; i < rows; i++)
             peak =
-                fmax(peak, fabsf(gbs_filter_at_rank(filters, rank)[filters->by_feature[i].index]));
+                fmax(peak, fabsf(gbs_filter_at_rank(filters, rank)[filters->by_feature[i].number]));
     return peak;
 }
 
@@ -77,7 +77,7 @@ static void show_heat_map(FILE *page, const gbs_diagnosis *job, const gbs_filter
     const double peak = peak_of(filters, rows, (gbs_range){0, columns});
     char name[GBS_NAME_SIZE];
 
-    qsort(filters->by_feature, rows, sizeof(gbs_ranked), gbs_by_index);
+    qsort(filters->by_feature, rows, sizeof(gbs_ranked), gbs_by_number);
     gbs_html(page,
              "<h2>Weights</h2><p>The hidden units run across, strongest first. Red is positive "
              "and teal negative, and the fullest colour is a weight of %.3g.%s",
@@ -89,10 +89,10 @@ static void show_heat_map(FILE *page, const gbs_diagnosis *job, const gbs_filter
 
     gbs_html(page, "<figure><div class=\"scroll\"><table class=\"heat\"><tr><th></th>");
     for (size_t rank = 0; rank < columns; rank++)
-        gbs_html(page, "<th>%zu</th>", filters->by_slot[rank].index + 1);
+        gbs_html(page, "<th>%zu</th>", filters->by_slot[rank].number + 1);
     gbs_html(page, "</tr>\n");
     for (size_t i = 0; i < rows; i++) {
-        const size_t feature = filters->by_feature[i].index;
+        const size_t feature = filters->by_feature[i].number;
 
         gbs_html(page, "<tr><th>%s</th>",
                  gbs_feature_name(filters->features[feature], &job->model->schema, name));

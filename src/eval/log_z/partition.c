@@ -178,3 +178,13 @@ int gbs_partition_report(const gbs_partition *partition, json_t *report)
                               gbs_json_number(partition->forward.effective)));
     return failed;
 }
+
+gbs_status gbs_report_estimator(json_t *report, bool reliable, size_t steps, size_t chains)
+{
+    GBS_TRY(gbs_add_keys(report, json_pack("{s:s, s:b}", "estimator", steps > 0 ? "ais" : "exact",
+                                           "reliable", reliable)));
+    if (steps == 0)
+        return GBS_OK;
+    return gbs_add_keys(report, json_pack("{s:I, s:I}", "ais_steps", (json_int_t)steps,
+                                          "ais_chains", (json_int_t)chains));
+}

@@ -53,4 +53,7 @@ int gbs_partition_report(const gbs_partition *partition, json_t *report);
 gbs_status gbs_probe_wells(const gbs_graph *graph, size_t chains, const gbs_context *ctx,
                            double *log_z);
 
+/* The keys that say how a model with a log Z for each row found those. No steps is exactly. */
+gbs_status gbs_report_estimator(json_t *report, bool reliable, size_t steps, size_t chains);
+
 #endif

@@ -132,7 +132,7 @@ static size_t agreeing(const gbs_alignment *alignment, size_t (*length_of)(const
     return row;
 }
 
-gbs_status gbs_alignment_check_lengths(const gbs_alignment *alignment)
+static gbs_status check_lengths(const gbs_alignment *alignment)
 {
     const gbs_sequence *first = &alignment->sequences[0];
     const size_t row = agreeing(alignment, full_length);
@@ -162,7 +162,7 @@ gbs_status gbs_alignment_check_blocks(const gbs_alignment *alignment)
                 "one line in every block",
                 alignment->origin, other->line, other->name, other->length, other->chunks,
                 gbs_plural(other->chunks), first->name, first->length, first->chunks);
-    return gbs_alignment_check_lengths(alignment);
+    return check_lengths(alignment);
 }
 
 static bool any_letter(const gbs_alignment *alignment, bool (*test)(char))
@@ -319,7 +319,7 @@ gbs_status gbs_alignment_to_table(gbs_alignment *alignment, bool has_insertions,
     if (has_insertions)
         drop_insertions(alignment);
 
-    GBS_TRY(gbs_alignment_check_lengths(alignment));
+    GBS_TRY(check_lengths(alignment));
     if (alignment->focus.letters != NULL)
         gbs_alignment_keep(alignment, &alignment->focus);
     if (first->length == 0)

@@ -33,10 +33,8 @@ gbs_status gbs_alignment_add(gbs_alignment *alignment, const char *name, size_t 
 gbs_status gbs_alignment_extend(gbs_alignment *alignment, size_t row, const char *text,
                                 size_t line);
 
-/* Fails unless all sequences have one length. */
-gbs_status gbs_alignment_check_lengths(const gbs_alignment *alignment);
-
-/* The same for a format of blocks, in which the lines of one name make one sequence. */
+/* Fails unless all sequences have one length, in a format of blocks. There the lines of one name
+ * make one sequence. */
 gbs_status gbs_alignment_check_blocks(const gbs_alignment *alignment);
 
 /* Lower case and '.' mark insertions in A2M. */

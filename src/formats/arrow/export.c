@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "formats/arrow/arrow.h"
+#include "formats/table/album.h"
 
 /* A consumer may move each structure away and release it on any thread, so each counts as an owner
  * of the memory that they share. */
@@ -125,9 +126,12 @@ static const char *get_last_error(struct ArrowArrayStream *stream)
 gbs_status gbs_table_to_arrow(const gbs_table *table, const char *const *formats,
                               struct ArrowArrayStream *stream)
 {
+    *stream = (struct ArrowArrayStream){0};
+    if (table->album != NULL)
+        return gbs_refuse_album(table);
+
     shared *memory = gbs_allocate(1, sizeof *memory);
 
-    *stream = (struct ArrowArrayStream){0};
     if (memory == NULL)
         return GBS_ERROR_MEMORY;
     memory->count = gbs_table_columns(table);

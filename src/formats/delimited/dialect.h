@@ -56,7 +56,7 @@ static inline gbs_cell gbs_field_cell(const gbs_dialect *dialect, const gbs_reco
     return gbs_cell_read(&dialect->notation, gbs_field_text(record, column));
 }
 
-/* Warns of a word among numbers, and of a row of totals. */
+/* Warns of a word among numbers. */
 void gbs_voice_doubts(const gbs_table *table, const gbs_dialect *dialect);
 
 #endif

@@ -216,7 +216,7 @@ gbs_status gbs_montage_draw(const gbs_table *table, gbs_canvas *canvas)
 
     if (table->rows == 0 || table->columns == 0)
         return GBS_FAIL(GBS_ERROR_DATA, "an empty table makes no picture; write .csv instead");
-    GBS_TRY(gbs_require_numbers(table, ".png"));
+    GBS_TRY(gbs_require_numbers(table, "a picture"));
     choose_tile(table, &plan);
     arrange(&plan);
 

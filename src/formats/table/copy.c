@@ -1,6 +1,7 @@
 /* Tables made from some of the rows of another. */
 #include <string.h>
 
+#include "formats/table/album.h"
 #include "formats/table/corpus.h"
 #include "formats/table/mapping.h"
 #include "formats/table/spellings.h"
@@ -100,6 +101,9 @@ static gbs_status copy_rows(const gbs_table *from, row_choice choice, gbs_table 
 
 static gbs_status copy(const gbs_table *from, row_choice choice, bool sparse, gbs_table **to)
 {
+    *to = NULL;
+    if (from->album != NULL)
+        return gbs_refuse_album(from);
     if (from->corpus != NULL)
         GBS_TRY(gbs_corpus_create(from->origin, to));
     else

@@ -336,13 +336,11 @@ static gbs_status draw_filters(const exporting *job, const char *path)
 gbs_status gbs_export(const gbs_model *model, const char *path, const gbs_context *ctx,
                       const gbs_read_config *shape)
 {
-    const char *extension = strrchr(path, '.');
     exporting job = {model, path, ctx, shape};
 
-    if (extension != NULL &&
-        (gbs_same_letters(extension, ".txt") || gbs_same_letters(extension, ".vec")))
+    if (gbs_has_extension(path, ".txt") || gbs_has_extension(path, ".vec"))
         return write_vectors(model, path, ctx);
-    if (extension != NULL && gbs_same_letters(extension, ".png"))
+    if (gbs_has_extension(path, ".png"))
         return draw_filters(&job, path);
 
     if (model->type->is_special && !model->type->has_arrays)

@@ -178,9 +178,9 @@ static void inherit(const gbs_graph *graph, const gbs_model *pretrained)
 }
 
 /* The context says much of what hidden units otherwise would. */
-static gbs_status usual_size(const gbs_trainer *trainer, size_t kept, size_t *size)
+static gbs_status usual_size(const gbs_trainer *trainer, size_t *size)
 {
-    GBS_TRY(gbs_size_like_visible(trainer, kept, size));
+    GBS_TRY(gbs_size_like_visible(trainer, size));
     *size = gbs_max(GBS_USUAL_HIDDEN, gbs_padded(*size / 2));
     return GBS_OK;
 }

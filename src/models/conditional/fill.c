@@ -112,19 +112,6 @@ static void weigh(const filling *job, swarm *its, size_t row, gbs_rng_key rng)
         subtract_log_z(its);
 }
 
-/* Systematic resampling. */
-static void choose_parents(const filling *job, const swarm *its, double offset, uint32_t *parents)
-{
-    const double mean = gbs_log_mean_weight(its->log_weights, job->particles).value;
-    double reached = exp(its->log_weights[0] - mean);
-
-    for (size_t child = 0, parent = 0; child < job->particles; child++) {
-        while (parent + 1 < job->particles && reached < (double)child + offset)
-            reached += exp(its->log_weights[++parent] - mean);
-        parents[child] = (uint32_t)parent;
-    }
-}
-
 /* Takes the particles through one row, and moves their windows on. */
 static void advance(const filling *job, swarm *its, const stretch *rows, size_t row,
                     gbs_rng_key rng)
@@ -139,7 +126,9 @@ static void advance(const filling *job, swarm *its, const stretch *rows, size_t 
     for (size_t particle = 0; particle < job->particles; particle++)
         memcpy(windows + particle * job->window + past, seen, width * sizeof *seen);
     weigh(job, its, row, rng);
-    choose_parents(job, its, gbs_row_uniform(rng, 0, 1), parents);
+    gbs_choose_parents(its->log_weights, 1,
+                       gbs_log_mean_weight(its->log_weights, job->particles).value, job->particles,
+                       gbs_row_uniform(rng, 0, 1), parents);
 
     for (size_t child = 0; child < job->particles; child++) {
         float *to = its->spare + child * job->window;

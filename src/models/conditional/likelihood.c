@@ -2,6 +2,7 @@
  * share one log Z, which is enumerated or annealed. */
 #include <stdlib.h>
 
+#include "eval/log_z/partition.h"
 #include "eval/log_z/sums.h"
 #include "models/conditional/conditional.h"
 #include "sample/annealing/infer.h"
@@ -298,11 +299,9 @@ static gbs_status report_annealing(const gbs_job *call, const scoring *job, doub
                  "log Z is not reliable: annealing up and back differ by %.2f nats a row; try "
                  "--ais-steps %zu",
                  gap, 10 * job->steps);
-    return gbs_add_keys(call->report,
-                        json_pack("{s:o, s:s, s:b, s:I, s:I}", "reverse_log_likelihood",
-                                  gbs_json_number(mean - gap), "estimator", "ais", "reliable",
-                                  fabs(gap) <= allowed, "ais_steps", (json_int_t)job->steps,
-                                  "ais_chains", (json_int_t)job->chains));
+    GBS_TRY(gbs_add_keys(
+        call->report, json_pack("{s:o}", "reverse_log_likelihood", gbs_json_number(mean - gap))));
+    return gbs_report_estimator(call->report, fabs(gap) <= allowed, job->steps, job->chains);
 }
 
 static gbs_status judge(gbs_job *call, double **log_likelihoods)
@@ -344,8 +343,7 @@ static gbs_status judge(gbs_job *call, double **log_likelihoods)
                   "independent_log_likelihood",
                   gbs_json_number(gbs_mean_of(job.scores.independent, NULL, rows).value),
                   "contexts", (json_int_t)job.contexts)));
-    return job.is_exact ? gbs_add_keys(call->report, json_pack("{s:s, s:b}", "estimator", "exact",
-                                                               "reliable", true))
+    return job.is_exact ? gbs_report_estimator(call->report, true, 0, 0)
                         : report_annealing(call, &job, gap, allowed);
 }
 

@@ -116,12 +116,6 @@ static size_t plan_checks(gbs_eval_set *eval_set, double budget)
     return CHECKED_ROWS;
 }
 
-static gbs_status measure(gbs_arena *arena, const gbs_eval_set *eval_set, const gbs_context *ctx,
-                          gbs_check *check)
-{
-    return gbs_reconstruction_metric.measure(arena, eval_set, ctx, check);
-}
-
 static void resolve_shape(gbs_model_config *config, gbs_picture picture)
 {
     const size_t shorter = gbs_max(1, gbs_min(picture.height, picture.width));
@@ -138,7 +132,8 @@ static void resolve_shape(gbs_model_config *config, gbs_picture picture)
 static gbs_status build(gbs_trainer *trainer, gbs_stage_setup *setup)
 {
     static const gbs_metric metric = {
-        "reconstruction_error", NULL, "reconstruction error", NULL, -1, plan_checks, measure};
+        "reconstruction_error",    NULL, "reconstruction error", NULL, -1, plan_checks,
+        gbs_measure_reconstruction};
     gbs_model *model = trainer->model;
     gbs_train_config *config = &trainer->config;
     gbs_optimizer_config *optimizer = &config->optimizer;
@@ -153,9 +148,8 @@ static gbs_status build(gbs_trainer *trainer, gbs_stage_setup *setup)
                         "--method: a convolutional model is trained by cd, pcd, pt "
                         "or exact; drop the flag");
 
-    const double affordable =
-        gbs_affordable_updates(config, &model->graph, &trainer->dataset,
-                               3 * (double)gbs_dataset_max_rows(&trainer->dataset));
+    const double affordable = gbs_affordable_updates(
+        &model->graph, &trainer->dataset, 3 * (double)gbs_dataset_max_rows(&trainer->dataset));
 
     config->method = config->method == GBS_METHOD_AUTO ? GBS_METHOD_CD : config->method;
     config->jumps = GBS_JUMPS_OFF;
@@ -192,13 +186,6 @@ static gbs_status start(const gbs_trainer *trainer, gbs_arena *scratch)
     return GBS_OK;
 }
 
-static gbs_status usual_size(const gbs_trainer *trainer, size_t kept, size_t *size)
-{
-    (void)trainer, (void)kept;
-    *size = USUAL_FILTERS;
-    return GBS_OK;
-}
-
 /* Bits that are drawn from mid-greys are mostly noise, and filters would learn nothing else. */
 static gbs_status choose_pixels(gbs_arena *arena, const gbs_table *data, gbs_data_config *reading)
 {
@@ -227,7 +214,7 @@ static gbs_status plan(gbs_trainer *trainer, const gbs_table *data)
 
     GBS_TRY(choose_pixels(&trainer->arena, data, &trainer->reading));
     trainer->asked.valid_fraction = gbs_number_or(trainer->asked.valid_fraction, 0);
-    return gbs_follow_plan(trainer, data, &(gbs_plan){&stage, .usual_size = usual_size});
+    return gbs_follow_plan(trainer, data, &(gbs_plan){&stage, .hidden = USUAL_FILTERS});
 }
 
 /* ---- Jobs ------------------------------------------------------------------------------------ */

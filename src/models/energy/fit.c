@@ -156,11 +156,6 @@ static gbs_status measure(gbs_arena *arena, const gbs_eval_set *eval_set, const 
     return gbs_check_black_box(&eval_set->model->graph);
 }
 
-static size_t plan_checks(gbs_eval_set *eval_set, double budget)
-{
-    return gbs_likelihood_metric.plan(eval_set, budget);
-}
-
 static gbs_status choose_method(gbs_train_config *config, const gbs_graph *graph,
                                 const gbs_oracle *oracle)
 {
@@ -184,7 +179,7 @@ static gbs_status choose_method(gbs_train_config *config, const gbs_graph *graph
 
 static gbs_status build(gbs_trainer *trainer, gbs_stage_setup *setup)
 {
-    static const gbs_metric metric = {GBS_LIKELIHOOD_NAMES, plan_checks, measure};
+    static const gbs_metric metric = {GBS_LIKELIHOOD_NAMES, gbs_plan_likelihood, measure};
     const gbs_graph *graph = &trainer->model->graph;
     gbs_train_config *config = &trainer->config;
     gbs_optimizer_config *optimizer = &config->optimizer;

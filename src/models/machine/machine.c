@@ -167,9 +167,8 @@ static gbs_status restore_bm(gbs_model *model, const gbs_stored *stored)
                                       model->pairs, gbs_stored_flag(stored, "synchrony")});
 }
 
-static gbs_status usual_bm_size(const gbs_trainer *trainer, size_t kept, size_t *size)
+static gbs_status usual_bm_size(const gbs_trainer *trainer, size_t *size)
 {
-    (void)kept;
     GBS_TRY(gbs_count_named_hidden(trainer, size));
     if (*size == 0)
         *size = gbs_min(GBS_USUAL_HIDDEN, trainer->model->schema.unit_count);

@@ -33,7 +33,7 @@ extern const gbs_stage gbs_machine_stage, gbs_continued_stage;
 /* For other stages: the end of `build`, then `start`, and a plan's `usual_size`. */
 gbs_status gbs_settle_machine(gbs_trainer *trainer, gbs_stage_setup *setup, bool pretrained);
 gbs_status gbs_start_machine(const gbs_trainer *trainer, gbs_arena *scratch);
-gbs_status gbs_usual_machine_size(const gbs_trainer *trainer, size_t kept, size_t *size);
+gbs_status gbs_usual_machine_size(const gbs_trainer *trainer, size_t *size);
 
 /* For a general machine's `build`: its graph, by any --graph; the ties of --tied; and those that
  * keep the zeros of a trained one. */

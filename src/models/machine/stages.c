@@ -22,14 +22,17 @@ enum {
 
 /* On far-apart clusters, spare units all learn the same clusters. That makes the shares swing with
  * each step, and jumps rare. A checkpoint of 0.1.0 takes no heed of that. */
-gbs_status gbs_usual_machine_size(const gbs_trainer *trainer, size_t kept, size_t *size)
+gbs_status gbs_usual_machine_size(const gbs_trainer *trainer, size_t *size)
 {
     const gbs_dataset *dataset = &trainer->dataset;
     const size_t on_clusters =
         gbs_max(GBS_USUAL_HIDDEN, gbs_padded(dataset->train.count / ROWS_A_CLUSTER_UNIT));
     gbs_clustering clustering = {0};
+    size_t kept = 0;
 
-    GBS_TRY(gbs_size_like_visible(trainer, kept, size));
+    if (trainer->asked.resume && gbs_has_checkpoint(&trainer->asked))
+        GBS_TRY(gbs_kept_hidden(trainer->asked.checkpoint, &kept));
+    GBS_TRY(gbs_size_like_visible(trainer, size));
     if (*size > on_clusters && *size != kept)
         GBS_TRY(gbs_find_clustering(&dataset->source, dataset->train.numbers, dataset->train.count,
                                     &clustering));

@@ -14,9 +14,7 @@ enum {
     FEW_LABELS = 500,
 
     /* A narrower layer cannot spare as many of its units, and gets less noise in proportion. */
-    WIDE_LAYER = 256,
-
-    WORD_EPOCHS = 10
+    WIDE_LAYER = 256
 };
 
 #define NET_RATE 0.003
@@ -71,7 +69,7 @@ gbs_status gbs_resolve_net_config(gbs_train_config *config, const gbs_graph *gra
                                   const gbs_dataset *dataset, bool pretrained)
 {
     const double affordable =
-        gbs_affordable_updates(config, graph, dataset, 1.5 * (double)gbs_dataset_max_rows(dataset));
+        gbs_affordable_updates(graph, dataset, 1.5 * (double)gbs_dataset_max_rows(dataset));
     const double updates =
         fmin(MAX_EPOCHS * (double)dataset->batches, fmin(MAX_UPDATES, affordable));
 

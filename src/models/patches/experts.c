@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "base/inverse.h"
+
 enum {
     BAND = 12 /* rows of a triangle in one product, which skips the zeros to their right */
 };
@@ -22,23 +24,12 @@ gbs_experts gbs_experts_alloc(gbs_arena *arena, gbs_gated gated, size_t workers,
 }
 
 /* Turns a lower triangle into its Cholesky factor L, and returns log det L. */
-static double cholesky(double *matrix, size_t size)
+static double factorise(double *matrix, size_t size)
 {
-    double log_det = 0;
+    double log_det = gbs_cholesky(matrix, size) ? 0 : NAN;
 
-    for (size_t i = 0; i < size; i++) {
-        double *row = matrix + i * size;
-
-        for (size_t j = 0; j <= i; j++) {
-            const double *other = matrix + j * size;
-            double rest = row[j];
-
-            for (size_t k = 0; k < j; k++)
-                rest -= row[k] * other[k];
-            row[j] = j < i ? rest / other[j] : sqrt(rest);
-        }
-        log_det += log(row[i]);
-    }
+    for (size_t i = 0; i < size; i++)
+        log_det += log(matrix[i * (size + 1)]);
     return log_det;
 }
 
@@ -82,7 +73,7 @@ static void factor_one(void *context, size_t component, size_t worker)
                 covariance[i * stride + j] + 1 / (double)size + (i == j ? job->noise : 0);
 
     experts->offsets[component] = gated->log_shares[component] - job->log_z -
-                                  cholesky(square, size) + log1p(job->noise) / 2 -
+                                  factorise(square, size) + log1p(job->noise) / 2 -
                                   (double)(size - 1) * log(2 * M_PI) / 2;
     invert_triangle(square, size, square + size * size);
     for (size_t i = 0; i < size; i++)

@@ -155,7 +155,4 @@ static bool update(gbs_learner *learner, uint64_t number)
 }
 
 const gbs_learner_ops gbs_patches_learner = {
-    "em", create, start, update,
-    .rank_refusal =
-        "the training of a model of patches cannot be shared among ranks; run it as one "
-        "process, with more --threads"};
+    "em", create, start, update, .rank_refusal = GBS_RANK_REFUSAL("a model of patches")};

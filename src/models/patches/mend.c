@@ -329,5 +329,5 @@ gbs_status gbs_inpaint_pictures(gbs_job *job)
     if (work.filled == 0)
         gbs_warn(job->ctx, "%s has no hole to fill; give a --mask that is nonzero at each hole",
                  job->data->origin);
-    return gbs_add_keys(job->report, json_pack("{s:I}", "filled_pixels", (json_int_t)work.filled));
+    return gbs_add_keys(job->report, json_pack("{s:I}", "filled", (json_int_t)work.filled));
 }

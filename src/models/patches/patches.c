@@ -97,6 +97,7 @@ const gbs_model_type gbs_patches_type = {
     .reads_pictures = true,
     .is_special = true,
     .no_chains = "a model of patches draws them exactly",
+    .no_estimator = "the likelihood of patches is always exact",
     .refusal = "a model of patches mends pictures; use denoise, impute, eval, score or sample",
     .describe = describe,
     .restore = restore,

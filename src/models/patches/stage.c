@@ -55,11 +55,6 @@ static gbs_status fill_pool(gbs_arena *arena, gbs_patch_pool *pool, double share
     return GBS_OK;
 }
 
-static void add_run(void *sum, const void *bytes, size_t size)
-{
-    *(uint32_t *)sum = (uint32_t)crc32_z(*(uint32_t *)sum, bytes, size);
-}
-
 static gbs_status open_pool(gbs_dataset *dataset, const gbs_table *data, size_t side, double share,
                             gbs_patch_pool *pool)
 {
@@ -67,9 +62,10 @@ static gbs_status open_pool(gbs_dataset *dataset, const gbs_table *data, size_t 
 
     GBS_TRY(gbs_open_photos(&dataset->arena, data, false, &photos));
     for (const gbs_photo *its = photos; its < photos + data->rows; its++) {
-        add_run(&dataset->own_checksum, &its->shape, sizeof its->shape);
+        dataset->own_checksum =
+            (uint32_t)crc32_z(dataset->own_checksum, (const Bytef *)&its->shape, sizeof its->shape);
         if (its->first == 0)
-            gbs_each_narrow_run(its->table, add_run, &dataset->own_checksum);
+            dataset->own_checksum = gbs_add_to_checksum(dataset->own_checksum, its->table);
     }
     *pool = (gbs_patch_pool){photos, data->rows, side};
     GBS_TRY(fill_pool(&dataset->arena, pool, share, false));
@@ -99,11 +95,7 @@ static gbs_status open_pools(gbs_trainer *trainer, gbs_patch_pool *pools)
 /* A row's number is the address of a random patch. */
 static gbs_rows number_rows(gbs_arena *arena, size_t count)
 {
-    const gbs_rows rows = {.numbers = gbs_arena_alloc(arena, count, sizeof(uint32_t)), count};
-
-    for (size_t row = 0; row < count && !arena->failed; row++)
-        rows.numbers[row] = (uint32_t)row;
-    return rows;
+    return (gbs_rows){.numbers = gbs_numbers_below(arena, count), count};
 }
 
 static gbs_status open_dataset(gbs_trainer *trainer, const gbs_table *data)
@@ -206,11 +198,10 @@ static gbs_status start(const gbs_trainer *trainer, gbs_arena *scratch)
     return GBS_OK;
 }
 
-static gbs_status usual_size(const gbs_trainer *trainer, size_t kept, size_t *size)
+static gbs_status usual_size(const gbs_trainer *trainer, size_t *size)
 {
     const size_t side = (size_t)trainer->asked.model.patch;
 
-    (void)kept;
     *size = gbs_min(USUAL_COMPONENTS,
                     gbs_div_ceil(trainer->dataset.train.count, PATCHES_PER_PIXEL * side * side));
     return GBS_OK;

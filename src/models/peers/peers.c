@@ -18,10 +18,8 @@ static const struct {
 
 static gbs_job_fn writer_of(const char *path)
 {
-    const char *extension = strrchr(path, '.');
-
-    for (size_t i = 0; extension != NULL && i < GBS_COUNT_OF(writers); i++)
-        if (gbs_same_letters(extension, writers[i].extension))
+    for (size_t i = 0; i < GBS_COUNT_OF(writers); i++)
+        if (gbs_has_extension(path, writers[i].extension))
             return writers[i].write;
     return NULL;
 }

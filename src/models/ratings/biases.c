@@ -2,6 +2,7 @@
  * normal random effects, whose variances are fitted with them. */
 #include <stdlib.h>
 
+#include "base/sorted.h"
 #include "models/ratings/ratings.h"
 
 enum {
@@ -59,7 +60,7 @@ static gbs_status describe_scale(gbs_arena *arena, const gbs_entries *ratings,
         sample[i] = ratings->values[gbs_share(count, sampled, i).first];
     qsort(sample, sampled, sizeof *sample, gbs_compare_doubles);
 
-    const double median = (sample[(sampled - 1) / 2] + sample[sampled / 2]) / 2;
+    const double median = gbs_median(sample, sampled);
     size_t below = sampled / 2;
 
     while (below > 0 && sample[below] >= median)

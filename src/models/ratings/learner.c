@@ -335,12 +335,6 @@ static gbs_status visit(const gbs_learner *learner, gbs_tensor_visitor visitor)
 }
 
 const gbs_learner_ops gbs_ratings_learner = {
-    "masked",
-    create,
-    start,
-    update,
-    visit,
-    .rank_refusal =
-        "the training of a model of ratings cannot be shared among ranks; run it as one "
-        "process, with more --threads",
+    "masked",         create, start,
+    update,           visit,  .rank_refusal = GBS_RANK_REFUSAL("a model of ratings"),
     .steps_few = true};

@@ -152,6 +152,7 @@ const gbs_model_type gbs_ratings_type = {
     .has_likelihood = true,
     .is_special = true,
     .no_chains = "a model of ratings answers by its mean field",
+    .no_estimator = "the likelihood of ratings is always exact",
     .refusal = "a model of ratings reads users and items; use predict, recommend, eval or score",
     .describe = describe,
     .restore = restore,

@@ -38,7 +38,6 @@ typedef struct gbs_ratings {
 
 extern const gbs_model_type gbs_ratings_type;
 extern const gbs_learner_ops gbs_ratings_learner;
-extern const gbs_metric gbs_ratings_metric;
 extern const gbs_coupling_ops gbs_item_vectors;
 extern const struct gbs_page_ops gbs_ratings_page;
 
@@ -146,10 +145,6 @@ typedef struct gbs_user_pass {
 } gbs_user_pass;
 
 gbs_status gbs_visit_users(gbs_arena *arena, const gbs_user_pass *pass, const gbs_context *ctx);
-
-/* In deviations from the mean, and perhaps past the scale's ends. An item past the model's is new.
- */
-double gbs_guess_grade(const gbs_model *model, const gbs_user *user, size_t item, bool by_biases);
 
 /* The same in the ratings' own terms. */
 double gbs_guess_rating(const gbs_model *model, const gbs_user *user, size_t item, bool by_biases);

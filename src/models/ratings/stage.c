@@ -222,13 +222,13 @@ static gbs_status measure(gbs_arena *arena, const gbs_eval_set *eval_set, const 
     return GBS_OK;
 }
 
-const gbs_metric gbs_ratings_metric = {"log_likelihood",
-                                       "independent_log_likelihood",
-                                       "log-likelihood",
-                                       "popularity and biases",
-                                       1,
-                                       plan_check,
-                                       measure};
+static const gbs_metric metric = {"log_likelihood",
+                                  "independent_log_likelihood",
+                                  "log-likelihood",
+                                  "popularity and biases",
+                                  1,
+                                  plan_check,
+                                  measure};
 
 /* ---- The stage ------------------------------------------------------------------------------- */
 
@@ -238,8 +238,7 @@ static gbs_status build(gbs_trainer *trainer, gbs_stage_setup *setup)
     const gbs_dataset *dataset = &trainer->dataset;
 
     GBS_TRY(gbs_build_ratings(trainer->model, config->model.hidden.of[0]));
-    *setup = (gbs_stage_setup){&gbs_ratings_learner,
-                               dataset->valid.count > 0 ? &gbs_ratings_metric : NULL};
+    *setup = (gbs_stage_setup){&gbs_ratings_learner, dataset->valid.count > 0 ? &metric : NULL};
     config->epochs = (int64_t)gbs_count_or(
         config->epochs, gbs_max(MIN_EPOCHS, (size_t)gbs_epochs_for(USUAL_UPDATES, dataset)));
     config->optimizer.l2 =
@@ -259,17 +258,10 @@ static gbs_status start(const gbs_trainer *trainer, gbs_arena *scratch)
     return GBS_OK;
 }
 
-static gbs_status usual_size(const gbs_trainer *trainer, size_t kept, size_t *size)
-{
-    (void)trainer, (void)kept;
-    *size = USUAL_HIDDEN;
-    return GBS_OK;
-}
-
 gbs_status gbs_plan_ratings(gbs_trainer *trainer, const gbs_table *data)
 {
     static const gbs_stage stage = {build, start};
 
     return gbs_follow_plan(trainer, data,
-                           &(gbs_plan){&stage, .usual_size = usual_size, .open = open_dataset});
+                           &(gbs_plan){&stage, .hidden = USUAL_HIDDEN, .open = open_dataset});
 }

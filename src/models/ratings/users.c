@@ -56,7 +56,9 @@ gbs_profile gbs_find_tastes(const gbs_graph *graph, const gbs_rating_scale *scal
     return profile;
 }
 
-double gbs_guess_grade(const gbs_model *model, const gbs_user *user, size_t item, bool by_biases)
+/* In deviations from the mean, and perhaps past the scale's ends. An item past the model's is new.
+ */
+static double guess_grade(const gbs_model *model, const gbs_user *user, size_t item, bool by_biases)
 {
     const gbs_graph *graph = &model->graph;
     const gbs_units *grades = &graph->groups[GBS_GRADES].units;
@@ -74,8 +76,8 @@ double gbs_guess_rating(const gbs_model *model, const gbs_user *user, size_t ite
     const gbs_rating_scale *scale = &((const gbs_ratings *)model->own)->scale;
 
     return fmax(scale->low,
-                fmin(scale->high, scale->mean + scale->deviation *
-                                                    gbs_guess_grade(model, user, item, by_biases)));
+                fmin(scale->high,
+                     scale->mean + scale->deviation * guess_grade(model, user, item, by_biases)));
 }
 
 /* To like an item is to rate it at the median or above. That only lowers an item's odds, so most
@@ -95,7 +97,7 @@ void gbs_rank_items(const gbs_model *model, const gbs_user *user, bool by_popula
         if (has_likes && gbs_would_rank(ranking, score))
             score -= gbs_softplus(PROBIT_SLOPE / scale->residual *
                                   ((scale->liked - scale->mean) / scale->deviation -
-                                   gbs_guess_grade(model, user, item, false)));
+                                   guess_grade(model, user, item, false)));
         gbs_offer(ranking, item, score);
     }
 }

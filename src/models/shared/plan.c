@@ -79,7 +79,7 @@ static gbs_status open_dataset(gbs_trainer *trainer, const gbs_table *data)
                             &trainer->reading, config);
 }
 
-gbs_status gbs_size_like_visible(const gbs_trainer *trainer, size_t kept, size_t *size)
+gbs_status gbs_size_like_visible(const gbs_trainer *trainer, size_t *size)
 {
     const char *name = trainer->asked.model.hidden_kind;
     const gbs_kind *kind = NULL;
@@ -88,7 +88,6 @@ gbs_status gbs_size_like_visible(const gbs_trainer *trainer, size_t kept, size_t
     const bool is_slow =
         name != NULL && gbs_kind_named(name, "", &kind) == GBS_OK && kind->slowness > 1;
 
-    (void)kept;
     *size =
         gbs_min(is_slow ? MAX_SLOW_HIDDEN : MAX_HIDDEN,
                 gbs_max(GBS_USUAL_HIDDEN, gbs_padded(gbs_schema_slots(&trainer->model->schema))));
@@ -129,12 +128,10 @@ gbs_status gbs_follow_plan(gbs_trainer *trainer, const gbs_table *data, const gb
     config->objective = GBS_OBJECTIVE_CLASSIFY;
 
     if (sizes->count == 0 && trainer->init == NULL) {
-        size_t kept = 0;
-        size_t size = 0;
+        size_t size = plan->hidden;
 
-        if (config->resume && gbs_has_checkpoint(config))
-            GBS_TRY(gbs_kept_hidden(config->checkpoint, &kept));
-        GBS_TRY(plan->usual_size(trainer, kept, &size));
+        if (plan->usual_size != NULL)
+            GBS_TRY(plan->usual_size(trainer, &size));
         *sizes = (gbs_sizes){plan->is_deep ? 2 : 1, {size, size}};
     }
     GBS_TRY(check_memory(trainer));

@@ -11,10 +11,10 @@ typedef struct gbs_plan {
         *last;                  /* for each of several, and then for them all; either may be NULL */
     const gbs_stage *continued; /* for --init */
 
-    /* Where the sizes are left to the library. `kept` is the size in a checkpoint to resume, or 0.
-     */
-    gbs_status (*usual_size)(const gbs_trainer *trainer, size_t kept, size_t *size);
+    /* Where the sizes are left to the library: what this chooses, or without it `hidden`. */
+    gbs_status (*usual_size)(const gbs_trainer *trainer, size_t *size);
     bool is_deep; /* it then has two layers */
+    size_t hidden;
 
     /* Opens the dataset, where the data is no table of cells or windows of words. */
     gbs_status (*open)(gbs_trainer *trainer, const gbs_table *data);
@@ -27,7 +27,7 @@ gbs_status gbs_follow_plan(gbs_trainer *trainer, const gbs_table *data, const gb
 gbs_status gbs_plan_tuning(gbs_trainer *trainer, const gbs_table *data, const gbs_stage *stage);
 
 /* A `usual_size`: about a hidden unit for each visible slot. */
-gbs_status gbs_size_like_visible(const gbs_trainer *trainer, size_t kept, size_t *size);
+gbs_status gbs_size_like_visible(const gbs_trainer *trainer, size_t *size);
 
 /* For the stage of one level of a stack: gives it its layers, and its share of the epochs. */
 gbs_status gbs_add_level(gbs_trainer *trainer, const gbs_encoder_ops *ops);

@@ -66,6 +66,7 @@ static gbs_status predict(gbs_job *job)
     if (!job->config->probabilities) {
         answer.columns = 1;
         answer.type = GBS_CELLS_BYTE;
+        answer.has_text = label->labels != NULL;
         GBS_TRY(find_widest(label, &answer.widest));
     }
     return gbs_give_answer(answer, job->ctx, job->sink, &job->table);

@@ -169,9 +169,8 @@ static gbs_status start(const gbs_trainer *trainer, gbs_arena *scratch)
     return GBS_OK;
 }
 
-static gbs_status usual_size(const gbs_trainer *trainer, size_t kept, size_t *size)
+static gbs_status usual_size(const gbs_trainer *trainer, size_t *size)
 {
-    (void)kept;
     *size = gbs_min(MAX_USUAL_ATOMS, ATOMS_A_COLUMN * trainer->model->schema.unit_count);
     return GBS_OK;
 }

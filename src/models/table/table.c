@@ -210,13 +210,6 @@ static void inherit(const gbs_graph *graph, const gbs_model *pretrained)
     gbs_graph_assign(graph, &pretrained->graph);
 }
 
-static gbs_status usual_size(const gbs_trainer *trainer, size_t kept, size_t *size)
-{
-    (void)kept, (void)trainer;
-    *size = HIDDEN;
-    return GBS_OK;
-}
-
 static gbs_status plan(gbs_trainer *trainer, const gbs_table *data)
 {
     static const gbs_stage fresh = {build, start};
@@ -224,7 +217,8 @@ static gbs_status plan(gbs_trainer *trainer, const gbs_table *data)
 
     trainer->reading.is_tabular = true;
     trainer->asked.valid_fraction = gbs_number_or(trainer->asked.valid_fraction, 0);
-    return gbs_follow_plan(trainer, data, &(gbs_plan){&fresh, .continued = &continued, usual_size});
+    return gbs_follow_plan(trainer, data,
+                           &(gbs_plan){&fresh, .continued = &continued, .hidden = HIDDEN});
 }
 
 /* ---- Jobs ------------------------------------------------------------------------------------ */
@@ -330,6 +324,7 @@ const gbs_model_type gbs_table_type = {
     .has_likelihood = true,
     .is_special = true,
     .no_chains = "a table model draws its rows exactly",
+    .no_estimator = "a table model has no log Z to estimate",
     .refusal = "a table model has conditionals, and no energy; train with --model rbm",
     .restore = restore,
     .plan = plan,

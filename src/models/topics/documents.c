@@ -147,14 +147,6 @@ const char *gbs_term_name(const gbs_model *model, size_t term, char text[GBS_NUM
 
 /* ---- Reading --------------------------------------------------------------------------------- */
 
-static int compare_terms(const void *left, const void *right)
-{
-    const uint32_t a = *(const uint32_t *)left;
-    const uint32_t b = *(const uint32_t *)right;
-
-    return (a > b) - (a < b);
-}
-
 /* Counts one row's terms as they come, in any order and perhaps many times. */
 typedef struct tally {
     const gbs_entries *counts;
@@ -173,7 +165,7 @@ static void end_row(const tally *its, size_t row)
     const gbs_entries *counts = its->counts;
 
     qsort(counts->columns + counts->starts[row], gbs_row_length(counts, row), sizeof(uint32_t),
-          compare_terms);
+          gbs_compare_uint32);
     for (size_t at = counts->starts[row]; at < counts->starts[row + 1]; at++) {
         counts->values[at] = its->sums[counts->columns[at]];
         its->sums[counts->columns[at]] = 0;

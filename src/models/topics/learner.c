@@ -232,10 +232,4 @@ static gbs_status visit(const gbs_learner *learner, gbs_tensor_visitor visitor)
 }
 
 const gbs_learner_ops gbs_topics_learner = {
-    "pt",
-    create,
-    start,
-    update,
-    visit,
-    .rank_refusal = "the training of a topic model cannot be shared among ranks; run it as one "
-                    "process, with more --threads"};
+    "pt", create, start, update, visit, .rank_refusal = GBS_RANK_REFUSAL("a topic model")};

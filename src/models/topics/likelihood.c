@@ -1,4 +1,5 @@
 /* The probabilities of documents, and their features. */
+#include "eval/log_z/partition.h"
 #include "models/shared/jobs.h"
 #include "models/topics/topics.h"
 
@@ -117,14 +118,11 @@ static gbs_status open_documents(gbs_job *call, gbs_documents *documents, scorin
 {
     GBS_TRY(gbs_read_documents(&call->arena, call->model, call->data, call->ctx, call->reading,
                                documents));
-    *job = (scoring){
-        &call->model->graph,
-        {.numbers = gbs_arena_alloc(&call->arena, documents->counts.rows, sizeof(uint32_t)),
-         documents->counts.rows,
-         .entries = &documents->counts}};
+    *job = (scoring){&call->model->graph,
+                     {.numbers = gbs_numbers_below(&call->arena, documents->counts.rows),
+                      documents->counts.rows,
+                      .entries = &documents->counts}};
     GBS_TRY(gbs_arena_status(&call->arena));
-    for (size_t row = 0; row < job->rows.count; row++)
-        job->rows.numbers[row] = (uint32_t)row;
     if (documents->unknown > 0)
         gbs_notice(call->ctx, "%s: left out %zu word%s that the vocabulary lacks",
                    call->data->origin, documents->unknown, gbs_plural(documents->unknown));
@@ -160,11 +158,9 @@ static gbs_status report_annealing(const gbs_job *call, const scoring *job,
                  "log Z is not reliable: annealing up gives a perplexity of %.1f, and annealing "
                  "back %.1f; try --ais-steps %zu",
                  exp(-job->total / job->tokens), reverse, 10 * effort.steps);
-    return gbs_add_keys(call->report,
-                        json_pack("{s:o, s:s, s:b, s:I, s:I}", "reverse_perplexity",
-                                  gbs_json_number(reverse), "estimator", "ais", "reliable", agree,
-                                  "ais_steps", (json_int_t)effort.steps, "ais_chains",
-                                  (json_int_t)effort.chains));
+    GBS_TRY(gbs_add_keys(call->report,
+                         json_pack("{s:o}", "reverse_perplexity", gbs_json_number(reverse))));
+    return gbs_report_estimator(call->report, agree, effort.steps, effort.chains);
 }
 
 /* The error is that of a ratio of two means over the documents. */
@@ -205,8 +201,7 @@ static gbs_status judge(gbs_job *call, bool lists_scores)
                   gbs_json_number(job.total / rows), "independent_log_likelihood",
                   gbs_json_number(job.unigram_total / rows))));
     return effort.steps > 0 ? report_annealing(call, &job, effort)
-                            : gbs_add_keys(call->report, json_pack("{s:s, s:b}", "estimator",
-                                                                   "exact", "reliable", true));
+                            : gbs_report_estimator(call->report, true, 0, 0);
 }
 
 gbs_status gbs_evaluate_documents(gbs_job *job)

@@ -6,6 +6,7 @@
  * below which no log Z is reported, and annealing back starts from the highest. */
 #include <stdlib.h>
 
+#include "base/estimate.h"
 #include "base/ranking.h"
 #include "models/topics/topics.h"
 #include "units/special.h"
@@ -41,6 +42,7 @@ typedef struct annealing {
     gbs_values slopes; /* what each unit's flip gains, to first order */
     double *peaks;     /* their merits */
     double *bounds;    /* scratch */
+    uint32_t *parents;
 } annealing;
 
 /* The logarithm of the mean of exp(change * merit), over the population at one length. */
@@ -93,22 +95,18 @@ static void run_at(annealing *job, double length, size_t sweeps)
     job->rng.tick += sweeps;
 }
 
-/* Systematic resampling, by the weights exp(change * merit). */
+/* By the weights exp(change * merit). */
 static void resample(const annealing *job, double change)
 {
     const gbs_state *state = &job->chains.batch.groups[GBS_TOPICS];
     const size_t count = job->chains.batch.rows;
-    const double *merits = job->chains.merits;
     const double mean = log_ratio(&(path){1, count, .merits = job->chains.merits}, 0, change);
-    const double offset = gbs_row_uniform(job->rng, 0, 0);
-    double reached = exp(change * merits[0] - mean);
 
+    gbs_choose_parents(job->chains.merits, change, mean, count, gbs_row_uniform(job->rng, 0, 0),
+                       job->parents);
     gbs_values_copy(state->before, state->values);
-    for (size_t child = 0, parent = 0; child < count; child++) {
-        while (parent + 1 < count && reached < (double)child + offset)
-            reached += exp(change * merits[++parent] - mean);
-        gbs_values_copy_row(state->values, child, state->before, parent);
-    }
+    for (size_t child = 0; child < count; child++)
+        gbs_values_copy_row(state->values, child, state->before, job->parents[child]);
 }
 
 static void take_step(annealing *job, const path *its, size_t step, double from)
@@ -240,6 +238,7 @@ static gbs_status anneal(gbs_arena *arena, annealing *job, const gbs_rows *rows,
     const path *back = &job->back;
 
     job->chains = gbs_topic_chains_alloc(arena, job->graph, effort.chains);
+    job->parents = gbs_arena_alloc(arena, effort.chains, sizeof *job->parents);
     job->up = alloc_path(arena, job->graph, effort.chains, longest, effort.steps);
     if (effort.goes_back)
         job->back = alloc_path(arena, job->graph, effort.chains, longest, effort.steps);

@@ -145,9 +145,8 @@ static gbs_status open_dataset(gbs_trainer *trainer, const gbs_table *data)
     return GBS_OK;
 }
 
-static gbs_status usual_size(const gbs_trainer *trainer, size_t kept, size_t *size)
+static gbs_status usual_size(const gbs_trainer *trainer, size_t *size)
 {
-    (void)kept;
     *size = gbs_min(USUAL_HIDDEN, gbs_term_count(trainer->model));
     return GBS_OK;
 }

@@ -174,5 +174,5 @@ const gbs_learner_ops gbs_word_cd = {"cd",
                                      update,
                                      visit,
                                      report,
-                                     .rank_refusal = GBS_WORDS_RANK_REFUSAL,
+                                     .rank_refusal = GBS_RANK_REFUSAL("a word model"),
                                      .steps_few = true};

@@ -298,5 +298,5 @@ const gbs_learner_ops gbs_word_softmax = {"conditional",
                                           start,
                                           update,
                                           gbs_objective_visit,
-                                          .rank_refusal = GBS_WORDS_RANK_REFUSAL,
+                                          .rank_refusal = GBS_RANK_REFUSAL("a word model"),
                                           .steps_few = true};

@@ -4,10 +4,6 @@
 
 #include "train/learners/objective.h"
 
-#define GBS_WORDS_RANK_REFUSAL                                                                     \
-    "the training of a word model cannot be shared among ranks; run it as one process, with more " \
-    "--threads"
-
 typedef struct gbs_touches {
     float *waits;     /* for each word, the mean number of updates between its touches */
     uint32_t *places; /* each word's among the touched, plus one; or zero */

@@ -127,8 +127,8 @@ static gbs_status choose_method(gbs_trainer *trainer)
         json_decref(kept);
     }
     if (config->method == GBS_METHOD_AUTO)
-        config->method = wants_chains ? GBS_METHOD_CD : GBS_METHOD_CONDITIONAL;
-    if (config->method == GBS_METHOD_CD || (config->method == GBS_METHOD_CONDITIONAL && is_plain))
+        config->method = wants_chains ? GBS_METHOD_CD : GBS_METHOD_NEXT_WORD;
+    if (config->method == GBS_METHOD_CD || (config->method == GBS_METHOD_NEXT_WORD && is_plain))
         return GBS_OK;
     return GBS_FAIL(GBS_ERROR_USAGE,
                     "--method: a word model is trained by cd, or with hidden units "
@@ -146,7 +146,7 @@ static gbs_status build(gbs_trainer *trainer, gbs_stage_setup *setup)
     GBS_TRY(gbs_words_connect(graph, width));
     GBS_TRY(choose_method(trainer));
 
-    const bool is_conditional = config->method == GBS_METHOD_CONDITIONAL;
+    const bool is_conditional = config->method == GBS_METHOD_NEXT_WORD;
 
     *setup = (gbs_stage_setup){is_conditional ? &gbs_word_softmax : &gbs_word_cd, &perplexity};
     config->dropout = gbs_number_or(config->dropout, is_conditional ? DROPOUT : 0);
@@ -194,18 +194,11 @@ static gbs_status start(const gbs_trainer *trainer, gbs_arena *scratch)
     return GBS_OK;
 }
 
-static gbs_status usual_size(const gbs_trainer *trainer, size_t kept, size_t *size)
-{
-    (void)trainer, (void)kept;
-    *size = USUAL_HIDDEN;
-    return GBS_OK;
-}
-
 static gbs_status plan(gbs_trainer *trainer, const gbs_table *data)
 {
     static const gbs_stage stage = {build, start};
 
-    return gbs_follow_plan(trainer, data, &(gbs_plan){&stage, .usual_size = usual_size});
+    return gbs_follow_plan(trainer, data, &(gbs_plan){&stage, .hidden = USUAL_HIDDEN});
 }
 
 const gbs_model_type gbs_words_type = {
@@ -214,6 +207,7 @@ const gbs_model_type gbs_words_type = {
     .reads_text = true,
     .has_likelihood = true,
     .no_chains = "a word model draws each word exactly",
+    .no_estimator = "a word model's likelihood is always exact",
     .refusal =
         "a word model reads sentences, and not tables of cells; use score, predict or sample",
     .describe = describe,

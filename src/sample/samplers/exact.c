@@ -1,5 +1,6 @@
 /* Exact draws from a model one of whose sides can be enumerated: that side by inversion, and the
  * other given it. */
+#include "base/sorted.h"
 #include "sample/samplers/sampler.h"
 #include "sample/transitions/enumerate.h"
 
@@ -55,19 +56,9 @@ static gbs_status begin(gbs_sampler *sampler, gbs_arena *arena, const gbs_batch 
 
 static size_t state_at(const state_table *table, double uniform)
 {
-    size_t low = 0;
-    size_t high = table->plan.rows * table->plan.batches - 1;
-    const double place = uniform * table->cumulative[high];
+    const size_t last = table->plan.rows * table->plan.batches - 1;
 
-    while (low < high) {
-        const size_t middle = (low + high) / 2;
-
-        if (table->cumulative[middle] < place)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return gbs_count_below(table->cumulative, last, uniform * table->cumulative[last]);
 }
 
 static void draw(const gbs_sampler *sampler, const gbs_move *move)

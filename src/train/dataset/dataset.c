@@ -249,6 +249,19 @@ static void count_rows(gbs_dataset *dataset)
     }
 }
 
+/* Into batches, and into held-out rows where the user has given none. */
+static gbs_status divide(gbs_dataset *dataset, const gbs_context *ctx, gbs_train_config *config,
+                         bool has_valid)
+{
+    if (!has_valid) {
+        config->valid_fraction =
+            gbs_number_or(config->valid_fraction, default_valid_fraction(&dataset->train, config));
+        hold_out(dataset, ctx, config);
+    }
+    count_rows(dataset);
+    return gbs_dataset_make_batches(dataset, config);
+}
+
 gbs_status gbs_dataset_open(gbs_dataset *dataset, gbs_schema *schema, const gbs_table *data,
                             gbs_dataset_plan plan, const gbs_context *ctx,
                             const gbs_data_config *reading, gbs_train_config *config)
@@ -274,16 +287,11 @@ gbs_status gbs_dataset_open(gbs_dataset *dataset, gbs_schema *schema, const gbs_
     if (plan.labelled_only && dataset->source.classes != NULL)
         GBS_TRY(keep_labelled(&dataset->train));
 
-    if (gbs_is_given(config->valid)) {
+    if (!plan.holds_out && !gbs_is_given(config->valid))
+        config->valid_fraction = gbs_number_or(config->valid_fraction, 0);
+    if (gbs_is_given(config->valid))
         GBS_TRY(open_valid(dataset, ctx, reading, config));
-    } else {
-        config->valid_fraction =
-            gbs_number_or(config->valid_fraction,
-                          plan.holds_out ? default_valid_fraction(&dataset->train, config) : 0);
-        hold_out(dataset, ctx, config);
-    }
-    count_rows(dataset);
-    return gbs_dataset_make_batches(dataset, config);
+    return divide(dataset, ctx, config, gbs_is_given(config->valid));
 }
 
 gbs_status gbs_dataset_open_text(gbs_dataset *dataset, gbs_vocabulary *vocabulary,
@@ -304,13 +312,8 @@ gbs_status gbs_dataset_open_text(gbs_dataset *dataset, gbs_vocabulary *vocabular
         GBS_TRY(gbs_dataset_read_valid(dataset, NULL, ctx, reading, config, &valid));
         GBS_TRY(gbs_windows_open(&dataset->valid_windows, vocabulary, valid, width));
         GBS_TRY(all_rows(&dataset->arena, NULL, &dataset->valid_windows, &dataset->valid));
-    } else {
-        config->valid_fraction =
-            gbs_number_or(config->valid_fraction, default_valid_fraction(&dataset->train, config));
-        hold_out(dataset, ctx, config);
     }
-    count_rows(dataset);
-    return gbs_dataset_make_batches(dataset, config);
+    return divide(dataset, ctx, config, gbs_is_given(config->valid));
 }
 
 static gbs_status filled_rows(gbs_arena *arena, const gbs_entries *entries, gbs_rows *rows)
@@ -328,15 +331,9 @@ gbs_status gbs_dataset_open_entries(gbs_dataset *dataset, const gbs_context *ctx
                                     gbs_train_config *config)
 {
     GBS_TRY(filled_rows(&dataset->arena, &dataset->entries, &dataset->train));
-    if (dataset->valid_entries.rows > 0) {
+    if (dataset->valid_entries.rows > 0)
         GBS_TRY(filled_rows(&dataset->arena, &dataset->valid_entries, &dataset->valid));
-    } else {
-        config->valid_fraction =
-            gbs_number_or(config->valid_fraction, default_valid_fraction(&dataset->train, config));
-        hold_out(dataset, ctx, config);
-    }
-    count_rows(dataset);
-    return gbs_dataset_make_batches(dataset, config);
+    return divide(dataset, ctx, config, dataset->valid_entries.rows > 0);
 }
 
 gbs_status gbs_dataset_unless_changed(const gbs_dataset *dataset, gbs_status status)
@@ -366,8 +363,10 @@ static void add_run(void *sum, const void *bytes, size_t size)
     *(uLong *)sum = crc32_z(*(uLong *)sum, bytes, size);
 }
 
-static uLong add_table(uLong sum, const gbs_table *table)
+uint32_t gbs_add_to_checksum(uint32_t before, const gbs_table *table)
 {
+    uLong sum = before;
+
     gbs_each_narrow_run(table, add_run, &sum);
     if (table->row_start != NULL) {
         sum = crc32_z(sum, (const Bytef *)table->row_start, table->rows * sizeof(size_t));
@@ -380,7 +379,7 @@ static uLong add_table(uLong sum, const gbs_table *table)
         for (size_t i = 0; i < labels->count; i++)
             sum = crc32_z(sum, (const Bytef *)labels->texts[i], strlen(labels->texts[i]) + 1);
     }
-    return crc32_z(sum, (const Bytef *)&table->divisor, sizeof table->divisor);
+    return (uint32_t)crc32_z(sum, (const Bytef *)&table->divisor, sizeof table->divisor);
 }
 
 static uLong add_rows(uLong sum, const gbs_source *source, const gbs_windows *windows)
@@ -389,7 +388,7 @@ static uLong add_rows(uLong sum, const gbs_source *source, const gbs_windows *wi
         return crc32_z(sum, (const Bytef *)windows->stream, windows->count * sizeof(uint32_t));
     if (source->classes != NULL)
         sum = crc32_z(sum, (const Bytef *)source->classes, source->table->rows * sizeof(float));
-    return source->table != NULL ? add_table(sum, source->table) : sum;
+    return source->table != NULL ? gbs_add_to_checksum((uint32_t)sum, source->table) : sum;
 }
 
 static uLong add_entries(uLong sum, const gbs_entries *entries)

@@ -107,4 +107,6 @@ gbs_status gbs_dataset_unless_changed(const gbs_dataset *dataset, gbs_status sta
 
 void gbs_dataset_release(gbs_dataset *dataset);
 
+uint32_t gbs_add_to_checksum(uint32_t before, const gbs_table *table);
+
 #endif

@@ -87,4 +87,8 @@ static inline double gbs_share_left(const gbs_learner *learner, uint64_t update)
  * belong to one type of model. */
 extern const gbs_learner_ops gbs_plm;
 
+#define GBS_RANK_REFUSAL(model)                                                                    \
+    "the training of " model                                                                       \
+    " cannot be shared among ranks; run it as one process, with more --threads"
+
 #endif

@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "base/sorted.h"
+
 enum {
     ROUNDS = 30 /* of giving the others what the certain choices cannot take */
 };
@@ -41,14 +43,8 @@ void gbs_shortlist_draw(gbs_shortlist *list, double uniform)
     size_t low = 0;
 
     for (list->count = 0; list->count < list->most; list->count++, low++) {
-        for (size_t high = list->choices; low < high;) {
-            const size_t middle = low + (high - low) / 2;
-
-            if (list->reach[middle] < uniform + (double)list->count)
-                low = middle + 1;
-            else
-                high = middle;
-        }
+        low +=
+            gbs_count_below(list->reach + low, list->choices - low, uniform + (double)list->count);
         if (low == list->choices)
             return;
         list->listed[list->count] = (uint32_t)low;

@@ -33,7 +33,7 @@ gbs_status gbs_weighted_mean(gbs_arena *arena, const gbs_rows *rows, const doubl
     return GBS_OK;
 }
 
-static size_t plan_likelihood(gbs_eval_set *eval_set, double budget)
+size_t gbs_plan_likelihood(gbs_eval_set *eval_set, double budget)
 {
     const gbs_graph *graph = &eval_set->model->graph;
     const double steps = budget / (CHAINS * gbs_graph_sweep_cost(graph));
@@ -76,7 +76,7 @@ gbs_status gbs_measure_likelihood(gbs_arena *arena, const gbs_eval_set *eval_set
     return gbs_weighted_mean(arena, &eval_set->rows, scores.independent, &check->baseline);
 }
 
-const gbs_metric gbs_likelihood_metric = {GBS_LIKELIHOOD_NAMES, plan_likelihood,
+const gbs_metric gbs_likelihood_metric = {GBS_LIKELIHOOD_NAMES, gbs_plan_likelihood,
                                           gbs_measure_likelihood};
 
 static size_t plan_accuracy(gbs_eval_set *eval_set, double budget)
@@ -122,8 +122,8 @@ const gbs_metric gbs_accuracy_metric = {
     "accuracy", "majority_accuracy", "accuracy",       "naming the commonest class",
     1,          plan_accuracy,       measure_accuracy, .needs_labels = true};
 
-static gbs_status measure_reconstruction(gbs_arena *arena, const gbs_eval_set *eval_set,
-                                         const gbs_context *ctx, gbs_check *check)
+gbs_status gbs_measure_reconstruction(gbs_arena *arena, const gbs_eval_set *eval_set,
+                                      const gbs_context *ctx, gbs_check *check)
 {
     double *errors = NULL;
 
@@ -133,4 +133,5 @@ static gbs_status measure_reconstruction(gbs_arena *arena, const gbs_eval_set *e
 }
 
 const gbs_metric gbs_reconstruction_metric = {
-    "reconstruction_error", NULL, "reconstruction error", NULL, -1, NULL, measure_reconstruction};
+    "reconstruction_error",    NULL, "reconstruction error", NULL, -1, NULL,
+    gbs_measure_reconstruction};

@@ -39,10 +39,13 @@ typedef struct gbs_metric {
 
 extern const gbs_metric gbs_likelihood_metric, gbs_accuracy_metric, gbs_reconstruction_metric;
 
-/* The parts of the first, for a model that plans its checks otherwise. */
+/* Their parts, for a model that checks otherwise. */
 #define GBS_LIKELIHOOD_NAMES                                                                       \
     "log_likelihood", "independent_log_likelihood", "log-likelihood",                              \
         "one of independent columns", 1
+size_t gbs_plan_likelihood(gbs_eval_set *eval_set, double budget);
+gbs_status gbs_measure_reconstruction(gbs_arena *arena, const gbs_eval_set *eval_set,
+                                      const gbs_context *ctx, gbs_check *check);
 gbs_status gbs_measure_likelihood(gbs_arena *arena, const gbs_eval_set *eval_set,
                                   const gbs_context *ctx, gbs_check *check);
 

@@ -173,25 +173,24 @@ double gbs_update_cost(const gbs_graph *graph, double sweeps)
     return slowness * (sweeps * gbs_graph_sweep_cost(graph) + STEP_COST * (double)graph->size);
 }
 
-/* A checkpoint of 0.1.0 must come to the length that it had, which counted sweeps alone. */
-static bool resumes_0_1(const gbs_train_config *config, const gbs_dataset *dataset)
+/* A checkpoint of 0.1.0 must come to the length that it had, which counted sweeps alone. A run from
+ * one of its models has the same schema, and so the same length whether it is resumed or not. */
+static bool continues_0_1(const gbs_dataset *dataset)
 {
-    return config->resume && dataset->source.schema->is_of_0_1;
+    return dataset->source.schema->is_of_0_1;
 }
 
 static bool thins(const gbs_train_config *config, const gbs_graph *graph,
                   const gbs_dataset *dataset)
 {
-    return config->method == GBS_METHOD_PCD && !resumes_0_1(config, dataset) &&
-           graph->ties == NULL && config->positive_phase == GBS_POSITIVE_MEANS &&
-           gbs_thinned_share(graph, dataset) < 1;
+    return config->method == GBS_METHOD_PCD && !continues_0_1(dataset) && graph->ties == NULL &&
+           config->positive_phase == GBS_POSITIVE_MEANS && gbs_thinned_share(graph, dataset) < 1;
 }
 
-double gbs_affordable_updates(const gbs_train_config *config, const gbs_graph *graph,
-                              const gbs_dataset *dataset, double sweeps)
+double gbs_affordable_updates(const gbs_graph *graph, const gbs_dataset *dataset, double sweeps)
 {
-    return GBS_RUN_BUDGET / (resumes_0_1(config, dataset) ? sweeps * gbs_graph_sweep_cost(graph)
-                                                          : gbs_update_cost(graph, sweeps));
+    return GBS_RUN_BUDGET / (continues_0_1(dataset) ? sweeps * gbs_graph_sweep_cost(graph)
+                                                    : gbs_update_cost(graph, sweeps));
 }
 
 /* Where even a short run would be over the budget, sweeps go before updates do. */
@@ -205,8 +204,8 @@ static size_t default_steps(const gbs_train_config *config, const gbs_graph *gra
     if (thins(config, graph, dataset))
         return THINNED_STEPS;
     while (steps > 1 &&
-           gbs_affordable_updates(config, graph, dataset,
-                                  (double)config->chains * (double)(steps + 2)) < MIN_UPDATES)
+           gbs_affordable_updates(graph, dataset, (double)config->chains * (double)(steps + 2)) <
+               MIN_UPDATES)
         steps--;
     return steps;
 }
@@ -250,11 +249,13 @@ gbs_status gbs_resolve_config(const gbs_context *ctx, gbs_train_config *config,
 {
     const size_t batch = gbs_div_ceil(dataset->train.count, dataset->batches);
 
-    if (config->method == GBS_METHOD_CONDITIONAL)
-        return GBS_FAIL(GBS_ERROR_USAGE, "--method conditional belongs to --model words; for a "
-                                         "table, name the context with --given or --history");
+    if (config->method == GBS_METHOD_NEXT_WORD)
+        return GBS_FAIL(GBS_ERROR_USAGE,
+                        "--method next-word belongs to --model words; drop the flag");
     if (config->method == GBS_METHOD_GROW)
         return GBS_FAIL(GBS_ERROR_USAGE, GBS_GROWTH_REFUSAL);
+    if (config->method == GBS_METHOD_PTT)
+        config->method = GBS_METHOD_PCD;
     if (config->method == GBS_METHOD_AUTO)
         config->method = default_method(config, graph, dataset);
     GBS_TRY(choose_optimizer(graph, ctx, config));
@@ -271,13 +272,13 @@ gbs_status gbs_resolve_config(const gbs_context *ctx, gbs_train_config *config,
     config->steps = (int64_t)gbs_count_or(config->steps, default_steps(config, graph, dataset));
     config->rungs = (int64_t)gbs_count_or(config->rungs, GBS_USUAL_RUNGS);
 
-    const bool is_old = resumes_0_1(config, dataset);
+    const bool is_old = continues_0_1(dataset);
     const double chains = (double)(is_old ? batch : (size_t)config->chains);
     const double sweeps =
         (double)batch + chains * (double)(gbs_min(config->steps, GBS_USUAL_STEPS) + 1);
     const double updates =
         fmax(is_old ? MIN_UPDATES : FEWEST_UPDATES,
-             fmin(GBS_USUAL_UPDATES, gbs_affordable_updates(config, graph, dataset, sweeps)));
+             fmin(GBS_USUAL_UPDATES, gbs_affordable_updates(graph, dataset, sweeps)));
 
     config->epochs =
         (int64_t)gbs_count_or(config->epochs, (size_t)gbs_epochs_for(updates, dataset));
@@ -300,7 +301,6 @@ const gbs_learner_ops *gbs_learner_of(const gbs_context *ctx, const gbs_graph *g
         [GBS_METHOD_PCD] = &gbs_pcd,
         [GBS_METHOD_FPCD] = &gbs_fast_pcd,
         [GBS_METHOD_PT] = &gbs_parallel_tempering,
-        [GBS_METHOD_PTT] = &gbs_pcd,
         [GBS_METHOD_EXACT] = &gbs_exact_gradient,
         [GBS_METHOD_PSEUDO_LIKELIHOOD] = &gbs_pseudo_likelihood,
         [GBS_METHOD_SCORE_MATCHING] = &gbs_score_matching,

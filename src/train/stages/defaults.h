@@ -35,8 +35,7 @@ gbs_status gbs_choose_uncentred_optimizer(gbs_train_config *config, double adam_
 double gbs_update_cost(const gbs_graph *graph, double sweeps);
 
 /* How many of those a run can make within the budget. */
-double gbs_affordable_updates(const gbs_train_config *config, const gbs_graph *graph,
-                              const gbs_dataset *dataset, double sweeps);
+double gbs_affordable_updates(const gbs_graph *graph, const gbs_dataset *dataset, double sweeps);
 
 /* The epochs that come to about this many updates. */
 int64_t gbs_epochs_for(double updates, const gbs_dataset *dataset);

@@ -134,3 +134,11 @@ def test_dates_that_go_back_are_named_and_sizes_stay_positive():
 
     assert "line 3: the date goes back" in told.stderr
     assert read_table("next.csv")["rain"].astype(float).min() == 0
+
+
+def test_held_out_sequences_may_have_long_ids_too():
+    lines = (f"{2**60 + row // 20},{row % 2}\n" for row in range(80))
+    Path("rows.csv").write_text("id,bit\n" + "".join(lines))
+
+    found = results("train rows.csv --history 1 --by id --valid rows.csv --epochs 1 -o model")
+    assert found["valid_rows"] == 80

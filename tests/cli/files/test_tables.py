@@ -311,3 +311,11 @@ def test_a_negative_weight_is_refused_with_its_place():
     Path("table.csv").write_text("a,b,w\n0,1,2\n1,0,-1\n1,1,3\n")
 
     assert "line 3" in refusal("train table.csv --weights w", QUICK, "-o model")
+
+
+def test_the_column_of_weights_is_first_sought_in_its_own_letter_case():
+    Path("rows.csv").write_text("W,x,w\n" + "1,0,3\n0,1,2\n" * 10)
+    run("train rows.csv --model rbm --weights w", QUICK, "-o model")
+    run("sample model -n 2 -o drawn.csv")
+
+    assert Path("drawn.csv").read_text().splitlines()[0] == "W,x"

@@ -1,5 +1,7 @@
 """The classification RBM against enumeration, and what predict and eval say of any classifier."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from harness import contents, refusal, results, run
@@ -275,3 +277,11 @@ def test_eval_names_a_label_that_training_never_saw(classifier):
 
     message = run("eval model new.csv --quiet").stderr
     assert all(part in message for part in ["line 6", "yak", "cat, dog, emu", "unlabelled"])
+
+
+def test_classes_that_are_codes_reach_an_array_of_any_length():
+    Path("rows.csv").write_text("x,code\n" + "0,007\n1,010\n" * 40_000)
+    run("train rows.csv --model rbm --label code --hidden 2 --epochs 2 --monitor none -o model")
+    run("predict model rows.csv -o guesses.npy")
+
+    assert np.load("guesses.npy").ravel().tolist() == [7, 10] * 40_000

@@ -72,7 +72,7 @@ def write_data(name):
     Path("sentences.txt").write_text("the cat sat\nthe dog ran\na cat ran\n")
     Path("ratings.csv").write_text("user,item,rating\n1,1,5\n1,2,3\n2,1,4\n2,3,1\n")
     np.save("labels.npy", labels)
-    np.save("pictures.npy", random.random((ROWS, 3, 3)))
+    np.save("pictures.npy", random.random((ROWS, 3, 3)) ** 12)  # dark, so that they can be bits
 
 
 def check(line, cell):

@@ -198,7 +198,7 @@ def test_holes_are_filled_and_nothing_else_changes(patches):
     run("impute", patches, "cut.png -o whole.png")
     filled = read_picture("filled.png")
 
-    assert found["filled_pixels"] == holes.sum()
+    assert found["filled"] == holes.sum()
     assert (filled[~holes] == truth[~holes]).all()
     assert error(filled[holes], truth[holes]) < 0.25 * truth[holes].std()
     assert (read_picture("whole.png") == np.dstack([filled, np.where(holes, 255, 200)])).all()

@@ -90,6 +90,15 @@ def test_a_model_that_copies_is_far_nearer_than_left_out_or_held_out_rows():
     assert held_out["held_out_near_share"] == np.mean(distances <= np.sort(distances)[9])
 
 
+def test_a_table_model_takes_held_out_rows_too(shop):
+    _, real, own = shop
+    run("train", real, "--model table --epochs 2 -o table")
+    done = run("diagnose table", real, "--valid", own, "--json")
+
+    assert "no effect" not in done.stderr
+    assert "held_out_near_share" in done.stdout
+
+
 def test_held_out_rows_must_suit_the_model_and_need_data(shop):
     model, real, _ = shop
 

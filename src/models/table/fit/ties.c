@@ -170,12 +170,6 @@ static bool is_mapped(const grouping *by, size_t to)
     return novel <= MAX_NOVEL_SHARE * from->rows && evidence >= MIN_EVIDENCE + NOVEL_COST * novel;
 }
 
-static int compare_pieces(const void *left, const void *right)
-{
-    return (*(const uint32_t *)left > *(const uint32_t *)right) -
-           (*(const uint32_t *)left < *(const uint32_t *)right);
-}
-
 static json_t *map_json(const grouping *by, size_t to)
 {
     json_t *pieces = json_array();
@@ -185,7 +179,7 @@ static json_t *map_json(const grouping *by, size_t to)
         const size_t distinct = count_group(by, piece, to);
         json_t *choices = json_array();
 
-        qsort(by->found, distinct, sizeof *by->found, compare_pieces);
+        qsort(by->found, distinct, sizeof *by->found, gbs_compare_uint32);
         for (const uint32_t *other = by->found; other < by->found + distinct; other++) {
             failed |= json_array_append_new(choices, json_integer(*other));
             by->counts[*other] = 0;

@@ -1,5 +1,6 @@
 """An installed prefix serves users of the command, pkg-config and CMake, even once it is moved."""
 
+import json
 import os
 import re
 import shlex
@@ -96,6 +97,15 @@ def test_the_releases_cover_every_function(name):
     assert not unpromised(DECLARED, used), UNPROMISED
 
 
+def test_the_releases_cover_every_constant():
+    constants = re.findall(r"^ +(GBS_\w+) = ", HEADER, re.MULTILINE)
+    fixed = re.findall(
+        r"IS\((GBS_\w+)", "".join(path.read_text() for path in files("signatures.c"))
+    )
+
+    assert not unpromised(constants, fixed), UNPROMISED
+
+
 def test_the_manual_lists_every_function():
     assert set(re.findall(r"`(gbs_\w+)`", (ROOT / "docs" / "c.md").read_text())) == DECLARED
 
@@ -109,6 +119,14 @@ def test_the_example_builds_through_pkg_config_and_runs(libraries, example):
 
     assert re.search(r"log-likelihood.* -\d+\.\d+ nats", call("./digits"))
     assert Path("samples.png").exists()
+
+
+@pytest.mark.parametrize("example", files("examples/wells.c"), ids=lambda path: path.parts[-3])
+def test_the_released_example_of_an_energy_builds_and_runs(libraries, example):
+    flags = pkg_config(libraries, "--cflags", "--libs")
+    call(*COMPILER, example, *flags, f"-Wl,-rpath,{libraries}", "-o", "wells")
+
+    assert json.loads(call("./wells"))["log_z"] == pytest.approx(9.375, abs=0.05)
 
 
 def test_pkg_config_knows_what_the_static_library_needs(libraries):

@@ -59,8 +59,8 @@ def given_by(line):
 
 
 def upgraded(line):
-    """The changelog's steps: a table's chains, which HMC is asked to run, are an RBM's, and only
-    a word model that is trained by chains has their acceptance."""
+    """The changelog's steps from 0.1: a table's chains, which HMC is asked to run, are an RBM's,
+    and only a word model that is trained by chains has their acceptance."""
     line = line.replace("--model words", "--model words --method cd")
     return line.replace("-o numbers", "--model rbm -o numbers")
 
@@ -72,7 +72,8 @@ def test_each_command_gives_its_keys(path):
 
     for entry in entries(path):
         line, keys = entry.split(" => ")
-        assert set(keys.split()) <= set(given_by(upgraded(line))), line
+        line = upgraded(line) if path.parent.name == "0.1" else line
+        assert set(keys.split()) <= set(given_by(line)), line
 
 
 PAGES = {

@@ -50,7 +50,10 @@ def test_the_example_of_the_readme_runs(bits):
 
 @pytest.mark.parametrize("path", files("manual.md"), ids=lambda path: path.parent.name)
 def test_the_examples_of_each_release_still_run(path):
-    assert not follow(path)["filled"].isna().any(axis=None)
+    names = follow(path)
+
+    assert "gibbsite" in names
+    assert "filled" not in names or not names["filled"].isna().any(axis=None)
 
 
 def test_pictures_are_tiled_row_by_row(bits):

@@ -11,16 +11,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import refusal, results, run
-from networks import array_from, log_factorial, log_sum, read_table
+from harness import ROOT, refusal, results, run
+from networks import array_from, log_factorial, log_sum, read_table, table_from
 from photos import write_picture
-from releases import FOLDER, entries, files
+from releases import FOLDER, UNPROMISED, entries, files, unpromised
 from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 
 FIRST = FOLDER / "0.1" / "models"
 TOLERANCE = 1e-4  # the stored numbers have five decimals, and fields are sums of floats
-MODELS = {"rbm", "bm", "dbn", "dbm", "autoencoder", "classifier", "words"}
 
 
 def each_entry(name):
@@ -45,17 +44,32 @@ def metadata(path):
 @each_entry("scores.txt")
 def test_a_stored_model_gives_its_numbers(folder, line, expected):
     shutil.copytree(folder, ".", dirs_exist_ok=True)
+    line, _, key = line.partition(" | ")
 
-    found = results(line)["log_z"] if line.startswith("eval") else array_from(line)
+    if line.startswith("eval"):
+        found = results(line)[key or "log_z"]
+    else:
+        found = table_from(line)[key].astype(float) if key else array_from(line)
     np.testing.assert_allclose(np.ravel(found), expected, rtol=0, atol=TOLERANCE)
 
 
-def test_every_type_is_stored_and_every_file_is_scored():
-    paths = list(FIRST.glob("*.safetensors"))
-    scored = {entry.split()[1] for entry in entries(FIRST / "scores.txt")}
+def test_every_type_is_stored():
+    page = (ROOT / "docs" / "model-files.md").read_text()
+    types = re.findall(r"`([\w-]+)`", re.search(r"^\| `model` \|(.*)", page, re.MULTILINE)[1])
+    stored = {results("info", path)["model"] for path in files("models/*.safetensors")}
 
-    assert {path.name for path in paths} == scored
-    assert {results("info", path)["model"] for path in paths} == MODELS
+    assert stored <= set(types)
+    assert not unpromised(types, stored), UNPROMISED
+
+
+@pytest.mark.parametrize("folder", files("models"), ids=lambda path: path.parent.name)
+def test_every_file_is_scored(folder):
+    """Only Python can score a user's energy, so the release's program does that."""
+    scored = {entry.split()[1] for entry in entries(folder / "scores.txt")}
+    program = (folder.parent / "program.py").read_text()
+    scored.update(re.findall(r'STORED / "(\S+\.safetensors)"', program))
+
+    assert {path.name for path in folder.glob("*.safetensors")} == scored
 
 
 def test_the_way_down_of_a_belief_network_is_its_own():
@@ -68,22 +82,30 @@ def test_the_way_down_of_a_belief_network_is_its_own():
     assert not np.array_equal(down, np.load("arrays/weights.npy"))
 
 
+def measure(model, data):
+    """The first of these figures that the model has, and the sign of a change for the better."""
+    found = results("eval", model, data)
+    signs = {"log_likelihood": 1, "rmse": -1, "reconstruction_error": -1}
+    return next((found[key], sign) for key, sign in signs.items() if key in found)
+
+
 @each_entry("checkpoints.txt")
 def test_a_stored_checkpoint_resumes_to_the_end(folder, line, expected):
     """A later release may draw other random numbers, so the end need only be as good."""
     shutil.copytree(folder, ".", dirs_exist_ok=True)
     checkpoint = Path(re.search(r"--checkpoint (\S+)", line)[1])
-    updates, log_likelihood = expected
+    data = line.split()[1]
+    updates, unbroken = expected
     made = int(load_file(checkpoint)["run.update"][0])
-    before = results("eval", checkpoint, "bits.csv")["log_likelihood"]
+    before, sign = measure(checkpoint, data)
 
     done = run(line, "--resume --json -o finished")
-    after = results("eval finished bits.csv")["log_likelihood"]
+    after, _ = measure("finished", data)
 
     assert re.search(rf"resuming.* {made}\b", done.stderr), done.stderr
     assert json.loads(done.stdout)["updates"] == updates
     assert not checkpoint.exists()
-    assert before < log_likelihood - 0.2 < after
+    assert sign * before < sign * unbroken - 0.2 < sign * after
 
 
 # ---- The container ----

@@ -79,12 +79,12 @@ def convolution(bench: Bench) -> Iterator[Row]:
     data, path = bench.options.data, bench.gibbsite.scratch / "features.npy"
     seconds = bench.train(common.grey_mnist_path(data, "train"), "--model", "convolutional")
     features, labels = [], []
-    for split, name in [("train", "train"), ("test", "t10k")]:
+    for split in ("train", "t10k"):
         bench.gibbsite.run(
             "transform", bench.model, common.grey_mnist_path(data, split), "-o", path
         )
         features.append(np.load(path))
-        content = gzip.decompress((data / "mnist" / f"{name}-labels-idx1-ubyte.gz").read_bytes())
+        content = gzip.decompress((data / "mnist" / f"{split}-labels-idx1-ubyte.gz").read_bytes())
         labels.append(np.frombuffer(content, np.uint8, offset=8))
 
     mean, deviation = features[0].mean(0), features[0].std()

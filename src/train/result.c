@@ -89,8 +89,7 @@ static void warn_if_poor(const gbs_trainer *trainer)
     if (kept != NULL && gbs_is_poor(monitor, kept))
         gbs_warn(&trainer->ctx,
                  "the model is worse than %s (a %s %s of %.3f against %.3f); try a lower "
-                 "--learning-rate, another --l2 or more --steps, unless the data has nothing more "
-                 "to learn",
+                 "--learning-rate or another --l2, unless the data has nothing more to learn",
                  metric->baseline_name, monitor->held_out ? "held-out" : "training", metric->name,
                  kept->value, kept->baseline);
     if (trainer->learner.ops->is_solver && !trainer->converged && gbs_trainer_finished(trainer))

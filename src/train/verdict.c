@@ -162,10 +162,10 @@ static void read_diagnosis(judging *job, const gbs_diagnosis *diagnosis)
             "The model can be trusted: %zu fresh samples match the data, and do not copy it.",
             diagnosis->samples.rows);
         if (!isnan(diagnosis->auc))
-            gbs_append(
-                job->line, sizeof job->line,
-                " Boosted trees tell the two apart with an AUC of %.2f, where 0.5 is chance.",
-                diagnosis->auc);
+            gbs_append(job->line, sizeof job->line,
+                       " Boosted trees that try to tell the two apart reach an AUC of %.2f, where "
+                       "0.5 is chance.",
+                       diagnosis->auc);
     } else if (json_is_false(fits) &&
                (!diagnosis->copying || diagnosis->data.rows >= GBS_TELLING_ROWS)) {
         distrust(job, diagnosis->fault,
@@ -173,6 +173,10 @@ static void read_diagnosis(judging *job, const gbs_diagnosis *diagnosis)
                      ? gbs_format(advice, sizeof advice, "Train it again with --l2 %.2g",
                                   fmax(0.01, 10 * job->trainer->config.optimizer.l2))
                      : more_room(job, &diagnosis->data, advice));
+        if (job->trainer->learner.ops->is_solver)
+            gbs_append(job->line, sizeof job->line,
+                       " That is only for samples: couplings, contacts and mutations do not rest "
+                       "on them.");
     } else if (diagnosis->mixed) {
         gbs_format(job->line, sizeof job->line,
                    "The model is not checked: %zu rows are too few to show a fault.",

@@ -38,7 +38,11 @@ def kind_of(data: object) -> str | None:
 
 
 def module_for(kind: str) -> Any:
-    return importlib.import_module("." + kind.partition(".")[0], __package__)
+    try:
+        return importlib.import_module("." + kind.partition(".")[0], __package__)
+    except ModuleNotFoundError as error:
+        message = f"this answer is a frame, which needs {error.name}; pip install {error.name}"
+        raise ModuleNotFoundError(message, name=error.name) from None
 
 
 def is_series(data: object) -> bool:

@@ -64,6 +64,11 @@ static gbs_status match_by_place(gbs_source *source, size_t named, const gbs_con
             table->origin, all);
     if (!whole && given != units && table->alphabet != NULL)
         return refuse_length(table, all);
+    if (!whole && given != units && table->is_one_picture && schema->picture.height > 0)
+        return GBS_FAIL(
+            GBS_ERROR_DATA,
+            "%s: it has %zu columns, and the model's pictures %zu; resize it with --shape %zux%zu",
+            table->origin, given, units, schema->picture.height, schema->picture.width);
     if (!whole && given != units)
         return GBS_FAIL(GBS_ERROR_DATA,
                         "%s: it has %zu column%s%s, and the model was trained on %zu%s; give data "

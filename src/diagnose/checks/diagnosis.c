@@ -188,10 +188,11 @@ static json_t *judge_fit(gbs_diagnosis *job, char *verdict, size_t size)
                    GBS_TELLING_ROWS);
         return json_null();
     }
-    gbs_append(verdict, size,
-               "Yes. In means, spreads, correlations, sums and clusters, and to a classifier, %zu "
-               "samples do not clearly differ from %zu rows of data, nor do they copy them.",
-               job->samples.rows, job->data.rows);
+    gbs_append(
+        verdict, size,
+        "Yes. In means, spreads, correlations, sums and clusters, and to a simple classifier, %zu "
+        "samples do not clearly differ from %zu rows of data, nor do they copy them.",
+        job->samples.rows, job->data.rows);
     return json_true();
 }
 

@@ -44,7 +44,10 @@ static json_t *describe_trees(const gbs_diagnosis *job)
                "Boosted trees %s samples from rows: their AUC is %.3f, where guessing gives 0.5 "
                "give or take %.3f, and 1 is never wrong.%s",
                errors > CLEAR_ERRORS ? "can tell" : "cannot clearly tell", job->auc, job->auc_noise,
-               errors < -CLEAR_ERRORS ? " So low a figure suggests that samples copy rows." : "");
+               errors < -CLEAR_ERRORS
+                   ? " A figure under 0.5 means that samples lie close to single rows; the nearest "
+                     "rows show whether they are copies."
+                   : "");
     return json_pack("{s:{s:f, s:f}, s:s}", "trees", "auc", job->auc, "noise", job->auc_noise,
                      "trees_verdict", verdict);
 }

@@ -98,9 +98,11 @@ static gbs_status add_errors(gbs_job *job, ranking *ranked)
 
     if (model->graph.hidden != 0 || model->graph.coupling_count != 1 ||
         model->graph.groups->units.kind->levels != 2)
-        return GBS_FAIL(GBS_ERROR_USAGE,
-                        "DATA gives errors to the couplings of --model bm --hidden 0, on columns "
-                        "that are all bits or all spins and without --synchrony; leave it out");
+        return GBS_FAIL(
+            GBS_ERROR_USAGE,
+            "only couplings among bits alone, or spins alone, get errors from the data, under "
+            "--model bm --hidden 0 without --synchrony; "
+            "leave the data file out, or train with --column NAME=ignore for any other column");
     GBS_TRY(gbs_job_open(job));
     GBS_TRY(gbs_letters_read(&rows, &job->arena, &job->source));
     GBS_TRY(gbs_find_coupling_errors(&job->arena, &fit, job->ctx, &errors));

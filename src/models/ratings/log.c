@@ -71,6 +71,16 @@ static bool holds_times(const gbs_table *table, size_t column)
     return text != NULL ? gbs_is_date(text) : gbs_table_number(table, 0, column) >= FIRST_TIME;
 }
 
+static gbs_status refuse_rivals(const gbs_rating_log *log, size_t rival)
+{
+    return GBS_FAIL(GBS_ERROR_DATA,
+                    "%s: either \"%.60s\" or \"%.60s\" could hold the ratings; give a line for "
+                    "each rating, and "
+                    "call only that column \"rating\"",
+                    log->table->origin, log->table->names[log->rating_column],
+                    log->table->names[rival]);
+}
+
 /* By their names, and those that are left in their order. */
 static gbs_status find_columns(gbs_rating_log *log)
 {
@@ -78,6 +88,7 @@ static gbs_status find_columns(gbs_rating_log *log)
     size_t *const places[ROLES] = {&log->user_column, &log->item_column, &log->rating_column,
                                    &log->time_column};
     int fits[ROLES] = {0};
+    size_t rival = GBS_NOWHERE; /* of the column of ratings, with as good a claim */
 
     if (table->corpus != NULL || table->row_start != NULL)
         return GBS_FAIL(
@@ -96,6 +107,8 @@ static gbs_status find_columns(gbs_rating_log *log)
         int fit = 0;
         const size_t role = role_of(table->names[column], &fit);
 
+        if (role == RATING && fit >= fits[role])
+            rival = fit == fits[role] ? column : GBS_NOWHERE;
         if (role < ROLES && fit > fits[role]) {
             *places[role] = column;
             fits[role] = fit;
@@ -112,11 +125,16 @@ static gbs_status find_columns(gbs_rating_log *log)
             role++;
         if (role == RATING && holds_times(table, column))
             role = TIME;
-        if (*places[role] == GBS_NOWHERE &&
-            (role != RATING || table->names == NULL ||
-             (!gbs_table_holds_text(table, column) && column > log->item_column)))
+        if (role == RATING && table->names != NULL &&
+            (gbs_table_holds_text(table, column) || column <= log->item_column))
+            continue;
+        if (*places[role] == GBS_NOWHERE)
             *places[role] = column;
+        else if (role == RATING && table->names != NULL && fits[role] == 0)
+            rival = column;
     }
+    if (rival != GBS_NOWHERE)
+        return refuse_rivals(log, rival);
     if (log->user_column != GBS_NOWHERE)
         return GBS_OK;
     return GBS_FAIL(GBS_ERROR_DATA,

@@ -215,3 +215,16 @@ def test_the_latest_rating_is_found_by_a_date_in_any_order():
         run(f"predict {name} once.csv -o {name}.out.csv")
 
     assert contents("once.out.csv") == contents("twice.out.csv")
+
+
+@pytest.mark.parametrize(
+    "header", ["userId,movieId,avg_rating,my_rating", "s,d,studage,y", "userId,Alien,Brazil,Casino"]
+)
+def test_two_columns_that_could_be_the_ratings_are_both_named(header):
+    lines = "".join(f"{row % 5},{row // 5},{row % 3},{row % 4}\n" for row in range(30))
+    *first, third, last = header.split(",")
+    Path("both.csv").write_text(f"{header}\n{lines}")
+    Path("one.csv").write_text(",".join([*first, third, "rating\n"]) + lines)
+
+    assert f'"{third}" or "{last}"' in refusal("train both.csv --model ratings -o both")
+    assert ", rating\n" in run("train one.csv --model ratings --epochs 1 -o one").stderr

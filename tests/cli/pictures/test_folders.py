@@ -93,6 +93,7 @@ def test_a_trained_model_gives_a_folder_its_size():
     run("transform model in --shape 4x6 -o shaped.npy")
 
     assert contents("plain.npy") == contents("shaped.npy")
+    assert "--shape 4x6" in refusal("transform model in/0.png -o one.npy")
 
 
 def test_a_bad_folder_is_refused_by_its_file():

@@ -1,5 +1,5 @@
 /* A table's life, and looking into it. */
-#include "formats/table/spellings.h"
+#include "formats/table/table.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -9,7 +9,7 @@
 extern const gbs_model_type gbs_conditional_type;
 
 /* Fit the scales of the schema's lags to some rows, and then its trend, which has its memory. */
-gbs_status gbs_fit_lag_scales(gbs_arena *arena, const gbs_schema *schema, const gbs_rows *rows);
+gbs_status gbs_fit_lag_scales(gbs_arena *arena, const gbs_schema *schema, const gbs_rows *all);
 gbs_status gbs_fit_trend(gbs_arena *arena, const gbs_schema *schema, const gbs_rows *rows);
 
 /* Puts a context into one row of a batch, with the cells of its own frame clamped where `is_seen`
@@ -29,8 +29,8 @@ extern const gbs_metric gbs_conditional_metric;
 
 gbs_status gbs_evaluate_given(gbs_job *job);
 gbs_status gbs_score_given(gbs_job *job);
-gbs_status gbs_sample_given_rows(gbs_job *job);
-gbs_status gbs_fill_given(gbs_job *job);
+gbs_status gbs_sample_given_rows(gbs_job *call);
+gbs_status gbs_fill_given(gbs_job *call);
 
 extern const struct gbs_page_ops gbs_conditional_page;
 

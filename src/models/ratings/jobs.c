@@ -39,6 +39,12 @@ static size_t item_at(const cursor *its)
     return its->at < its->end ? its->ratings->columns[its->at] : SIZE_MAX;
 }
 
+/* The rating of an item, which it then passes, if that is the next. */
+static float take(cursor *its, size_t item, float otherwise)
+{
+    return its->at < its->end && item_at(its) == item ? its->ratings->values[its->at++] : otherwise;
+}
+
 /* A further rating of an item replaces the kept one. Items that the model lacks say nothing. */
 static gbs_status gather_known(asking *job, const gbs_rating_log *further)
 {
@@ -67,13 +73,11 @@ static gbs_status gather_known(asking *job, const gbs_rating_log *further)
                            : (cursor){0};
 
         gbs_begin_row(&job->known, user);
-        while (gbs_min(item_at(&kept), item_at(&added)) < ratings->items.count) {
-            const bool is_added = item_at(&added) <= item_at(&kept);
-            cursor *next = is_added ? &added : &kept;
+        for (size_t item = 0;
+             (item = gbs_min(item_at(&kept), item_at(&added))) < ratings->items.count;) {
+            const float old = take(&kept, item, 0);
 
-            kept.at += is_added && item_at(&added) == item_at(&kept);
-            gbs_add_entry(&job->known, user, item_at(next), next->ratings->values[next->at]);
-            next->at++;
+            gbs_add_entry(&job->known, user, item, take(&added, item, old));
         }
         job->unknown_users += gbs_row_length(&job->known, user) == 0;
     }

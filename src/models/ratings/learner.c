@@ -279,7 +279,7 @@ static void take_items(void *context, size_t task, size_t worker)
     gbs_tile sums = gbs_tile_of(gbs_values_slice(touched->sums, (gbs_range){first, count}));
 
     (void)worker;
-    memset(sums.data, 0, count * touched->sums.stride);
+    memset(gbs_reals_of(touched->sums, first), 0, count * touched->sums.stride);
     sums.width = width;
     sums.rows = gbs_min(count, state->shortlist.count - gbs_min(first, state->shortlist.count));
     if (sums.rows > 0)

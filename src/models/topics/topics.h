@@ -104,6 +104,6 @@ gbs_status gbs_topics_log_z(gbs_arena *arena, const gbs_graph *graph, const gbs_
 
 gbs_status gbs_evaluate_documents(gbs_job *job);
 gbs_status gbs_score_documents(gbs_job *job);
-gbs_status gbs_describe_documents(gbs_job *job);
+gbs_status gbs_describe_documents(gbs_job *call);
 
 #endif

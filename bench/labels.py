@@ -43,6 +43,15 @@ RECIPES = {
     "dbm": Recipe(
         None, "dbm", "500,1000", 1.25, train="--pretrain-epochs 15 --epochs 8", finetune=""
     ),
+    "dbm-long": Recipe(
+        None,
+        "dbm",
+        "500,1000",
+        1.05,
+        train="--pretrain-epochs 80 --epochs 50 --steps 12 --l2 4e-5 --valid-fraction 0 "
+        "--monitor none",
+        finetune="--epochs 100 --valid-fraction 0",
+    ),
     "discriminative": Recipe(None, "rbm", "500", 2.0, train="--generative-weight 0"),
     "hybrid": Recipe(
         None, "rbm", "1500", 1.45, train="--generative-weight 0.01 --steps 1 --epochs 40"

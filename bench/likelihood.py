@@ -24,6 +24,7 @@ BINARIZED_MNIST_TARGET = -88
 # AIS has found log Z if it comes this close: three of its errors, and never less than the
 # hundredth of a nat to which likelihoods are reported.
 AIS_ERRORS, AIS_FLOOR = 3, 0.01
+AIS_SEEDS = 12
 
 DIGITS_ROWS, DIGITS_HIDDEN, DIGITS_BATCH = 1300, 12, 100
 DIGITS_SPREAD = 0.5
@@ -43,6 +44,20 @@ def small_mnist(bench: Bench) -> Iterator[Row]:
     yield [task, "exact", likelihood(exact), against(SMALL_MNIST_PUBLISHED, exact), ""]
     yield [task, "log Z by AIS", f"{ais['log_z']:.3f} ± {ais['log_z_error']:.3f}", found, ""]
     yield [task, "seconds to train", f"{seconds:.1f}", "", ""]
+
+
+def ais_error(bench: Bench) -> Iterator[Row]:
+    """An honest error makes the misses of log Z about one error in root mean square."""
+    data = bench.options.data
+    paths = {name: common.density_path(data, name, "train") for name in DENSITY_PUBLISHED}
+    paths["binarised MNIST"] = common.binarized_mnist_path(data, "test")
+    for name, path in paths.items():
+        bench.train(path, "--hidden", 16)
+        exact = bench.evaluate(path, "--estimator", "exact")["log_z"]
+        runs = (bench.evaluate(path, "--estimator", "ais", "--seed", i) for i in range(AIS_SEEDS))
+        misses = [(run["log_z"] - exact) / run["log_z_error"] for run in runs]
+        size = np.sqrt(np.mean(np.square(misses)))
+        yield [f"{name}, 16 hidden", "misses of log Z, in stated errors", f"{size:.2f}", "", ""]
 
 
 def mnist(bench: Bench) -> Iterator[Row]:
@@ -130,6 +145,7 @@ def density(bench: Bench, size: str, flags: list[str]) -> Iterator[Row]:
 
 PARTS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "mnist-16": small_mnist,
+    "ais-error": ais_error,
     "mnist-500": mnist,
     "mnist-binarized": binarized_mnist,
     "digits": digits,

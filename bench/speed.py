@@ -192,7 +192,7 @@ RACES: dict[str, tuple[Callable[[Gibbsite, Path], Work], int]] = {
     "fashion": (fashion, 4),
     "gaussian": (gaussian, 2),
     "protein": (partial(protein, jumps="off"), 8),
-    "protein-jumps": (partial(protein, jumps="auto"), 1),
+    "protein-jumps": (partial(protein, jumps="on"), 1),
     "gibbs": (sampling, 9),
     "gibbs-unrounded": (partial(sampling, flags=("--rounding", "off")), 1),
     "ais": (annealing, 9),

@@ -6,9 +6,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import BUILD, VENDORS
+from harness import BUILD, IS_SANITIZED, VENDORS
 
-IS_SANITIZED = "GIBBSITE_SANITIZE:STRING=\n" not in (BUILD / "CMakeCache.txt").read_text()
 REAL = os.environ.get("GIBBSITE_DEVICES", "").split()
 DEVICES = REAL or ["cuda"] + ["opencl"] * (not IS_SANITIZED)
 

@@ -8,6 +8,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("GIBBSITE_BUILD", ROOT / "build")).resolve()
 PROGRAM = BUILD / "gibbsite"
+IS_SANITIZED = "GIBBSITE_SANITIZE:STRING=\n" not in (BUILD / "CMakeCache.txt").read_text()
 
 FAILED, USAGE, INTERRUPTED = 1, 2, 130
 PATIENCE = 120  # seconds; it only keeps a hang from lasting for ever

@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import BUILD, ROOT, run
+from harness import BUILD, IS_SANITIZED, ROOT, run
 from releases import HEADER, UNPROMISED, files, unpromised
 
 EXAMPLE = ROOT / "examples" / "digits.c"
@@ -17,8 +17,7 @@ COMPILER = shlex.split(os.environ.get("CC", "cc"))
 DECLARED = set(re.findall(r"^GBS_API [^;(]*?(gbs_\w+)\(", HEADER, re.MULTILINE))
 
 pytestmark = pytest.mark.skipif(
-    re.search("GIBBSITE_SANITIZE:STRING=.", (BUILD / "CMakeCache.txt").read_text()) is not None,
-    reason="a sanitized library does not link into a plain program",
+    IS_SANITIZED, reason="a sanitized library does not link into a plain program"
 )
 only_elf = pytest.mark.skipif(sys.platform == "darwin", reason="macOS has other tools and names")
 

@@ -8,9 +8,17 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import BUILD, FAILED, INTERRUPTED, PATIENCE, USAGE, command, refusal, results, run
-
-SANITIZED = "GIBBSITE_SANITIZE:STRING=\n" not in (BUILD / "CMakeCache.txt").read_text()
+from harness import (
+    FAILED,
+    INTERRUPTED,
+    IS_SANITIZED,
+    PATIENCE,
+    USAGE,
+    command,
+    refusal,
+    results,
+    run,
+)
 
 
 @pytest.mark.parametrize("output", ["-o link", "-o m --checkpoint link"])
@@ -112,7 +120,7 @@ def test_a_report_holds_rows_only_if_asked(kind):
         assert sum(f"<td>{one}</td><td>{other}</td>" in page for one, other in rows) == expected
 
 
-@pytest.mark.skipif(SANITIZED, reason="a sanitizer needs more address space than any cap")
+@pytest.mark.skipif(IS_SANITIZED, reason="a sanitizer needs more address space than any cap")
 @pytest.mark.parametrize("cap", [1 << 30, 2 << 30])
 def test_the_estimate_of_memory_is_the_whole_jobs_whatever_the_cap(cap):
     """No one block of this run, at 0.4 GB, is over either cap."""

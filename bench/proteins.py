@@ -31,6 +31,7 @@ CONTACT_MODELS = {
 
 TEM_1 = "BLAT_ECOLX.a2m.gz"
 OTHER_FAMILIES = ["WW_domain_MSA.fasta.gz", "RF00162.fasta.gz", "fn3.sto.gz"]
+SAMPLES = 5000
 
 # The work that both sides do in the comparison of speed.
 L2, RATE, BATCH, CHAINS, SWEEPS = 0.005, 0.01, 100, 100, 8
@@ -43,10 +44,10 @@ def kunitz_path(data: Path) -> Path:
 
 
 def read_sequences(path: Path) -> Array:
-    """The letters' numbers, sequences x length. An ambiguous letter counts as a gap."""
+    """The letters' numbers, sequences x length. RNA's U counts as T, an ambiguous one as a gap."""
     content = path.read_bytes()
     text = (gzip.decompress(content) if path.suffix == ".gz" else content).decode()
-    sequences = ["".join(entry.splitlines()[1:]) for entry in text.split(">")[1:]]
+    sequences = ["".join(entry.splitlines()[1:]).replace("U", "T") for entry in text.split(">")[1:]]
     return np.array([[LETTERS.find(x) % len(LETTERS) for x in letters] for letters in sequences])
 
 
@@ -107,15 +108,37 @@ def report_mutants(bench: Bench) -> None:
     )
 
 
+def pair_correlations(sequences: Array, weights: Array) -> Array:
+    """fij(a, b) - fi(a) fj(b), for every i < j."""
+    column = np.arange(sequences.shape[1]).repeat(len(LETTERS))
+    return np.cov(one_hot(sequences).T, aweights=weights, bias=True)[column[:, None] < column]
+
+
+def nearest_identity(asked: Array, known: Array, place: int) -> Array:
+    """To the nearest of the known sequences at `place` 1, and to the next at 2."""
+    rows = one_hot(known)
+    blocks = (block @ rows.T for block in np.array_split(one_hot(asked), 20))
+    shared = np.concatenate([np.partition(block, -place)[:, -place] for block in blocks])
+    return np.asarray(shared / known.shape[1])
+
+
 def generation_row(bench: Bench, name: str) -> Row:
-    path = bench.options.data / "protein" / name
+    path, copy = bench.options.data / "protein" / name, bench.gibbsite.scratch / "rows.fasta"
     seconds = bench.train(path)
-    found = bench.gibbsite.results("diagnose", bench.model, path)
-    keys = ("pair_pearson", "nearest_identity", "data_nearest_identity")
-    pearson, nearest, own = (found["fit"][key] for key in keys)
+    bench.gibbsite.run("convert", path, "-o", copy)
+    family = read_sequences(copy)
+    bench.gibbsite.run("sample", bench.model, "-n", SAMPLES, "-o", copy)
+    drawn = read_sequences(copy)
+
+    pearson = np.corrcoef(
+        pair_correlations(family, sequence_weights(family)),
+        pair_correlations(drawn, np.ones(SAMPLES)),
+    )[0, 1]
+    nearest = nearest_identity(drawn, family, 1).mean()
+    own = nearest_identity(family, family, 2).mean()
     return [
         name,
-        str(found["fit"]["samples"]),
+        str(SAMPLES),
         *(f"{figure:.3f}" for figure in (pearson, nearest, own)),
         f"{seconds:.0f}",
         common.verdict("0.9, no nearer", pearson >= 0.9 and nearest <= own),

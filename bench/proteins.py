@@ -47,7 +47,7 @@ def read_sequences(path: Path) -> Array:
     """The letters' numbers, sequences x length. RNA's U counts as T, an ambiguous one as a gap."""
     content = path.read_bytes()
     text = (gzip.decompress(content) if path.suffix == ".gz" else content).decode()
-    sequences = ["".join(entry.splitlines()[1:]).replace("U", "T") for entry in text.split(">")[1:]]
+    sequences = ["".join(entry.splitlines()[1:]).replace("U", "T") for entry in text.split("\n>")]
     return np.array([[LETTERS.find(x) % len(LETTERS) for x in letters] for letters in sequences])
 
 
@@ -130,12 +130,13 @@ def generation_row(bench: Bench, name: str) -> Row:
     bench.gibbsite.run("sample", bench.model, "-n", SAMPLES, "-o", copy)
     drawn = read_sequences(copy)
 
+    weights = sequence_weights(family)
     pearson = np.corrcoef(
-        pair_correlations(family, sequence_weights(family)),
+        pair_correlations(family, weights),
         pair_correlations(drawn, np.ones(SAMPLES)),
     )[0, 1]
     nearest = nearest_identity(drawn, family, 1).mean()
-    own = nearest_identity(family, family, 2).mean()
+    own = np.average(nearest_identity(family, family, 2), weights=weights)
     return [
         name,
         str(SAMPLES),

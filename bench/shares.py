@@ -9,6 +9,7 @@ from common import Array, Bench, Row, verdict
 
 SHARES = np.array([0.6, 0.25, 0.1, 0.05])
 ROWS, SAMPLES, SEEDS = 2000, 2000, 5
+MANY = 40_000  # samples whose own noise is a quarter of a point
 FLIPPED = 0.1
 
 # The columns, and the values of each; 0 is a Gaussian.
@@ -47,12 +48,13 @@ def draw(bench: Bench, count: int, *flags: object) -> tuple[Array, float]:
 
 
 def cluster_rows(bench: Bench, kind: str) -> Iterator[Row]:
-    misses, blurs, seconds = [], [], []
+    misses, true_misses, blurs, seconds = [], [], [], []
     for seed in range(SEEDS):
         centres, rows, _ = make_clusters(kind, seed)
         bench.train(bench.gibbsite.save("rows", rows), "--visible", VISIBLE[KINDS[kind][1]])
         samples, taken = draw(bench, SAMPLES)
-        misses.append(100 * abs(shares_of(samples, centres) - shares_of(rows, centres)).max())
+        for found, drawn in [(misses, samples), (true_misses, draw(bench, MANY)[0])]:
+            found.append(100 * abs(shares_of(drawn, centres) - shares_of(rows, centres)).max())
         blurs.append(
             np.divide(*(distances(x, centres).min(axis=1).mean() for x in (samples, rows)))
         )
@@ -60,6 +62,7 @@ def cluster_rows(bench: Bench, kind: str) -> Iterator[Row]:
 
     miss, slowest = max(misses), max(seconds)
     yield [f"{kind}: largest miss of a share, points", f"{miss:.1f}", verdict("3", miss <= 3)]
+    yield [f"the same in {MANY} samples", f"{max(true_misses):.1f}", ""]
     yield [
         "distance from the centres, over the data's",
         f"{min(blurs):.2f} to {max(blurs):.2f}",

@@ -13,7 +13,8 @@ enum {
 #define MIN_EFFECT 0.15
 #define MIN_ERRORS 5.0
 
-static const char remedy[] = "train the model again with the default options";
+static const char remedy[] = "train the model again with the default options, or if it had those, "
+                             "with more --steps or a larger --l2";
 
 gbs_tally gbs_tally_alloc(gbs_arena *arena, const gbs_model *model)
 {

@@ -11,7 +11,7 @@ PROGRAM = BUILD / "gibbsite"
 IS_SANITIZED = "GIBBSITE_SANITIZE:STRING=\n" not in (BUILD / "CMakeCache.txt").read_text()
 
 FAILED, USAGE, INTERRUPTED = 1, 2, 130
-PATIENCE = 120  # seconds; it only keeps a hang from lasting for ever
+PATIENCE = 480 if IS_SANITIZED else 120  # seconds; it only keeps a hang from lasting for ever
 
 # A sanitizer's finding must not pass for an ordinary failure, whose status is also 1.
 os.environ["ASAN_OPTIONS"] = "exitcode=99:allocator_may_return_null=1"

@@ -41,6 +41,10 @@ def shares_of(rows: Array, centres: Array) -> Array:
     return np.asarray(np.bincount(nearest, minlength=len(SHARES)) / len(rows))
 
 
+def largest_miss(samples: Array, rows: Array, centres: Array) -> float:
+    return float(100 * abs(shares_of(samples, centres) - shares_of(rows, centres)).max())
+
+
 def draw(bench: Bench, count: int, *flags: object) -> tuple[Array, float]:
     path = bench.gibbsite.scratch / "drawn.npy"
     seconds = bench.gibbsite.run("sample", bench.model, "-n", count, "-o", path, *flags)
@@ -53,8 +57,8 @@ def cluster_rows(bench: Bench, kind: str) -> Iterator[Row]:
         centres, rows, _ = make_clusters(kind, seed)
         bench.train(bench.gibbsite.save("rows", rows), "--visible", VISIBLE[KINDS[kind][1]])
         samples, taken = draw(bench, SAMPLES)
-        for found, drawn in [(misses, samples), (true_misses, draw(bench, MANY)[0])]:
-            found.append(100 * abs(shares_of(drawn, centres) - shares_of(rows, centres)).max())
+        misses.append(largest_miss(samples, rows, centres))
+        true_misses.append(largest_miss(draw(bench, MANY)[0], rows, centres))
         blurs.append(
             np.divide(*(distances(x, centres).min(axis=1).mean() for x in (samples, rows)))
         )

@@ -65,15 +65,15 @@ def test_many_draws_stop_at_a_signal_and_leave_no_file(model, bits):
 
 
 def test_a_hangup_saves_the_run_unless_it_is_ignored(data):
-    process = start("train", data, "--epochs 10000000 -o m")
+    def inherit(action):
+        return lambda: signal.signal(signal.SIGHUP, action)
+
+    process = start("train", data, "--epochs 10000000 -o m", preexec_fn=inherit(signal.SIG_DFL))
     process.send_signal(signal.SIGHUP)
     assert process.wait(PATIENCE) == INTERRUPTED
     assert results("info m.checkpoint")["model"] == "rbm"
 
-    def ignore():
-        signal.signal(signal.SIGHUP, signal.SIG_IGN)
-
-    process = start("train", data, "--epochs 500 -o other", preexec_fn=ignore)
+    process = start("train", data, "--epochs 500 -o other", preexec_fn=inherit(signal.SIG_IGN))
     process.send_signal(signal.SIGHUP)
     assert process.wait(PATIENCE) == 0
 
